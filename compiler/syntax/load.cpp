@@ -30,9 +30,7 @@ constexpr auto kPrelude = std::to_array<EmbeddedFile>({
 #include "prelude_files.inc"
 });
 
-bool is_in_prelude(std::string_view name) {
-  return std::any_of(kPrelude.begin(), kPrelude.end(), [&](const EmbeddedFile& file) { return file.name == name; });
-}
+bool is_library(const EmbeddedFile& file) { return file.name == "nn.ks"; }
 
 struct CloseFile {
   void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
@@ -54,7 +52,7 @@ class Loader {
 
   std::optional<std::vector<File>> load(std::span<const Input> inputs) {
     for (const EmbeddedFile& file : kPrelude) {
-      add_text(sources_.add(fmt::format("<prelude>/{}", file.name), std::string(file.text)), Origin::kPrelude);
+      if (!is_library(file)) add_embedded(file);
     }
     for (const Input& input : inputs) add_input(input, Origin::kGiven, {});
     while (!imports_.empty()) {
@@ -70,13 +68,22 @@ class Loader {
     return diagnostics_.error(location, std::move(message));
   }
 
+  void add_embedded(const EmbeddedFile& file) {
+    const std::string path = fmt::format("<prelude>/{}", file.name);
+    if (!seen_.insert(path).second) return;
+    add_text(sources_.add(path, std::string(file.text)), is_library(file) ? Origin::kLibrary : Origin::kPrelude);
+  }
+
   void add_import(const std::string& name, Location location) {
+    const auto* embedded = std::ranges::find(kPrelude, name, &EmbeddedFile::name);
     const fs::path path = fs::path(sources_.path(location.file)).parent_path() / name;
     std::error_code ignored;
     if (name.find('\0') != std::string::npos) {
       fail(location, "a path cannot hold the character 0");
-    } else if (fs::exists(path, ignored) || !is_in_prelude(name)) {
+    } else if (fs::exists(path, ignored) || embedded == kPrelude.end()) {
       add_input({path.string(), std::nullopt}, Origin::kImported, location);
+    } else {
+      add_embedded(*embedded);
     }
   }
 

@@ -13,7 +13,8 @@
 
 namespace ksc::syntax {
 
-enum class Origin : std::uint8_t { kPrelude, kGiven, kImported };
+// A library is a part of the prelude that a program has only if it imports it, and that also lends it its types.
+enum class Origin : std::uint8_t { kPrelude, kLibrary, kGiven, kImported };
 
 struct File {
   Origin origin;

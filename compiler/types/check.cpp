@@ -32,7 +32,8 @@ class ScopeChecker {
   void check(std::span<const syntax::File> files) {
     std::vector<Item> items;
     for (const syntax::File& file : files) {
-      if ((file.origin == syntax::Origin::kPrelude) != (resolver_.scope() == Scope::kPrelude)) continue;
+      const bool is_built_in = file.origin == syntax::Origin::kPrelude || file.origin == syntax::Origin::kLibrary;
+      if (is_built_in != (resolver_.scope() == Scope::kPrelude)) continue;
       for (const auto& declaration : file.declarations)
         items.push_back({&declaration, file.origin == syntax::Origin::kGiven});
     }
@@ -41,6 +42,7 @@ class ScopeChecker {
       if (const auto* deftype = std::get_if<syntax::Deftype>(&item.declaration->form))
         resolver_.types().declare(*deftype, diagnostics_);
     }
+    if (resolver_.scope() == Scope::kUser) borrow_library_types(files);
     resolver_.types().resolve_declared(diagnostics_);
 
     std::vector<Header*> headers;
@@ -58,6 +60,16 @@ class ScopeChecker {
     bool is_exported;
     Header header;
   };
+
+  void borrow_library_types(std::span<const syntax::File> files) {
+    for (const syntax::File& file : files) {
+      for (const auto& declaration : file.declarations) {
+        const auto* deftype = std::get_if<syntax::Deftype>(&declaration.form);
+        if (deftype != nullptr && file.origin == syntax::Origin::kLibrary)
+          environment_.user_types.borrow(deftype->name.text, environment_.prelude_types);
+      }
+    }
+  }
 
   std::vector<Parameter> resolve_parameters(std::span<const syntax::Parameter> written) {
     std::vector<Parameter> parameters;

@@ -18,6 +18,8 @@ class TypeNames {
   // The declarations, in any order, must outlive the call of `resolve_declared` that follows them.
   void declare(const syntax::Deftype& declaration, Diagnostics& diagnostics);
   void resolve_declared(Diagnostics& diagnostics);
+  // Takes a name that `lender` has resolved, unless it is declared here.
+  void borrow(std::string_view name, const TypeNames& lender) { aliases_.insert(*lender.aliases_.find(name)); }
 
   bool is_declared(std::string_view name) const { return aliases_.contains(name); }
   Type resolve(const syntax::TypeExpr& type, Diagnostics& diagnostics);
