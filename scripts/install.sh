@@ -8,6 +8,9 @@ build_packages=(
   libdlpack-dev catch2 libbenchmark-dev
 )
 
+# The PyTorch of the tests and the benchmarks.
+torch_requirement=torch==2.16.0
+
 # install_packages PACKAGE...: installs those of the Debian packages that are missing.
 install_packages() {
   if ! command -v apt-get >/dev/null; then

@@ -1,10 +1,11 @@
-set(source "${PROJECT_SOURCE_DIR}/examples/activations.ks")
+set(source "${CMAKE_CURRENT_SOURCE_DIR}/../../examples/activations.ks")
 set(exports)
 foreach(name vrelu3 vrelu3_with_rule vgelu vtanh_gelu vsilu vmish)
   list(APPEND exports --export ${name} --export "[fwd ${name}]" --export "[rev ${name}]")
 endforeach()
-add_custom_command(OUTPUT activations.h COMMAND ksc build "${source}" -o activations.h ${exports}
-                   DEPENDS ksc "${source}" VERBATIM)
+add_custom_command(OUTPUT activations.h
+                   COMMAND ksc::ksc build "${source}" -o activations.h --optimize ${KSC_OPTIMIZE} ${exports}
+                   DEPENDS "$<TARGET_FILE:ksc::ksc>" "${source}" VERBATIM)
 
 add_executable(bench_activations main.cpp baselines.cpp generated.cpp activations.h)
 target_include_directories(bench_activations PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,18 +1,3 @@
-# `run` configures this folder as a project of its own, around a compiler that is already built.
-if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-  cmake_minimum_required(VERSION 3.25)
-  project(ksc_gradbench LANGUAGES CXX)
-  include(../../cmake/Toolchain.cmake)
-  find_package(OpenMP REQUIRED)
-  set(KSC "" CACHE FILEPATH "The ksc program")
-  add_executable(ksc IMPORTED)
-  set_target_properties(ksc PROPERTIES IMPORTED_LOCATION "${KSC}")
-  execute_process(COMMAND "${KSC}" --include-dir OUTPUT_VARIABLE runtime_headers OUTPUT_STRIP_TRAILING_WHITESPACE
-                  COMMAND_ERROR_IS_FATAL ANY)
-else()
-  set(runtime_headers "${PROJECT_BINARY_DIR}/include")
-endif()
-
 find_package(nlohmann_json REQUIRED)
 add_library(gradbench_protocol STATIC EXCLUDE_FROM_ALL protocol.cpp)
 target_include_directories(gradbench_protocol PUBLIC .)
@@ -25,12 +10,13 @@ file(GLOB libraries CONFIGURE_DEPENDS evals/lib/*.ks)
 # Adds the program gradbench_<name>, from evals/<name>.ks and adapters/<name>.cpp.
 function(add_eval name)
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/evals/${name}.ks")
-  add_custom_command(OUTPUT ${name}.h COMMAND ksc build "${source}" -o ${name}.h --float 64 ${ARGN}
-                     DEPENDS "$<TARGET_FILE:ksc>" "${source}" ${libraries} VERBATIM)
+  add_custom_command(OUTPUT ${name}.h
+                     COMMAND ksc::ksc build "${source}" -o ${name}.h --float 64 --optimize ${KSC_OPTIMIZE} ${ARGN}
+                     DEPENDS "$<TARGET_FILE:ksc::ksc>" "${source}" ${libraries} VERBATIM)
   add_executable(gradbench_${name} EXCLUDE_FROM_ALL adapters/${name}.cpp ${name}.h)
-  target_include_directories(gradbench_${name} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}" "${runtime_headers}")
+  target_include_directories(gradbench_${name} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
   target_compile_options(gradbench_${name} PRIVATE -O3 -march=native)
-  target_link_libraries(gradbench_${name} PRIVATE gradbench_protocol OpenMP::OpenMP_CXX ksc_warnings)
+  target_link_libraries(gradbench_${name} PRIVATE gradbench_protocol ksc::runtime OpenMP::OpenMP_CXX ksc_warnings)
   # The default build does not generate the header, so clang-tidy could not read the adapter.
   set_target_properties(gradbench_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
