@@ -57,10 +57,6 @@ class Primals::Prologue : public ir::Rewriter {
   }
 
  private:
-  void visit(const Inst& inst) override {
-    if (inst.op != Op::kCheck || !ir::is_binding(inst.failure)) copy(inst);
-  }
-
   Primals& primals_;
   int depth_;
 };
@@ -105,7 +101,10 @@ void Primals::enter(Inst& owner, std::size_t region, Value index) {
   if (index) frame.stand_ins[owner.index()] = index;
   if (owner.op != Op::kCheckpoint && !is_supplied(owner)) {
     frame.keeps_recursion = outer.keeps_recursion;
-    const bool runs_anyway = is_needed(owner) || stores(owner) || (owner.op == Op::kLoop && owner.is_sequential());
+    const auto is_kept = [&](Value result) { return outer.index && stacked_position(*outer.owner, result); };
+    const bool is_row = outer.keeps == Keeps::kReductions && std::ranges::any_of(owner.results, is_kept);
+    const bool runs_anyway =
+        is_row || is_needed(owner) || stores(owner) || (owner.op == Op::kLoop && owner.is_sequential());
     if (derivatives_.checkpointing() == Checkpointing::kStore) {
       frame.keeps = Keeps::kEverything;
     } else if (owner.op == Op::kIf && outer.keeps == Keeps::kLoopsAndCalls) {

@@ -164,22 +164,26 @@ class Wrapper {
 }  // namespace
 
 void Export::emit_call(Context& context, const Strings& arguments, const Strings& outputs, Code& code) const {
-  Strings tests;
-  const auto call = [&](ir::FunctionId body, const std::string& unnest) {
+  const auto call = [&](ir::FunctionId body) {
     Strings all = arguments;
-    for (std::size_t k = 0; k < all.size(); ++k) all[k] += params[k].is_dense() ? "" : unnest;
+    for (std::size_t k = 0; k < all.size(); ++k) {
+      if (params[k].is_dense()) continue;
+      all[k] +=
+          context.module[body].params[k].is_dense() ? ".dense()" : ".boxed(" + context.where(function.location) + ")";
+    }
     all.insert(all.end(), outputs.begin(), outputs.end());
     return fmt::format("ksc_internals::{}({})", context.name_of(body), join(all));
   };
+  Strings tests;
   for (std::size_t k = 0; k < params.size(); ++k) {
-    if (!params[k].is_dense()) tests.push_back(arguments[k] + ".is_dense()");
+    if (params[k] != context.module[dense].params[k]) tests.push_back(arguments[k] + ".is_dense()");
   }
-  const std::string general_call = call(general, ".boxed(" + context.where(function.location) + ")");
+  const std::string general_call = call(general);
   const std::size_t scalars = results.size() - outputs.size();
   if (tests.empty()) return code.line("{}{};", scalars == 0 ? "" : "const auto ksc_rest = ", general_call);
   if (scalars > 0) code.line("decltype({}) ksc_rest;", general_call);
   code.line("if ({}) {{", join(tests, " && "));
-  const std::string dense_call = call(dense, ".dense()");
+  const std::string dense_call = call(dense);
   if (scalars > 1) {
     Strings fields;
     while (fields.size() < scalars) fields.push_back(fmt::format("ksc_dense.r{}", fields.size()));

@@ -7,8 +7,7 @@ ksc_add_stage(driver
   SOURCES
     command_line.cpp compilation.cpp driver.cpp pipeline.cpp
     backend/cache.cpp backend/compiled.cpp backend/depfile.cpp backend/gpu.cpp backend/interpreted.cpp
-    backend/large_products.cpp backend/run_time_error.cpp
-    backend/shared_library.cpp backend/toolchain.cpp
+    backend/run_time_error.cpp backend/shared_library.cpp backend/toolchain.cpp
     commands/bench.cpp commands/bind.cpp commands/build.cpp commands/call.cpp commands/explain.cpp
     commands/gradcheck.cpp commands/legacy.cpp commands/run.cpp
     data/arguments.cpp data/floats.cpp data/json.cpp data/leaves.cpp data/npy.cpp data/npy_header.cpp

@@ -27,6 +27,7 @@ enum class Then : std::uint8_t {
   kTidyUp,
   kImproveLoops,
   kRepeat,  // Until it changes nothing, and then improve the loops.
+  kImproveAndRepeat,
 };
 
 struct Step {
@@ -56,6 +57,7 @@ constexpr Step kSimplify[] = {
 // and then these until nothing changes, as each round reaches one level deeper into the nests.
 constexpr Step kImproveLoops[] = {
     {"share-regions", opt::share_regions, Then::kTidyUp},
+    {"share-folds", opt::share_folds, Then::kTidyUp},
     {"inline-producers", opt::inline_producers, Then::kTidyUp},
     {"collapse-deltas", opt::collapse_deltas, Then::kTidyUp},
     {"lift-adds", opt::lift_adds, Then::kTidyUp},
@@ -81,11 +83,13 @@ constexpr Step kReshape[] = {
 };
 
 // and for the one at hand.
+constexpr Step kBatchFolds = {"batch-folds", opt::batch_folds, Then::kImproveAndRepeat};
 constexpr Step kExtractProducts = {"extract-products", opt::extract_products, Then::kRepeat};
 constexpr Step kSink = {"sink", opt::sink_loops};
 constexpr Step kReshapeForCpu[] = {
     {"interchange", opt::interchange_loops, Then::kImproveLoops},
     {"tile-products", opt::tile_products},
+    kBatchFolds,
     kExtractProducts,
     kSink,
     {"flip-triangles", schedule::flip_triangles, Then::kTidyUp},
@@ -93,6 +97,7 @@ constexpr Step kReshapeForCpu[] = {
     {"hoist-loads", opt::hoist_loads, Then::kTidyUp},
 };
 constexpr Step kReshapeForGpu[] = {
+    kBatchFolds,
     {"extract-batches", opt::extract_batches_of_products, Then::kRepeat},
     kExtractProducts,
     kSink,
@@ -103,6 +108,7 @@ constexpr Step kBufferize = required({"bufferize", schedule::bufferize});
 constexpr Step kSkipClearing = {"skip-clearing", schedule::skip_clearing};
 constexpr Step kScheduleForCpu[] = {
     kSkipClearing,
+    {"split-quotients", schedule::split_quotients, Then::kTidyUp},
     {"choose-lanes", schedule::choose_lanes},
     {"threads", schedule::spread_over_threads},
     {"vectorize", schedule::vectorize},
@@ -134,7 +140,8 @@ class Runner {
     if (!run_once(step)) return false;
     for (int round = 0; step.then != Then::kGoOn && round < kMostRounds; ++round) {
       run_once(kRemoveDeadCode);
-      if (step.then != Then::kRepeat || !run_once(step)) break;
+      if (step.then == Then::kImproveAndRepeat) improve_loops();
+      if (step.then < Then::kRepeat || !run_once(step)) break;
     }
     if (step.then == Then::kImproveLoops || step.then == Then::kRepeat) improve_loops();
     return true;
@@ -210,7 +217,10 @@ Compiled compile(const Sources& sources, const types::Program& program, std::spa
   ad::Options derivatives{checkpointing(options.checkpoint)};
   if (before) derivatives.tidy = [&](ir::FunctionId function) { Runner(module, options, function).optimize(); };
 
-  runner.stage("lower", [&] { module = lower::lower(program, entries, {options.float_bits, options.strict_float}); });
+  const auto stacks = is_cuda || artifact == Artifact::kSizes ? lower::LayerStacks::kDense : lower::LayerStacks::kBoxed;
+  runner.stage("lower", [&] {
+    module = lower::lower(program, entries, {options.float_bits, options.strict_float}, stacks);
+  });
   if (artifact == Artifact::kRemarks) {
     for (std::size_t k = 0; k < entries.size(); ++k) module.entries[2 * k] = module.entries[2 * k + 1];
   }

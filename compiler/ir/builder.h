@@ -130,6 +130,7 @@ class Builder {
   void convert_yield(Region& region, std::size_t position, Type type);
   Value outer_size(Value tensor, int axis, int depth);
   Values outer_sizes(Value tensor, int depth);
+  Value without_copy(Value result);
   void close_outputs(Inst& loop, Iteration& iteration, std::vector<Values>& result_sizes);
 
   Module& module_;

@@ -165,7 +165,7 @@ void Builder::close_outputs(Inst& loop, Iteration& iteration, std::vector<Values
     auto dense_end = sizes.begin() + yield.type().rank();
     if (std::find(sizes.begin(), dense_end, Value()) != dense_end)
       dense_end = sizes.begin() + std::ssize(output.row_sizes);
-    if (!output.row_sizes.empty() || (dense_end != sizes.begin() && is_fresh(yield, outside))) {
+    if (!output.row_sizes.empty() || (dense_end != sizes.begin() && !output.keeps_boxes && is_fresh(yield, outside))) {
       output.row_sizes.assign(sizes.begin(), dense_end);
       Type row = yield.type();
       if (const auto rank = static_cast<int>(output.row_sizes.size()); rank < row.rank())
@@ -236,7 +236,22 @@ Values Builder::loop(Value count, ValueSpan initial, const MakeIteration& body, 
   for (std::size_t k = 0; k < types.size(); ++k) {
     if (types[k].is_tensor()) known_sizes_[inst.results[k]] = std::move(result_sizes[k]);
   }
-  return inst.results;
+  Values results = inst.results;
+  for (Value& result : results) result = without_copy(result);
+  return results;
+}
+
+// The tensor that a result of a loop only copies, or else that result.
+Value Builder::without_copy(Value result) {
+  const Value yield = stacked_yield(result);
+  const Inst* element = yield ? def_if(yield, Op::kIndex) : nullptr;
+  if (element == nullptr || element->operands[1] != result.def()->index()) return result;
+  const Value source = element->operands[0];
+  if (source.depth() > depth() || !source.type().converts_to(result.type())) return result;
+  for (int axis = 0; axis < result.type().rank(); ++axis) {
+    if (outer_size(source, axis, depth()) != outer_size(result, axis, depth())) return result;
+  }
+  return source;
 }
 
 Inst& Builder::enclose(const Attributes& attributes, Values operands) {

@@ -93,7 +93,8 @@ Value identity_of(Combine combine, Type type);
 
 struct Output {
   Combine combine = Combine::kStack;
-  Values row_sizes;  // For a dense stack of tensors: the sizes of each row's dense axes.
+  Values row_sizes;          // For a dense stack of tensors: the sizes of each row's dense axes.
+  bool keeps_boxes = false;  // It is not to become dense, even where some of those sizes are known.
 };
 
 // What a loop has besides its operands. One that carries nothing and prints nothing is parallel.

@@ -129,7 +129,7 @@ class Verifier {
       case Op::kLoadLanes:
       case Op::kStoreLanes:
       case Op::kAddLanes: return in[0].is_dense() && in[1].is(Scalar::kBool) && in[2].is(Scalar::kInt) && in[3] == kInt;
-      case Op::kMerge: return in[0].is_dense() && in[0] == in[1].as_ref();
+      case Op::kMerge: return in[0] == in[1].as_ref();
       case Op::kAddProduct: {
         const Product product = Product::of(inst);
         const auto is_matrix = [](Type type) { return type.is_dense() && type.scalar == Scalar::kFloat; };

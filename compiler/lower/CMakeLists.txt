@@ -1,3 +1,3 @@
 ksc_add_stage(lower
-  SOURCES expressions.cpp functions.cpp loops.cpp primitives.cpp rearrangements.cpp structural.cpp term.cpp
+  SOURCES expressions.cpp functions.cpp layer_stacks.cpp loops.cpp primitives.cpp rearrangements.cpp structural.cpp term.cpp
   DEPENDS ir types)

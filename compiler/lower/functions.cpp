@@ -3,7 +3,7 @@
 
 #include "ir/leaves.h"
 #include "ir/tensors.h"
-#include "lower/lower.h"
+#include "lower/layer_stacks.h"
 #include "lower/lowering.h"
 #include "support/overloaded.h"
 
@@ -89,31 +89,36 @@ ir::FunctionId Lowering::define(ir::Signature signature, MakeBody make_body) {
   return pending_.emplace_back(module_.declare(std::move(signature)), std::move(make_body)).first;
 }
 
-void Lowering::add_entry(const types::Entry& entry, bool is_dense) {
+ir::FunctionId Lowering::define_entry(const types::Entry& entry, Types params) {
   const types::Function& function = program_[entry.function];
-  ir::Signature signature{entry.name, function.location, ir::leaf_types(function.argument),
-                          ir::leaf_types(function.result)};
-  if (is_dense && std::ranges::all_of(signature.params, &ir::Type::is_dense)) {
-    module_.entries.push_back(module_.entries.back());
-    return;
-  }
-  if (is_dense) std::ranges::transform(signature.params, signature.params.begin(), &ir::Type::as_dense);
-  module_.entries.push_back(define(std::move(signature), [this, &function, entry](Builder& builder) {
+  const auto body = [this, &function, entry](Builder& builder) {
     Cursor parameters(builder.params());
     for (int k = 0; k < std::ssize(function.parameters); ++k) {
       check_leaves_agree(builder, parameters.take(function.parameters[static_cast<std::size_t>(k)].type),
                          k >= entry.first_tangent);
     }
     return call(builder, entry.function, {function.argument, builder.params()}, false).leaves;
-  }));
-}
-
-ir::Module Lowering::finish() {
+  };
+  const ir::FunctionId id =
+      define({entry.name, function.location, std::move(params), ir::leaf_types(function.result)}, body);
   for (; !pending_.empty(); pending_.pop_front()) {
     Builder builder(module_, module_[pending_.front().first]);
     builder.finish(pending_.front().second(builder));
   }
-  return std::move(module_);
+  return id;
+}
+
+void Lowering::add_entry(const types::Entry& entry, LayerStacks stacks) {
+  const Types declared = ir::leaf_types(program_[entry.function].argument);
+  const ir::FunctionId general = define_entry(entry, declared);
+  Types params = declared;
+  std::ranges::transform(params, params.begin(), &ir::Type::as_dense);
+  if (params != declared && stacks == LayerStacks::kBoxed) {
+    const std::vector<bool> is_stack = find_layer_stacks(module_, general);
+    for (std::size_t k = 0; k < params.size(); ++k) params[k] = is_stack[k] ? declared[k] : params[k];
+  }
+  const ir::FunctionId dense = params == declared ? general : define_entry(entry, std::move(params));
+  module_.entries.insert(module_.entries.end(), {general, dense});
 }
 
 // A function is lowered once for each way that its arguments are stored, so that a dense matrix stays dense.
@@ -256,12 +261,10 @@ Term Lowering::call_external(Builder& builder, const types::Function& function, 
   return result;
 }
 
-ir::Module lower(const types::Program& program, std::span<const types::Entry> entries, ir::Arithmetic arithmetic) {
+ir::Module lower(const types::Program& program, std::span<const types::Entry> entries, ir::Arithmetic arithmetic,
+                 LayerStacks stacks) {
   Lowering lowering(program, arithmetic);
-  for (const types::Entry& entry : entries) {
-    lowering.add_entry(entry, false);
-    lowering.add_entry(entry, true);
-  }
+  for (const types::Entry& entry : entries) lowering.add_entry(entry, stacks);
   return lowering.finish();
 }
 

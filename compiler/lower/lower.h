@@ -7,9 +7,14 @@
 
 namespace ksc::lower {
 
+// Whether the second body of an entry takes a stack of layers densely too. Left boxed, it may differ in size from layer
+// to layer, and a model needs only one body.
+enum class LayerStacks : bool { kBoxed, kDense };
+
 // Translates what the entries reach. Entries 2k and 2k + 1 of the module take and return the leaves of entry k
-// here. The second takes every tensor of tensors as one dense tensor, and is the first if there is none.
+// here. The second takes each tensor of tensors as one dense tensor, and is the first if there is none.
 // Keeps: derivatives, as kForward and kReverse of functions that print nothing.
-ir::Module lower(const types::Program& program, std::span<const types::Entry> entries, ir::Arithmetic arithmetic);
+ir::Module lower(const types::Program& program, std::span<const types::Entry> entries, ir::Arithmetic arithmetic,
+                 LayerStacks stacks);
 
 }  // namespace ksc::lower

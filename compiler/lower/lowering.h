@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "lower/lower.h"
 #include "lower/term.h"
 #include "types/program.h"
 
@@ -17,8 +18,8 @@ class Lowering {
   }
 
   const types::Program& program() const { return program_; }
-  void add_entry(const types::Entry& entry, bool is_dense);
-  ir::Module finish();
+  void add_entry(const types::Entry& entry, LayerStacks stacks);
+  ir::Module finish() { return std::move(module_); }
 
   // A call from where the builder stands. Silent code prints nothing, and only silent code is differentiated.
   Term call(Builder& builder, types::FunctionId callee, const Term& argument, bool is_silent);
@@ -27,6 +28,7 @@ class Lowering {
   using MakeBody = std::function<Values(Builder&)>;
 
   ir::FunctionId define(ir::Signature signature, MakeBody make_body);
+  ir::FunctionId define_entry(const types::Entry& entry, std::vector<ir::Type> params);
   ir::FunctionId function_for(types::FunctionId source, std::vector<ir::Type> params, bool is_silent, Location site);
   ir::FunctionId forward_rule(const types::Function& function, const ir::Signature& primal);
   std::pair<ir::FunctionId, ir::FunctionId> reverse_rule(types::FunctionId source, const ir::Signature& primal);

@@ -1,8 +1,8 @@
 ksc_add_stage(opt
   SOURCES check_nans.cpp collapse_deltas.cpp dissolve_accumulators.cpp hoist.cpp inline_calls.cpp inline_producers.cpp lift_adds.cpp
-          linear_recursion.cpp merge_loops.cpp outline.cpp prune.cpp share_regions.cpp simplify.cpp sink.cpp
+          linear_recursion.cpp merge_loops.cpp outline.cpp prune.cpp share_folds.cpp share_regions.cpp simplify.cpp sink.cpp
           tail_calls.cpp unroll_recursion.cpp
-          nests/extract_products.cpp nests/find_products.cpp nests/hoist_parts.cpp nests/interchange.cpp
+          nests/batch_folds.cpp nests/extract_products.cpp nests/find_products.cpp nests/hoist_parts.cpp nests/interchange.cpp
           nests/path.cpp nests/splitter.cpp nests/stencils.cpp
           nests/tile_products.cpp
   DEPENDS ir)

@@ -45,8 +45,8 @@ class Plan {
   bool is_invariant(const Inst& inst) const {
     const auto is_ref = [](Value value) { return value.type().is_ref; };
     const Values free = free_values(inst);
-    if (!is_speculatable(inst) && (std::ranges::any_of(free, is_ref) || std::ranges::any_of(inst.results, is_ref)))
-      return false;
+    const bool is_address = is_speculatable(inst) || inst.op == Op::kIndex;
+    if (!is_address && (std::ranges::any_of(free, is_ref) || std::ranges::any_of(inst.results, is_ref))) return false;
     return std::ranges::all_of(free, [&](Value value) { return is_invariant(value); });
   }
 

@@ -80,8 +80,8 @@ class ProducerInliner : public Rewriter {
     // A dense row is only an address, and may have been taken ahead of the test that keeps it in range.
     if (is_speculatable(index) && !builder.in_range(map(index.operands[1]), producer->count()).is_boolean(true))
       return false;
-    const bool makes_row =
-        def_if(root_of(stacked_yield(tensor)), Op::kLoop) != nullptr && stacked_yield(tensor).depth() > tensor.depth();
+    const Value row = root_of(stacked_yield(tensor));
+    const bool makes_row = def_if(row, Op::kLoop) != nullptr && row.depth() > tensor.depth();
     if (views_.contains(producer) && (!makes_row || is_only_indexed(index.result()))) return true;
     const Inst* old = def_if(index.operands[0], Op::kLoop);
     return old != nullptr && reads_once(index, *old);

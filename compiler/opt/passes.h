@@ -26,6 +26,8 @@ bool loop_linear_recursion(const ir::Unit& unit);
 bool simplify(const ir::Unit& unit);
 // Runs a loop or a call once where an equal one is in scope.
 bool share_regions(const ir::Unit& unit);
+// Runs a fold once where a later one takes the same steps and only stores more of them.
+bool share_folds(const ir::Unit& unit);
 // Multiplies by the reciprocal of a constant where the quotient only feeds approximate functions.
 bool relax_divisions(const ir::Unit& unit);
 // After differentiation: drops kStopGradient, kSurrogate and the checkpoints that hold no tensors.
@@ -62,6 +64,8 @@ bool split_stencils(const ir::Unit& unit);
 bool interchange_loops(const ir::Unit& unit);
 // Cuts the outermost loop around a matrix product into tiles, for a machine with caches.
 bool tile_products(const ir::Unit& unit);
+// Moves a fold outside the parallel loop around it, where that loop and two inside the fold make a matrix product.
+bool batch_folds(const ir::Unit& unit);
 // Replaces matrix products by kAddProduct. A product inside a nest that has others may take a second run.
 bool extract_products(const ir::Unit& unit);
 // The same, but the products leave the parallel loops around them too, for a machine that takes a batch at once.

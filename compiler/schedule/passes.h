@@ -15,6 +15,9 @@ bool keep_costly_values(const ir::Unit& unit);
 // Turns each stacked output and literal into an allocation and stores. A row is made in its place in the matrix.
 bool bufferize(const ir::Unit& unit);
 
+// Cuts a loop that divides its index by the length of a row into a loop over rows and one along them.
+bool split_quotients(const ir::Unit& unit);
+
 // Has the first loop that adds to every element of an accumulator store instead, so that nothing need clear it.
 bool skip_clearing(const ir::Unit& unit);
 

@@ -32,6 +32,8 @@ constexpr std::int64_t kMostNarrowCopies = 4096;
 // Copies are merged one at a time, so they must be a small part of the work, or else be only one.
 constexpr double kWorkPerCopiedElement = 32;
 constexpr double kLeastWorkPerCopiedElement = 4;
+constexpr double kElementsPerBox = 256;  // As many as take the time of its allocation.
+constexpr std::int64_t kSampledRows = 256;
 constexpr double kVectorSpeedUp = 8;
 constexpr double kProductSpeedUp = 32;
 constexpr double kAssumedTrips = 16;
@@ -112,7 +114,33 @@ class Threader : public Rewriter {
       return estimate_trips(std::ranges::min(ValueSpan(choice->operands).last(2), {}, &Value::depth), depth);
     if (const Inst* loop = bounding_loop(count))
       return builder.mul(estimate_trips(loop->count(), depth), builder.number(0.5));
-    return builder.number(kAssumedTrips);
+    if (const Inst* product = def_if(count, Prim::kMul))
+      return builder.mul(estimate_trips(product->operands[0], depth), estimate_trips(product->operands[1], depth));
+    const Inst* size = def_if(count, Op::kSize);
+    const Inst* row = size != nullptr ? def_if(size->operands[0], Op::kIndex) : nullptr;
+    if (row == nullptr || row->operands[0].depth() > depth) return builder.number(kAssumedTrips);
+    const Value rows = map(row->operands[0]);
+    const auto of_middle_row = [&] {
+      const Value middle = builder.div(builder.size(rows), Value::integer(2));
+      return Values{to_float(builder.size(builder.index(rows, middle), size->number))};
+    };
+    return builder
+        .branch(builder.is_positive(builder.size(rows)), of_middle_row, [&] { return Values{builder.number(0)}; })
+        .front();
+  }
+
+  // Of a ragged tensor, by a sample of its rows.
+  Value estimate_elements(Value ref) {
+    Value elements = builder.number(1);
+    if (ref.type().is_dense()) {
+      for (const Value size : builder.sizes(ref)) elements = builder.mul(elements, to_float(size));
+      return elements;
+    }
+    const Value step = builder.add(builder.div(builder.size(ref), Value::integer(kSampledRows)), Value::integer(1));
+    const Value sample = reduce(builder, Combine::kSum, ceiling(builder, builder.size(ref), step), [&](Value k) {
+      return builder.add(estimate_elements(builder.index(ref, builder.mul(k, step))), builder.number(kElementsPerBox));
+    });
+    return builder.mul(sample, to_float(step));
   }
 
   // For one pass over the region, from the trip counts that are known at that depth.
@@ -149,8 +177,7 @@ class Threader : public Rewriter {
         builder.min(builder.mul(work, builder.number(1 / kWorkPerChunk)), builder.number(static_cast<double>(most)));
     Value elements;
     for (const Value ref : shared) {
-      Value own = builder.number(1);
-      for (const Value size : builder.sizes(map(ref))) own = builder.mul(own, to_float(size));
+      const Value own = estimate_elements(map(ref));
       elements = elements ? builder.add(elements, own) : builder.add(own, builder.number(1));
     }
     if (elements) {
@@ -180,6 +207,16 @@ class Threader : public Rewriter {
     return {both[0], both[1]};
   }
 
+  // Of the same shape, or else empty.
+  Value zeros_if(Value condition, Value ref) {
+    if (!ref.type().is_dense())
+      return builder.emit({.op = Op::kZerosLike}, {builder.select(condition, ref, Value::zero(ref.type()))},
+                          ref.type());
+    Values sizes = builder.sizes(ref);
+    sizes.front() = builder.select(condition, sizes.front(), Value::integer(0));
+    return builder.zeros(ref.type().scalar, std::move(sizes));
+  }
+
   void split(const Inst& loop, Value work, const Values& shared) {
     const std::int64_t most =
         !shared.empty() && builder.module().arithmetic.float_bits == 32 ? kMostNarrowCopies : kMostChunks;
@@ -194,9 +231,7 @@ class Threader : public Rewriter {
       const Value needs_copies = builder.is_positive(chunk);
       Values copies;
       for (std::size_t k = 0; k < shared.size(); ++k) {
-        Values sizes = builder.sizes(originals[k]);
-        sizes.front() = builder.select(needs_copies, sizes.front(), Value::integer(0));
-        copies.push_back(builder.zeros(originals[k].type().scalar, std::move(sizes)));
+        copies.push_back(zeros_if(needs_copies, originals[k]));
         bind(shared[k], builder.select(needs_copies, copies[k], originals[k]));
       }
       const Chunk piece = Chunk::cut(builder, map(loop.count()), length, chunk);
@@ -207,9 +242,9 @@ class Threader : public Rewriter {
         builder.emit({.op = Op::kMerge}, {originals[k], builder.freeze(copies[k])}, std::span<Type>());
       return Iteration();
     };
-    is_in_chunk_ = true;
+    const Inst* outer = std::exchange(threaded_, &loop);
     builder.loop(chunks, {}, run_chunk, {.is_threaded = true});
-    is_in_chunk_ = false;
+    threaded_ = outer;
 
     bind_all(shared, originals);
     for (std::size_t k = 0; k < parts.size(); ++k) {
@@ -222,9 +257,10 @@ class Threader : public Rewriter {
   // Empty if nothing stands in the way.
   std::string obstacle(const Inst& loop, const Values& shared) const {
     if (graph_.recurses(loop)) return "it calls a recursive function, and a worker's stack is small";
-    const auto is_copyable = [](Value ref) { return ref.type().is_dense() && ref.type().scalar != Scalar::kRecord; };
-    if (!std::ranges::all_of(shared, is_copyable)) return "its iterations add into one ragged tensor";
-    return std::ranges::any_of(loop.results, &Type::is_counted, &Value::type) ? "it adds up the records of calls" : "";
+    const auto has_records = [](Value value) { return value.type().scalar == Scalar::kRecord; };
+    const bool adds_records =
+        std::ranges::any_of(shared, has_records) || std::ranges::any_of(loop.results, has_records);
+    return adds_records ? "it adds up the records of calls" : "";
   }
 
   bool try_threads(const Inst& loop) {
@@ -247,19 +283,27 @@ class Threader : public Rewriter {
     return true;
   }
 
+  // A few heavy iterations make one tile, which would leave all threads but one idle.
+  bool is_heavy_part_of_tile(const Inst& loop) const {
+    const std::optional<Chunk> tile = Chunk::of(loop.count());
+    return tile && tile->is_numbered_by(threaded_->index()) && contains_op(loop, Op::kAddProduct);
+  }
+
   void visit(const Inst& inst) override {
-    if (inst.op != Op::kLoop || is_in_chunk_) return copy(inst);
-    if (try_threads(inst)) return;
-    const bool repeated = std::exchange(repeats_, true);
-    is_in_chunk_ = inst.loop->registers > 0;
-    copy(inst);
-    is_in_chunk_ = false;
-    repeats_ = repeated;
+    if (inst.op != Op::kLoop || is_in_lanes_) return copy(inst);
+    const bool was_in_lanes = std::exchange(is_in_lanes_, inst.loop->registers > 0);
+    if ((threaded_ != nullptr && !is_heavy_part_of_tile(inst)) || !try_threads(inst)) {
+      const bool repeated = std::exchange(repeats_, true);
+      copy(inst);
+      repeats_ = repeated;
+    }
+    is_in_lanes_ = was_in_lanes;
   }
 
   const CallGraph& graph_;
   bool repeats_;
-  bool is_in_chunk_ = false;  // Or in a vector loop: either way, nothing inside is threaded.
+  bool is_in_lanes_ = false;
+  const Inst* threaded_ = nullptr;  // The innermost one around.
 };
 
 }  // namespace

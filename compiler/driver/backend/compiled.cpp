@@ -6,7 +6,6 @@
 #include <filesystem>
 
 #include "driver/backend/executable.h"
-#include "driver/backend/large_products.h"
 #include "driver/backend/run_time_error.h"
 #include "driver/backend/shared_library.h"
 #include "driver/backend/toolchain.h"
@@ -71,7 +70,6 @@ void* find_or_build(const Compilation& compilation, const CompileOptions& option
                              .cache_tag = "plugin"};
   void* library = nullptr;
   with_shared_library(compilation, options, recipe, [&](const fs::path& path) { library = open_library(path); });
-  lend_large_products(library, options.float_bits);
   return library;
 }
 

@@ -5,7 +5,12 @@
 //     yield tanh s } }                     =>    loop n { i: loop m { j: yield tanh z[i][j] } }
 //
 // An operand that is a plain element is read where it lies. Any other is first made into a tensor.
+//
+// Several loops may play one part, as those of a double sum do. They count as one where each goes on in memory from
+// where the next left off, which only the run may know. Otherwise the outer one repeats the product.
 #include <algorithm>
+#include <array>
+#include <ranges>
 
 #include "ir/product.h"
 #include "ir/tensors.h"
@@ -38,6 +43,19 @@ bool is_range_test(Value condition, const Loops& loops) {
   }
   return def_if(condition, Prim::kInRange) != nullptr;
 }
+
+// The loops that play each part of a product, from the outside in.
+struct Parts {
+  Loops rows;
+  Loops columns;
+  Loops inner;
+
+  Loops all() const {
+    Loops loops = rows;
+    for (const Loops* more : {&columns, &inner}) loops.insert(loops.end(), more->begin(), more->end());
+    return loops;
+  }
+};
 
 class NestExtractor {
  public:
@@ -93,30 +111,66 @@ class NestExtractor {
     splitter_.lift(path, Values{term.left, term.right}, [&](Value value, const Loops& loops) {
       const bool is_operand = (value == term.left || value == term.right) && def_if(value, Op::kIndex) == nullptr;
       // A value that varies in all three loops would take more memory than the product takes time.
-      const bool is_cubic = std::ranges::all_of(Loops{term.rows, term.columns, term.inner},
-                                                [&](const Inst* loop) { return is_inside(value, *loop); });
+      const bool is_cubic =
+          std::ranges::all_of(term.loops(), [&](const Inst* loop) { return is_inside(value, *loop); });
       return (is_operand || NestSplitter::is_costly(*value.def())) && !is_cubic &&
              std::ranges::all_of(loops, [&](const Inst* loop) { return depends_(value, *loop); });
     });
   }
 
-  std::optional<Access> find_in_place(Value operand, const ProductTerm& term) {
+  std::optional<Access> find_in_place(Value operand, const Parts& parts) {
     const auto is_open = [&](Value value) { return is_in_nest(value) && !splitter_.is_supplied(value); };
     const Inst* index = is_open(operand) ? def_if(operand, Op::kIndex) : nullptr;
     Access access = index != nullptr ? Access::of(*index, is_open) : Access{operand, {}};
     if (is_open(access.tensor)) return std::nullopt;
     access = is_in_nest(access.tensor) ? element_of(splitter_.frozen_table(access.tensor), access.positions)
                                        : Access{outside_.map(access.tensor), access.positions};
-    const auto fits = [&](Value position) { return is_affine(position, term, nest_, depends_); };
-    return access.tensor.type().is_dense() && std::ranges::all_of(access.positions, fits) ? std::optional(access)
-                                                                                          : std::nullopt;
+    return access.tensor.type().is_dense() && suits(access, parts) ? std::optional(access) : std::nullopt;
+  }
+
+  // Whether it moves by fixed steps, and the loops of each part seem to go through it as one.
+  bool suits(const Access& access, const Parts& parts) const {
+    const Values& at = access.positions;
+    const auto axis_of = [&](const Inst* loop) {
+      return std::ranges::find_if(at, [&](Value position) { return depends_(position, *loop); });
+    };
+    const auto breaks = [&](const Inst* outer, const Inst* inner) {
+      const auto axis = axis_of(inner);
+      return axis != axis_of(outer) && (axis == at.end() || axis - axis_of(outer) != 1 || *axis != inner->index());
+    };
+    const auto is_unbroken = [&](const Loops& part) { return std::ranges::adjacent_find(part, breaks) == part.end(); };
+    return is_unbroken(parts.rows) && is_unbroken(parts.columns) && is_unbroken(parts.inner) &&
+           std::ranges::all_of(at, [&](Value position) { return is_affine(position, parts.all(), nest_, depends_); });
+  }
+
+  // A part takes in each loop like its own, if the total allows it and so would operands that were made into tensors.
+  Parts find_parts(const Path& path, const ProductTerm& term, const Access& total) const {
+    const Loops loops = loops_of(path);
+    const auto kind = [&](const Inst* loop) {
+      const auto moves = [&](Value value) { return depends_(value, *loop); };
+      return std::tuple(moves(term.left), moves(term.right), std::ranges::any_of(total.positions, moves));
+    };
+    Parts parts{{term.rows}, {term.columns}, {term.inner}};
+    for (Loops* part : {&parts.rows, &parts.columns, &parts.inner}) {
+      const Loops alone = std::exchange(*part, loops);
+      std::erase_if(*part, [&](const Inst* loop) { return kind(loop) != kind(alone.front()); });
+      const bool can_join = suits(total, parts) && suits(element_of(table_for(term.left, path)), parts) &&
+                            suits(element_of(table_for(term.right, path)), parts);
+      if (!can_join) *part = alone;
+    }
+    return parts;
+  }
+
+  NestSplitter::Table table_for(Value operand, const Path& path) const {
+    NestSplitter::Table table{{}, loops_of(path)};
+    std::erase_if(table.loops, [&](const Inst* loop) { return !depends_(operand, *loop); });
+    return table;
   }
 
   // The loops that it does not vary in stand at their first iteration, whose checks are all that it can rely on.
   Access make_tensor(Value operand, const Path& path) {
     const NestSplitter::Slice slice = splitter_.slice(path, {&operand, 1});
-    NestSplitter::Table table{{}, loops_of(path)};
-    std::erase_if(table.loops, [&](const Inst* loop) { return !depends_(operand, *loop); });
+    NestSplitter::Table table = table_for(operand, path);
     NestSplitter::Copier copier(splitter_, &slice);
     const std::function<Value(std::size_t, Values)> from = [&](std::size_t k, Values sizes) {
       if (k == path.size()) return copier.map(operand);
@@ -135,12 +189,6 @@ class NestExtractor {
     for (const Inst* loop : table.loops) sizes.push_back(outside_.map(loop->count()));
     table.tensor = from(0, sizes);
     return element_of(table);
-  }
-
-  // Checks run only in a tensor's making, so an operand that may rely on one is not read in place.
-  Access find_operand(Value operand, const Path& path, const ProductTerm& term) {
-    const std::optional<Access> in_place = replace_checks(path) ? find_in_place(operand, term) : std::nullopt;
-    return in_place ? *in_place : make_tensor(operand, path);
   }
 
   // A check of an index that was looked up tells other code only that its tensor is not empty. If there are no others,
@@ -170,55 +218,100 @@ class NestExtractor {
     return builder_.scalar(position.def()->prim, std::move(operands));
   }
 
-  // `indices` are those of the loops that repeat the product.
-  Matrix matrix(Access access, const Inst& rows, const Inst& columns, const ValueMap<Value>& indices) {
-    // Taking the rows that it can shows threads what is theirs alone.
-    for (Values& at = access.positions; !depends_(at.front(), rows) && !depends_(at.front(), columns) && at.size() > 1;
-         at.erase(at.begin()))
-      access.tensor = builder_.index(access.tensor, value_at(at.front(), indices));
-    const auto offset_with = [&](Value stepped) {
-      ValueMap<Value> all = indices;
-      if (stepped) all[stepped] = Value::integer(1);
-      Value offset = Value::integer(0);
-      for (int axis = 0; const Value position : access.positions)
-        offset = builder_.add(builder_.mul(offset, builder_.size(access.tensor, axis++)), value_at(position, all));
-      return offset;
+  // Takes the rows that stay the same throughout a product, which shows threads what is theirs alone.
+  Access take_rows(Access access, const Parts& parts, const ValueMap<Value>& indices) {
+    const auto is_fixed = [&](Value position) {
+      return std::ranges::none_of(parts.all(), [&](const Inst* loop) { return depends_(position, *loop); });
     };
-    const Value offset = offset_with({});
-    const Value row_stride = builder_.sub(offset_with(rows.index()), offset);
-    return {access.tensor, offset, row_stride, builder_.sub(offset_with(columns.index()), offset)};
+    for (Values& at = access.positions; at.size() > 1 && is_fixed(at.front()); at.erase(at.begin()))
+      access.tensor = builder_.index(access.tensor, value_at(at.front(), indices));
+    return access;
   }
 
-  void repeat(std::span<const Inst* const> loops, ValueMap<Value>& indices, const std::function<void()>& body) {
-    if (loops.empty()) return body();
-    for_each(builder_, outside_.map(loops.front()->count()), [&](Value index) {
-      indices[loops.front()->index()] = index;
-      repeat(loops.subspan(1), indices, body);
+  Value offset(const Access& access, const ValueMap<Value>& indices) {
+    Value flat = Value::integer(0);
+    for (int axis = 0; const Value position : access.positions)
+      flat = builder_.add(builder_.mul(flat, builder_.size(access.tensor, axis++)), value_at(position, indices));
+    return flat;
+  }
+
+  Value stride(const Access& access, const Inst& loop, ValueMap<Value> indices) {
+    const Value first = offset(access, indices);
+    indices[loop.index()] = Value::integer(1);
+    return builder_.sub(offset(access, indices), first);
+  }
+
+  // How often each loop repeats the product.
+  using Repeats = std::vector<std::pair<const Inst*, Value>>;
+
+  // The size of a part, in which its loops count for as long as they go on from each other in all three matrices.
+  Value join(const Loops& part, std::span<const Access> matrices, const ValueMap<Value>& indices, Repeats& repeats) {
+    Value size = outside_.map(part.back()->count());
+    Value goes_on = Value::boolean(true);
+    for (const Inst* loop : part | std::views::reverse | std::views::drop(1)) {
+      for (const Access& matrix : matrices) {
+        const Value extent = builder_.mul(size, stride(matrix, *part.back(), indices));
+        goes_on = builder_.both(goes_on, builder_.eq(stride(matrix, *loop, indices), extent));
+      }
+      const Value count = outside_.map(loop->count());
+      size = builder_.select(goes_on, builder_.mul(size, count), size);
+      repeats.emplace_back(loop, builder_.select(goes_on, Value::integer(1), count));
+    }
+    return size;
+  }
+
+  void repeat(std::span<const Repeats::value_type> repeats, ValueMap<Value>& indices,
+              const std::function<void()>& body) {
+    if (repeats.empty()) return body();
+    const auto once = [&](Value index) {
+      indices[repeats.front().first->index()] = index;
+      repeat(repeats.subspan(1), indices, body);
+    };
+    const Value count = repeats.front().second;
+    count.is_integer(1) ? once(Value::integer(0)) : for_each(builder_, count, once);
+  }
+
+  // `indices` are those of the loops that play no part.
+  void emit(const ProductTerm& term, const Parts& parts, std::array<Access, 3> matrices, ValueMap<Value> indices) {
+    for (Access& access : matrices) access = take_rows(access, parts, indices);
+    Repeats repeats;
+    Product product{.rows = join(parts.rows, matrices, indices, repeats),
+                    .columns = join(parts.columns, matrices, indices, repeats),
+                    .inner = join(parts.inner, matrices, indices, repeats),
+                    .is_negated = term.is_negated,
+                    .is_guarded = term.is_guarded};
+    const ValueMap<Value> first = indices;
+    const auto matrix = [&](const Access& access, const Loops& rows, const Loops& columns) {
+      return Matrix{access.tensor, offset(access, indices), stride(access, *rows.back(), first),
+                    stride(access, *columns.back(), first)};
+    };
+    repeat(repeats, indices, [&] {
+      product.total = matrix(matrices[0], parts.rows, parts.columns);
+      product.left = matrix(matrices[1], parts.rows, parts.inner);
+      product.right = matrix(matrices[2], parts.inner, parts.columns);
+      builder_.emit(product.attributes(), product.operands(), std::span<Type>());
     });
   }
 
   void extract(const Path& path, const ProductTerm& term, const Access& total) {
     lift_operands(path, term);
-    Loops others = loops_of(path);
+    const Parts parts = find_parts(path, term, total);
+    Repeats batch;
     Value runs = Value::boolean(true);
-    for (const Inst* loop : others) runs = builder_.both(runs, builder_.is_positive(outside_.map(loop->count())));
-    std::erase_if(others,
-                  [&](const Inst* loop) { return loop == term.rows || loop == term.columns || loop == term.inner; });
+    for (const Inst* loop : loops_of(path)) {
+      runs = builder_.both(runs, builder_.is_positive(outside_.map(loop->count())));
+      if (std::ranges::count(parts.all(), loop) == 0) batch.emplace_back(loop, outside_.map(loop->count()));
+    }
     builder_.when(runs, [&] {
-      const Access left = find_operand(term.left, path, term);
-      const Access right = find_operand(term.right, path, term);
+      // Checks run only in a tensor's making, so an operand that may rely on one is not read in place.
+      const bool is_unchecked = replace_checks(path);
+      const auto find = [&](Value operand) {
+        const std::optional<Access> in_place = is_unchecked ? find_in_place(operand, parts) : std::nullopt;
+        return in_place ? *in_place : make_tensor(operand, path);
+      };
+      const std::array matrices = {total, find(term.left), find(term.right)};
       ValueMap<Value> indices;
-      repeat(others, indices, [&] {
-        const Product product{matrix(total, *term.rows, *term.columns, indices),
-                              matrix(left, *term.rows, *term.inner, indices),
-                              matrix(right, *term.inner, *term.columns, indices),
-                              outside_.map(term.rows->count()),
-                              outside_.map(term.columns->count()),
-                              outside_.map(term.inner->count()),
-                              term.is_negated,
-                              term.is_guarded};
-        builder_.emit(product.attributes(), product.operands(), std::span<Type>());
-      });
+      repeat(batch, indices, [&] { emit(term, parts, matrices, indices); });
     });
   }
 
@@ -248,16 +341,19 @@ class ProductExtractor : public Rewriter {
   const Dependence& depends_;
 };
 
-bool extract(const Unit& unit, Batches batches) {
-  return for_each_with_products(unit, batches,
-                                [&](FunctionId id, const ProductSites& sites, const Dependence& depends) {
-                                  rewrite_function<ProductExtractor>(unit.module, id, sites, depends);
-                                });
+bool extract(const Unit& unit, Reach reach) {
+  bool changed = false;
+  for (const FunctionId id : allows_products(unit.module) ? unit.functions : std::vector<FunctionId>()) {
+    const ProductSites sites = find_products(unit.module[id], reach);
+    if (!sites.empty()) rewrite_function<ProductExtractor>(unit.module, id, sites, Dependence(unit.module[id]));
+    changed |= !sites.empty();
+  }
+  return changed;
 }
 
 }  // namespace
 
-bool extract_products(const Unit& unit) { return extract(unit, Batches::kLeft); }
-bool extract_batches_of_products(const Unit& unit) { return extract(unit, Batches::kTaken); }
+bool extract_products(const Unit& unit) { return extract(unit, Reach::kOneProduct); }
+bool extract_batches_of_products(const Unit& unit) { return extract(unit, Reach::kBatches); }
 
 }  // namespace ksc::opt

@@ -40,8 +40,7 @@ bool is_small(const ProductTerm& term) {
 
 class Finder {
  public:
-  Finder(const Function& function, const Dependence& depends, Batches batches)
-      : users_(find_users(function)), depends_(depends), batches_(batches) {
+  Finder(const Function& function, Reach reach) : users_(find_users(function)), depends_(function), reach_(reach) {
     for_each_statement(function, [&](const Path& path) {
       const Level& last = path.back();
       if (last.child != nullptr && last.child->op == Op::kAddTo) consider_add(path, *last.child);
@@ -62,12 +61,14 @@ class Finder {
     };
     if (!add_terms(add.operands[2], false, site.terms) || !assign_loops(site, path, moves)) return;
     const Inst& nest = *site.path.front().owner;
+    if (site.is_in_fold()) return sites[&nest].push_back(std::move(site));
     const auto is_in_nest = [&](Value value) { return is_inside(value, nest); };
     const Access target = Access::of(add, is_in_nest);
     const Inst* zeros = def_if(target.tensor, Op::kZeros);
     if (is_in_nest(target.tensor) && (zeros == nullptr || std::ranges::any_of(zeros->operands, is_in_nest))) return;
     for (const ProductTerm& term : site.terms) {
-      if (!std::ranges::all_of(target.positions, [&](Value at) { return is_affine(at, term, nest, depends_); })) return;
+      if (!std::ranges::all_of(target.positions, [&](Value at) { return is_affine(at, term.loops(), nest, depends_); }))
+        return;
     }
     if (target.tensor.type().is_dense()) sites[&nest].push_back(std::move(site));
   }
@@ -104,6 +105,7 @@ class Finder {
       while (term.rows == nullptr || term.columns == nullptr || term.inner == nullptr) {
         if (level == path.begin() || !(--level)->is_loop()) return false;
         const Inst& loop = *level->owner;
+        if (loop.is_sequential()) continue;
         const bool in_left = depends_(term.left, loop);
         const bool in_right = depends_(term.right, loop);
         const Inst*& part = in_left && in_right ? term.inner : in_left ? term.rows : term.columns;
@@ -113,9 +115,26 @@ class Finder {
       if (is_small(term)) return false;
       first = std::min(first, level);
     }
-    while (batches_ == Batches::kTaken && first != path.begin() && gives_batch(site, {first - 1, path.end()})) --first;
+    while (reach_ == Reach::kBatches && first != path.begin() && gives_batch(site, {first - 1, path.end()})) --first;
     site.path.assign(first, path.end());
-    return is_rectangular(site.path) && !is_convolution(site.path);
+    const bool fits =
+        site.is_in_fold() ? reach_ == Reach::kPastFolds && can_batch(site.path) : is_rectangular(site.path);
+    return fits && !is_convolution(site.path);
+  }
+
+  // Whether every iteration of the outermost loop takes as many steps of the fold, and adds to tensors of one size.
+  static bool can_batch(const Path& path) {
+    const Inst& nest = *path[0].owner;
+    const Inst& fold = *path[1].owner;
+    const auto is_in_nest = [&](Value value) { return is_inside(value, nest); };
+    const auto is_batchable = [&](Value value) {
+      if (!value.type().is_ref) return true;
+      while (is_in_nest(value) && def_if(value, Op::kIndex) != nullptr) value = value.def()->operands[0];
+      const Inst* zeros = def_if(value, Op::kZeros);
+      return !is_in_nest(value) || (zeros != nullptr && std::ranges::none_of(zeros->operands, is_in_nest));
+    };
+    return is_rectangular(std::span(path).first(1)) && !fold.loop->is_conditional && !is_in_nest(fold.count()) &&
+           std::ranges::all_of(free_values(fold), is_batchable);
   }
 
   bool gives_batch(const ProductSite& site, std::span<const Level> path) const {
@@ -133,42 +152,31 @@ class Finder {
   }
 
   const Users users_;
-  const Dependence& depends_;
-  const Batches batches_;
+  const Dependence depends_;
+  const Reach reach_;
 };
 
-bool is_affine(Value position, const ProductTerm& term, const Inst& nest, const Dependence& depends, int levels) {
+bool is_affine(Value position, const Loops& loops, const Inst& nest, const Dependence& depends, int levels) {
   if (!is_inside(position, nest) || loop_of_index(position) != nullptr) return true;
   const Inst* def = def_if(position, Op::kScalar);
   if (def == nullptr || levels == 0) return false;
   const auto moving = std::ranges::count_if(def->operands, [&](Value operand) {
-    return depends(operand, *term.rows) || depends(operand, *term.columns) || depends(operand, *term.inner);
+    return std::ranges::any_of(loops, [&](const Inst* loop) { return depends(operand, *loop); });
   });
   const bool is_linear = def->is(Prim::kAdd) || def->is(Prim::kSub) || def->is(Prim::kNeg);
   return (is_linear || moving <= (def->is(Prim::kMul) ? 1 : 0)) &&
          std::ranges::all_of(def->operands,
-                             [&](Value operand) { return is_affine(operand, term, nest, depends, levels - 1); });
+                             [&](Value operand) { return is_affine(operand, loops, nest, depends, levels - 1); });
 }
 
 }  // namespace
 
-bool for_each_with_products(const Unit& unit, Batches batches,
-                            const std::function<void(FunctionId, const ProductSites&, const Dependence&)>& visit) {
-  // The libraries fuse their multiplications and additions.
-  if (unit.module.arithmetic.strict) return false;
-  bool found = false;
-  for (const FunctionId id : unit.functions) {
-    if (loop_depth(unit.module[id].body) < 3) continue;
-    const Dependence depends(unit.module[id]);
-    const ProductSites sites = Finder(unit.module[id], depends, batches).sites;
-    if (!sites.empty()) visit(id, sites, depends);
-    found |= !sites.empty();
-  }
-  return found;
+ProductSites find_products(const Function& function, Reach reach) {
+  return loop_depth(function.body) < 3 ? ProductSites() : Finder(function, reach).sites;
 }
 
-bool is_affine(Value position, const ProductTerm& term, const Inst& nest, const Dependence& depends) {
-  return is_affine(position, term, nest, depends, kDeepestArithmetic);
+bool is_affine(Value position, const Loops& loops, const Inst& nest, const Dependence& depends) {
+  return is_affine(position, loops, nest, depends, kDeepestArithmetic);
 }
 
 }  // namespace ksc::opt

@@ -3,7 +3,6 @@
 
 #include <unordered_map>
 
-#include "ir/pass.h"
 #include "opt/nests/path.h"
 
 namespace ksc::opt {
@@ -17,6 +16,8 @@ struct ProductTerm {
   const ir::Inst* rows = nullptr;     // `right` does not vary in it,
   const ir::Inst* columns = nullptr;  // nor `left` in this,
   const ir::Inst* inner = nullptr;    // nor the place that is added to in this.
+
+  Loops loops() const { return {rows, columns, inner}; }
 };
 
 // A statement that adds up only such terms.
@@ -25,20 +26,28 @@ struct ProductSite {
   std::vector<ProductTerm> terms;
   const ir::Inst* add = nullptr;  // The kAddTo, or else
   ir::Value sum;                  // the result of the summing loops that end the path.
+
+  // Whether a fold stands just inside the outermost loop, and has to be batched before there is a product.
+  bool is_in_fold() const { return path[1].owner->is_sequential(); }
 };
 
 // By outermost loop, and there in the order that they run.
 using ProductSites = std::unordered_map<const ir::Inst*, std::vector<ProductSite>>;
 
-// Whether a site's path also takes in the loops around it that give it a batch of products.
-enum class Batches : bool { kLeft, kTaken };
+// How far out a site's path goes.
+enum class Reach : std::uint8_t {
+  kOneProduct,
+  kPastFolds,  // The same, but there may be folds on the way.
+  kBatches,    // It also takes in the loops around it that give a batch of products.
+};
 
-// Calls `visit` for each function that has any, and says whether one did.
-bool for_each_with_products(const ir::Unit& unit, Batches batches,
-                            const std::function<void(ir::FunctionId, const ProductSites&, const Dependence&)>& visit);
+// Products fuse their multiplications and additions.
+inline bool allows_products(const ir::Module& module) { return !module.arithmetic.strict; }
+
+ProductSites find_products(const ir::Function& function, Reach reach);
 
 // Whether the Integer is only arithmetic on what is fixed in `nest` and on the indices of its loops, and moves by
-// fixed steps along the term's three.
-bool is_affine(ir::Value position, const ProductTerm& term, const ir::Inst& nest, const Dependence& depends);
+// fixed steps along these.
+bool is_affine(ir::Value position, const Loops& loops, const ir::Inst& nest, const Dependence& depends);
 
 }  // namespace ksc::opt

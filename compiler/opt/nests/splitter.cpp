@@ -24,7 +24,8 @@ Value NestSplitter::Copier::map(Value old) {
 }
 
 void NestSplitter::Copier::visit(const Inst& inst) {
-  if (splitter_.dropped_.contains(&inst)) return;
+  if (const auto found = splitter_.stand_ins_.find(&inst); found != splitter_.stand_ins_.end())
+    return found->second(*this);
   copy(inst);
   if (inst.op == Op::kZeros && splitter_.is_supplied(inst.result()))
     add_into(builder, map(inst.result()), read(inst.result()));

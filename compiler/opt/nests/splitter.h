@@ -66,7 +66,13 @@ class NestSplitter {
   bool is_supplied(ir::Value value) const { return tables_.contains(value); }
   const Table& table(ir::Value value) const { return tables_.at(value); }
   const Table& frozen_table(ir::Value value);
-  void drop(const ir::Inst& statement) { dropped_.insert(&statement); }
+  // What is left of the nest does that instead of the statement.
+  void replace(const ir::Inst& statement, std::function<void(ir::Rewriter&)> stand_in) {
+    stand_ins_[&statement] = std::move(stand_in);
+  }
+  void drop(const ir::Inst& statement) {
+    replace(statement, [](ir::Rewriter&) {});
+  }
 
   // Copies what is left of the nest.
   void finish();
@@ -80,7 +86,7 @@ class NestSplitter {
   const ir::Inst& nest_;
   int depth_;
   ir::ValueMap<Table> tables_;
-  Slice dropped_;
+  std::unordered_map<const ir::Inst*, std::function<void(ir::Rewriter&)>> stand_ins_;
 };
 
 }  // namespace ksc::opt

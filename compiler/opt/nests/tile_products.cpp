@@ -30,8 +30,9 @@ class Tiler : public Rewriter {
   Value choose_length(const Inst& nest) {
     Value widest = Value::integer(kShortestTile);
     for (const ProductSite& site : sites_.at(&nest)) {
-      for (const Inst* loop : loops_of(std::span(site.path).subspan(1)))
-        widest = builder.max(widest, map(loop->count()));
+      for (const Inst* loop : loops_of(std::span(site.path).subspan(1))) {
+        if (!loop->is_sequential() && !is_inside(loop->count(), nest)) widest = builder.max(widest, map(loop->count()));
+      }
     }
     const Value count = builder.max(map(nest.count()), Value::integer(1));
     const Value tiles = ceiling(builder, count, builder.min(widest, Value::integer(kLongestTile)));
@@ -84,9 +85,13 @@ class Tiler : public Rewriter {
 }  // namespace
 
 bool tile_products(const Unit& unit) {
-  return for_each_with_products(unit, Batches::kLeft, [&](FunctionId id, const ProductSites& sites, const Dependence&) {
-    rewrite_function<Tiler>(unit.module, id, sites);
-  });
+  bool changed = false;
+  for (const FunctionId id : allows_products(unit.module) ? unit.functions : std::vector<FunctionId>()) {
+    const ProductSites sites = find_products(unit.module[id], Reach::kPastFolds);
+    if (!sites.empty()) rewrite_function<Tiler>(unit.module, id, sites);
+    changed |= !sites.empty();
+  }
+  return changed;
 }
 
 }  // namespace ksc::opt

@@ -31,7 +31,11 @@ class Turn {
 
   template <class T, int Rank>
   void merge(const Span<T, Rank>& total, const Span<T, Rank>& copy) const {
-    if (chunk > 0) merge(total.data, copy.data, copy.count());
+    if constexpr (kIsArray<T>) {
+      for (Int k = 0; k < copy.count(); ++k) merge(total.data[k], copy.data[k]);
+    } else if (chunk > 0) {
+      merge(total.data, copy.data, copy.count());
+    }
   }
 
   // Whether no earlier chunk has failed, which from now on one has.

@@ -15,6 +15,9 @@ struct StridedMatrix {
   StridedMatrix transposed() const { return {data, column_stride, row_stride}; }
 };
 
+// The operand whose zeros, times anything, are zero.
+enum class Guard : signed char { kLeft = -1, kNone, kRight };
+
 // total += scale * left * right
 template <class T>
 struct Product {
@@ -25,13 +28,21 @@ struct Product {
   Int columns;
   Int inner;
   T scale;
+  Guard guard;
   const char* where;
 
   Product transposed() const {
-    return {total.transposed(), right.transposed(), left.transposed(), columns, rows, inner, scale, where};
+    const auto other = static_cast<Guard>(-static_cast<int>(guard));
+    return {total.transposed(), right.transposed(), left.transposed(), columns, rows, inner, scale, other, where};
   }
   Product some_rows(Int first, Int count) const {
-    return {total.from(first, 0), left.from(first, 0), right, count, columns, inner, scale, where};
+    return {total.from(first, 0), left.from(first, 0), right, count, columns, inner, scale, guard, where};
+  }
+  Product some_columns(Int first, Int count) const {
+    return {total.from(0, first), left, right.from(0, first), rows, count, inner, scale, guard, where};
+  }
+  Product some_terms(Int first, Int count) const {
+    return {total, left.from(0, first), right.from(first, 0), rows, columns, count, scale, guard, where};
   }
 };
 

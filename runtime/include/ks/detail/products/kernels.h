@@ -1,0 +1,135 @@
+// The innermost loops of a matrix product. The fast ones ignore the guard, and give way to the plain one where that
+// has made a NaN.
+#pragma once
+
+#include "ks/detail/lanes.h"
+#include "ks/detail/products/prefetch.h"
+
+namespace ks::detail {
+inline namespace KS_TARGET {
+
+// A block of the result takes three quarters of the registers.
+inline constexpr int kBlockRows = 6;
+#if defined(KS_AVX512) || defined(__aarch64__)
+inline constexpr int kBlockRegisters = 4;
+#else
+inline constexpr int kBlockRegisters = 2;
+#endif
+
+// Right for all strides and values.
+template <class T>
+[[gnu::cold, gnu::noinline]] void add_product_plainly(const Product<T>& p) {
+  for (Int row = 0; row < p.rows; ++row) {
+    for (Int k = 0; k < p.inner; ++k) {
+      const T left = *p.left.at(row, k);
+      for (Int column = 0; column < p.columns && (p.guard != Guard::kLeft || left != 0); ++column) {
+        const T right = *p.right.at(k, column);
+        if (p.guard != Guard::kRight || right != 0) *p.total.at(row, column) += p.scale * left * right;
+      }
+    }
+  }
+}
+
+template <class V, int Count>
+KS_INLINE bool may_hold_nan(const V (&sums)[Count]) {
+  V all = sums[0];
+#pragma GCC unroll 24
+  for (int n = 1; n < Count; ++n) all = all + sums[n];
+  return any(all != all);
+}
+
+// Adds the `count` rows from `first` on, with the whole block in registers. Rows past those repeat the last, in vain.
+// Needs: the rows of `total` and `right` are contiguous, and those of `right` fill the registers.
+template <int Rows, int Registers, class T>
+KS_INLINE void add_block(const Product<T>& p, Int first, Int count) {
+  constexpr int kWidth = kLanes<T>;
+  using V = simd<T, kWidth>;
+  V sums[Rows * Registers];
+  Int offsets[Rows];
+  T* const total = p.total.data + first * p.total.row_stride;
+  const Int stride = p.total.row_stride;
+#pragma GCC unroll 24
+  for (V& sum : sums) sum = V(T(0));
+#pragma GCC unroll 6
+  for (int row = 0; row < Rows; ++row) {
+    offsets[row] = min(Int{row}, count - 1) * p.left.row_stride;
+    __builtin_prefetch(total + min(Int{row}, count - 1) * stride + p.columns - 1, 1);
+  }
+  const T* const left = p.left.at(first, 0);
+#pragma GCC unroll 2
+  for (Int k = 0; k < p.inner; ++k) {
+    const T* const column = left + k * p.left.column_stride;
+    const T* const right = p.right.data + k * p.right.row_stride;
+#pragma GCC unroll 24
+    for (int n = 0; n < Rows * Registers; ++n)
+      sums[n] =
+          fma(V(column[offsets[n / Registers]]), load<kWidth>(right + n % Registers * kWidth, AllLanes()), sums[n]);
+  }
+  if (p.guard != Guard::kNone && may_hold_nan(sums)) return add_product_plainly(p.some_rows(first, count));
+
+  const V scale(p.scale);
+  const Int in_last_register = p.columns - (Registers - 1) * kWidth;
+#pragma GCC unroll 24
+  for (int n = 0; n < Rows * Registers; ++n) {
+    if (n / Registers >= count) break;
+    T* const place = total + n / Registers * stride + n % Registers * kWidth;
+    if (n % Registers < Registers - 1 || __builtin_expect(in_last_register == kWidth, 1)) {
+      store(place, fma(scale, sums[n], load<kWidth>(place, AllLanes())), AllLanes());
+    } else {
+      const mask<kWidth> lanes = first_lanes<kWidth>(in_last_register);
+      store(place, fma(scale, sums[n], load<kWidth>(place, lanes)), lanes);
+    }
+  }
+}
+
+// A product that is no wider than a block.
+template <int Registers, class T>
+[[gnu::noinline]] void add_panel(const Product<T>& p, Prefetcher next) {
+  if constexpr (Registers > 1) {
+    if (p.columns <= (Registers - 1) * kLanes<T>) return add_panel<Registers - 1>(p, next);
+  }
+  // With fewer rows than this, a block would only wait for its sums.
+  constexpr int kFewerRows = 4;
+  Int row = 0;
+  for (; p.rows - row > 2 * kFewerRows || p.rows - row == kBlockRows; row += kBlockRows) {
+    next.step();
+    add_block<kBlockRows, Registers>(p, row, kBlockRows);
+  }
+  for (; row < p.rows; row += kFewerRows) {
+    next.step();
+    add_block<kFewerRows, Registers>(p, row, min(p.rows - row, Int{kFewerRows}));
+  }
+}
+
+// For a result of one column. Needs: the rows of `left` and the column of `right` are contiguous.
+template <class T>
+void add_dot_products(const Product<T>& p) {
+  constexpr int kWidth = kLanes<T>;
+  constexpr int kRows = 4;
+  using V = simd<T, kWidth>;
+  for (Int first = 0; first < p.rows; first += kRows) {
+    const Int count = min(Int{kRows}, p.rows - first);
+    V sums[kRows] = {};
+    const auto add_terms = [&](Int k, auto lanes) KS_INLINE_LAMBDA {
+#pragma GCC unroll 4
+      for (int row = 0; row < kRows; ++row) {
+        const T* const left = p.left.at(first + min(Int{row}, count - 1), 0);
+        sums[row] = fma(load<kWidth>(left + k, lanes), load<kWidth>(p.right.data + k, lanes), sums[row]);
+      }
+    };
+    Int k = 0;
+    for (; k + kWidth <= p.inner; k += kWidth) add_terms(k, AllLanes());
+    if (k < p.inner) add_terms(k, first_lanes<kWidth>(p.inner - k));
+    if (p.guard != Guard::kNone && may_hold_nan(sums)) {
+      add_product_plainly(p.some_rows(first, count));
+      continue;
+    }
+#pragma GCC unroll 4
+    for (int row = 0; row < kRows; ++row) {
+      if (row < count) *p.total.at(first + row, 0) += p.scale * reduce_add(sums[row]);
+    }
+  }
+}
+
+}  // namespace KS_TARGET
+}  // namespace ks::detail
