@@ -1,5 +1,7 @@
 #include "ir/tensors.h"
 
+#include <algorithm>
+
 namespace ksc::ir {
 namespace {
 
@@ -59,7 +61,8 @@ Value index_all(Builder& builder, Value tensor, ValueSpan indices) {
 }
 
 Value zip_scalars(Builder& builder, ValueSpan values, const std::function<Value(ValueSpan)>& combine) {
-  const Value model = values.front();
+  // The densest says most of the result's sizes.
+  const Value model = std::ranges::min(values, {}, [](Value value) { return value.type().boxed; });
   if (!model.type().is_tensor()) return combine(values);
   return build_one(builder, builder.sizes(model), [&](ValueSpan indices) {
     Values elements;

@@ -66,13 +66,15 @@ Inlined choose(const Unit& unit) {
 
 class Inliner : public Rewriter {
  public:
-  Inliner(Builder& target, const Inlined& inlined, bool is_crowded, std::set<FunctionId>& named)
-      : Rewriter(target), inlined_(inlined), is_crowded_(is_crowded), named_(named) {}
+  Inliner(Builder& target, const Inlined& inlined, std::size_t size, std::set<FunctionId>& named)
+      : Rewriter(target), inlined_(inlined), size_(size), named_(named) {}
 
  private:
-  // Outside loops, a call of a function with loops costs little beside them.
+  // Outside loops, a call of a function with loops costs little beside them. It helps unless that is nearly all.
   bool is_better_apart(FunctionId callee) const {
-    return is_crowded_ && loops_ == 0 && inlined_.at(callee).has_loop && inlined_.at(callee).size > kCallSize;
+    const Extent& extent = inlined_.at(callee);
+    const bool is_crowded = size_ > kCrowdedCaller && size_ - extent.size > kCrowdedCaller / 4;
+    return is_crowded && loops_ == 0 && extent.has_loop && extent.size > kCallSize;
   }
 
   void visit(const Inst& inst) override {
@@ -87,7 +89,7 @@ class Inliner : public Rewriter {
   }
 
   const Inlined& inlined_;
-  bool is_crowded_;
+  std::size_t size_;             // With all inlined.
   std::set<FunctionId>& named_;  // The functions that are still called.
   int loops_ = 0;
 };
@@ -111,8 +113,7 @@ bool inline_calls(const Unit& unit) {
     const bool survives = !inlined.contains(id) || unit.graph.is_entry(id) || named.contains(id);
     const auto is_inlined = [&](const Inst& inst) { return inst.op == Op::kCall && inlined.contains(inst.callee); };
     if (!survives || !contains(unit.module[id].body, is_inlined)) continue;
-    rewrite_function<Inliner>(unit.module, id, inlined, measure(unit.module[id].body, inlined).size > kCrowdedCaller,
-                              named);
+    rewrite_function<Inliner>(unit.module, id, inlined, measure(unit.module[id].body, inlined).size, named);
     changed = true;
   }
   return changed;

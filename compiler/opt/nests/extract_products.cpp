@@ -191,6 +191,18 @@ class NestExtractor {
     return element_of(table);
   }
 
+  // Whether it varies in every loop that a check on the path does.
+  bool meets_all_checks(Value operand, const Path& path) const {
+    Loops others;
+    return std::ranges::all_of(path, [&](const Level& level) {
+      if (!depends_(operand, *level.owner)) others.push_back(level.owner);
+      return std::ranges::all_of(level.before_child(), [&](const Inst* inst) {
+        const auto varies = [&](const Inst* loop) { return depends_(inst->operands[0], *loop); };
+        return inst->op != Op::kCheck || std::ranges::none_of(others, varies);
+      });
+    });
+  }
+
   // A check of an index that was looked up tells other code only that its tensor is not empty. If there are no others,
   // this checks as much instead.
   bool replace_checks(const Path& path) {
@@ -303,10 +315,12 @@ class NestExtractor {
       if (std::ranges::count(parts.all(), loop) == 0) batch.emplace_back(loop, outside_.map(loop->count()));
     }
     builder_.when(runs, [&] {
-      // Checks run only in a tensor's making, so an operand that may rely on one is not read in place.
-      const bool is_unchecked = replace_checks(path);
+      // Checks run only in a tensor's making, and an operand that is read in place may rely on them.
+      const Value checker = replace_checks(path) ? Value() : meets_all_checks(term.left, path) ? term.left : term.right;
+      const bool is_checked = !checker || meets_all_checks(checker, path);
       const auto find = [&](Value operand) {
-        const std::optional<Access> in_place = is_unchecked ? find_in_place(operand, parts) : std::nullopt;
+        const std::optional<Access> in_place =
+            is_checked && operand != checker ? find_in_place(operand, parts) : std::nullopt;
         return in_place ? *in_place : make_tensor(operand, path);
       };
       const std::array matrices = {total, find(term.left), find(term.right)};
