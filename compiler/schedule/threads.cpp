@@ -11,12 +11,11 @@
 #include <algorithm>
 
 #include "ir/chunks.h"
-#include "ir/product.h"
 #include "ir/rewriter.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
-#include "schedule/cost.h"
 #include "schedule/passes.h"
+#include "schedule/work.h"
 
 namespace ksc::schedule {
 namespace {
@@ -32,11 +31,6 @@ constexpr std::int64_t kMostNarrowCopies = 4096;
 // Copies are merged one at a time, so they must be a small part of the work, or else be only one.
 constexpr double kWorkPerCopiedElement = 32;
 constexpr double kLeastWorkPerCopiedElement = 4;
-constexpr double kElementsPerBox = 256;  // As many as take the time of its allocation.
-constexpr std::int64_t kSampledRows = 256;
-constexpr double kVectorSpeedUp = 8;
-constexpr double kProductSpeedUp = 32;
-constexpr double kAssumedTrips = 16;
 constexpr std::int64_t kWidestVector = 16;
 
 // How one loop writes to the references from outside it.
@@ -105,79 +99,12 @@ class Threader : public Rewriter {
   }
 
  private:
-  Value to_float(Value integer) { return builder.scalar(Prim::kToFloat, {integer}); }
-
-  // From what is known at that depth. A tile is as long as the others, and a triangle half as wide as its loop is long.
-  Value estimate_trips(Value count, int depth) {
-    if (count.depth() <= depth) return to_float(map(count));
-    if (const Inst* choice = count.def(); choice != nullptr && (choice->is(Prim::kMin) || choice->is(Prim::kSelect)))
-      return estimate_trips(std::ranges::min(ValueSpan(choice->operands).last(2), {}, &Value::depth), depth);
-    if (const Inst* loop = bounding_loop(count))
-      return builder.mul(estimate_trips(loop->count(), depth), builder.number(0.5));
-    if (const Inst* product = def_if(count, Prim::kMul))
-      return builder.mul(estimate_trips(product->operands[0], depth), estimate_trips(product->operands[1], depth));
-    const Inst* size = def_if(count, Op::kSize);
-    const Inst* row = size != nullptr ? def_if(size->operands[0], Op::kIndex) : nullptr;
-    if (row == nullptr || row->operands[0].depth() > depth) return builder.number(kAssumedTrips);
-    const Value rows = map(row->operands[0]);
-    const auto of_middle_row = [&] {
-      const Value middle = builder.div(builder.size(rows), Value::integer(2));
-      return Values{to_float(builder.size(builder.index(rows, middle), size->number))};
-    };
-    return builder
-        .branch(builder.is_positive(builder.size(rows)), of_middle_row, [&] { return Values{builder.number(0)}; })
-        .front();
-  }
-
-  // Of a ragged tensor, by a sample of its rows.
-  Value estimate_elements(Value ref) {
-    Value elements = builder.number(1);
-    if (ref.type().is_dense()) {
-      for (const Value size : builder.sizes(ref)) elements = builder.mul(elements, to_float(size));
-      return elements;
-    }
-    const Value step = builder.add(builder.div(builder.size(ref), Value::integer(kSampledRows)), Value::integer(1));
-    const Value sample = reduce(builder, Combine::kSum, ceiling(builder, builder.size(ref), step), [&](Value k) {
-      return builder.add(estimate_elements(builder.index(ref, builder.mul(k, step))), builder.number(kElementsPerBox));
-    });
-    return builder.mul(sample, to_float(step));
-  }
-
-  // For one pass over the region, from the trip counts that are known at that depth.
-  Value estimate_work(const Region& region, int depth, double scale) {
-    double fixed = 1;
-    Value total = builder.number(0);
-    for (const Inst* inst : region.insts) {
-      if (inst->op == Op::kAddProduct) {
-        const Product product = Product::of(*inst);
-        Value work = builder.number(1 / kProductSpeedUp);
-        for (const Value size : {product.rows, product.columns, product.inner})
-          work = builder.mul(work, estimate_trips(size, depth));
-        total = builder.add(total, work);
-        continue;
-      }
-      if (!contains_op(*inst, Op::kLoop) && !contains_op(*inst, Op::kAddProduct)) {
-        fixed += estimate_cost(*inst, 1);
-        continue;
-      }
-      for (const Region& inner : inst->regions) {
-        const Value once =
-            estimate_work(inner, depth, inst->loop && inst->loop->registers > 0 ? 1 / kVectorSpeedUp : scale);
-        const Value trips = !inst->loop                  ? builder.number(1)
-                            : inst->loop->is_conditional ? builder.number(kAssumedTrips)
-                                                         : estimate_trips(inst->count(), depth);
-        total = builder.add(total, builder.mul(once, trips));
-      }
-    }
-    return builder.add(total, builder.number(fixed * scale));
-  }
-
   Value count_chunks(const Inst& loop, Value work, std::int64_t most, const Values& shared) {
     Value wanted =
         builder.min(builder.mul(work, builder.number(1 / kWorkPerChunk)), builder.number(static_cast<double>(most)));
     Value elements;
     for (const Value ref : shared) {
-      const Value own = estimate_elements(map(ref));
+      const Value own = estimate_elements(builder, map(ref));
       elements = elements ? builder.add(elements, own) : builder.add(own, builder.number(1));
     }
     if (elements) {
@@ -268,9 +195,7 @@ class Threader : public Rewriter {
     if (loop.is_sequential() || graph_.prints(loop) ||
         (repeats_ && !contains_op(loop.body(), Op::kLoop) && !contains_op(loop, Op::kCall)))
       return false;
-    const Value each =
-        estimate_work(loop.body(), loop.index().depth() - 1, loop.loop->registers > 0 ? 1 / kVectorSpeedUp : 1);
-    const Value work = builder.mul(each, to_float(map(loop.count())));
+    const Value work = estimate_work(builder, *this, loop);
     if (work.is_constant() && work.as_number() < kWorkPerChunk * kLeastChunks) return false;
     const Writes writes(loop);
     if (const std::string reason = obstacle(loop, writes.shared); !reason.empty()) {
