@@ -105,6 +105,7 @@ class Derivatives {
   case Op::kLoadLanes:                 \
   case Op::kStoreLanes:                \
   case Op::kAddLanes:                  \
+  case Op::kMoveRows:                  \
   case Op::kMerge:                     \
   case Op::kAddProduct
 [[noreturn]] inline void never_differentiated() {

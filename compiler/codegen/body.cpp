@@ -153,6 +153,7 @@ void BodyEmitter::emit(const Inst& inst) {
     case Op::kLoadLanes:
     case Op::kStoreLanes:
     case Op::kAddLanes:
+    case Op::kMoveRows:
     case Op::kMerge:
     case Op::kAddProduct:
     case Op::kKernel: throw InternalError("an operation of another target reached the emitter");

@@ -125,6 +125,14 @@ class CpuEmitter final : public BodyEmitter {
               manner, join(arguments));
   }
 
+  void emit_move_rows(const Inst& inst) {
+    context.include("detail/staging");
+    const Strings x = names(inst.operands);
+    const std::string_view how = inst.number == 0 ? "kLoad" : inst.number == 1 ? "kStore" : "kAdd";
+    code.line("move_rows<Move::{0}>({1}.data + {2}, {3}, {4}, {5}.data, {5}.size[1], {6});", how, x[0], x[2], x[3],
+              x[4], x[5], inst.operands[1].is_constant() ? "AllLanes()" : x[1]);
+  }
+
   // The error is that of the first lane to fail.
   void emit_check_of_lanes(const Inst& check) {
     const std::string failing = "!" + name(check.operands[0]);
@@ -195,6 +203,7 @@ class CpuEmitter final : public BodyEmitter {
   void emit(const Inst& inst) override {
     if (inst.op == Op::kLoadLanes || inst.op == Op::kStoreLanes || inst.op == Op::kAddLanes) return emit_lanes(inst);
     if (inst.op == Op::kCheck && inst.operands[0].type().is_varying) return emit_check_of_lanes(inst);
+    if (inst.op == Op::kMoveRows) return emit_move_rows(inst);
     if (inst.op == Op::kMerge) return code.line("turn.merge({});", join(names(inst.operands)));
     if (inst.op == Op::kAddProduct) return emit_product(*this, inst);
     if (inst.op == Op::kLoop && inst.loop->is_threaded) return emit_threaded(inst);

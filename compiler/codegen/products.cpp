@@ -11,10 +11,11 @@ void emit_product(Variables& variables, const ir::Inst& inst) {
                        variables.name(m.row_stride), variables.name(m.column_stride));
   };
   const ir::Product product = ir::Product::of(inst);
-  variables.code.line("add_product<{}>({{{}, {}, {}, {}, {}, Guard::{}, {}}});", context.owner_type(ir::kFloat),
+  variables.code.line("add_product<{}>({{{}, {}, {}, {}, {}, Guard::{}, {}, {}}});", context.owner_type(ir::kFloat),
                       matrix(product.total), matrix(product.left), matrix(product.right),
                       join(variables.names(ir::Values{product.rows, product.columns, product.inner})),
-                      product.is_negated ? -1 : 1, product.is_guarded ? "kLeft" : "kNone", variables.where(inst));
+                      product.is_negated ? -1 : 1, product.is_guarded ? "kLeft" : "kNone", product.is_stored,
+                      variables.where(inst));
 }
 
 }  // namespace ksc::codegen

@@ -108,6 +108,7 @@ constexpr Step kBufferize = required({"bufferize", schedule::bufferize});
 constexpr Step kSkipClearing = {"skip-clearing", schedule::skip_clearing};
 constexpr Step kScheduleForCpu[] = {
     kSkipClearing,
+    {"store-products", schedule::store_products},
     {"split-quotients", schedule::split_quotients, Then::kTidyUp},
     {"choose-lanes", schedule::choose_lanes},
     {"threads", schedule::spread_over_threads},

@@ -51,6 +51,7 @@ std::string obstacle_of_operation(const Inst& inst, const Module& module) {
     case Op::kForward:
     case Op::kReverse:
     case Op::kKernel:
+    case Op::kMoveRows:
     case Op::kMerge:
     case Op::kLoadLanes:
     case Op::kStoreLanes:

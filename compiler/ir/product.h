@@ -24,15 +24,17 @@ struct Product {
   Value inner;
   bool is_negated = false;  // The product is subtracted.
   bool is_guarded = false;  // As in kGuardedMul, a zero on the left times anything is zero.
+  bool is_stored = false;   // The total is taken to be zero and is not read, even if `inner` is 0.
 
   static Product of(const Inst& inst) {
     const Values& x = inst.operands;
     const auto matrix = [&](std::size_t k) { return Matrix{x[k], x[k + 1], x[k + 2], x[k + 3]}; };
-    return {matrix(0), matrix(4), matrix(8), x[12], x[13], x[14], (inst.number & 1) != 0, (inst.number & 2) != 0};
+    const auto flag = [&](int bit) { return (inst.number & bit) != 0; };
+    return {matrix(0), matrix(4), matrix(8), x[12], x[13], x[14], flag(1), flag(2), flag(4)};
   }
 
   Attributes attributes() const {
-    return {.op = Op::kAddProduct, .number = (is_negated ? 1 : 0) | (is_guarded ? 2 : 0)};
+    return {.op = Op::kAddProduct, .number = (is_negated ? 1 : 0) | (is_guarded ? 2 : 0) | (is_stored ? 4 : 0)};
   }
   Values operands() const {
     Values all;

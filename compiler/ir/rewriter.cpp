@@ -127,6 +127,7 @@ Values Rewriter::copy_results(const Inst& inst) {
     case Op::kPack:
     case Op::kUnpack:
     case Op::kKernel:
+    case Op::kMoveRows:
     case Op::kMerge:
     case Op::kStore:
     case Op::kLoadLanes:

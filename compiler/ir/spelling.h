@@ -12,10 +12,10 @@ inline constexpr auto kScalarNames = std::to_array<std::string_view>({"u", "b", 
 static_assert(kScalarNames.size() == static_cast<std::size_t>(Scalar::kRecord) + 1);
 
 inline constexpr auto kOpNames = std::to_array<std::string_view>(
-    {"scalar",     "size",  "index",      "literal",     "rebox",     "stop_gradient", "if",         "loop",
-     "checkpoint", "call",  "forward",    "reverse",     "external",  "bench",         "missing",    "check",
-     "print",      "zeros", "zeros_like", "add_to",      "freeze",    "pack",          "unpack",     "kernel",
-     "allocate",   "store", "load_lanes", "store_lanes", "add_lanes", "merge",         "add_product"});
+    {"scalar",     "size",  "index",      "literal",     "rebox",     "stop_gradient", "if",      "loop",
+     "checkpoint", "call",  "forward",    "reverse",     "external",  "bench",         "missing", "check",
+     "print",      "zeros", "zeros_like", "add_to",      "freeze",    "pack",          "unpack",  "kernel",
+     "allocate",   "store", "load_lanes", "store_lanes", "add_lanes", "move_rows",     "merge",   "add_product"});
 static_assert(kOpNames.size() == static_cast<std::size_t>(Op::kAddProduct) + 1);
 
 inline constexpr auto kFailureNames =

@@ -20,6 +20,9 @@ Value build_one(Builder& builder, ValueSpan sizes, const std::function<Value(Val
 
 Value index_all(Builder& builder, Value tensor, ValueSpan indices);
 
+// Whether the element exists, given that the row may be only an address.
+Value is_element(Builder& builder, Value row, Value position);
+
 // Applies `combine` to the matching scalars of values of one shape, and gives a value of that shape.
 Value zip_scalars(Builder& builder, ValueSpan values, const std::function<Value(ValueSpan)>& combine);
 // A value of the same shape that holds only `scalar`.

@@ -3,6 +3,6 @@ ksc_add_stage(opt
           linear_recursion.cpp merge_loops.cpp outline.cpp prune.cpp share_folds.cpp share_regions.cpp simplify.cpp sink.cpp
           tail_calls.cpp unroll_recursion.cpp
           nests/batch_folds.cpp nests/extract_products.cpp nests/find_products.cpp nests/hoist_parts.cpp nests/interchange.cpp
-          nests/path.cpp nests/splitter.cpp nests/stencils.cpp
-          nests/tile_products.cpp
+          nests/path.cpp nests/product_layout.cpp nests/product_operands.cpp nests/splitter.cpp nests/stencils.cpp
+          nests/tile_products.cpp nests/triangles.cpp
   DEPENDS ir)

@@ -200,6 +200,7 @@ void LaneAnalysis::analyze(const Inst& inst) {
     case Op::kForward:
     case Op::kReverse:
     case Op::kKernel:
+    case Op::kMoveRows:
     case Op::kMerge:
     case Op::kLoadLanes:
     case Op::kStoreLanes:

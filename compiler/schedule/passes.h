@@ -21,6 +21,9 @@ bool split_quotients(const ir::Unit& unit);
 // Has the first loop that adds to every element of an accumulator store instead, so that nothing need clear it.
 bool skip_clearing(const ir::Unit& unit);
 
+// The same for a matrix product that covers the whole of one.
+bool store_products(const ir::Unit& unit);
+
 // Marks, in each nest, the parallel loops that it is cheapest to spread over SIMD lanes. Where that turns on the sizes,
 // the nest is copied and chooses when it runs.
 bool choose_lanes(const ir::Unit& unit);

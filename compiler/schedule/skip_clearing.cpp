@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "ir/product.h"
 #include "ir/walk.h"
 #include "schedule/passes.h"
 
@@ -32,24 +33,64 @@ int count_writes(const Inst& inst, Value root) {
   return writes;
 }
 
-void skip_in(const Region& region) {
+// Calls `try_storing` for each accumulator, with the first instruction that writes to it, if that does so at one place.
+void for_each_first_write(const Region& region, const std::function<bool(Inst&, Value ref)>& try_storing) {
   ValueSet unwritten;
   for (Inst* inst : region.insts) {
     if (inst->op == Op::kZeros && inst->result().type().scalar != Scalar::kRecord) unwritten.insert(inst->result());
     for (const Value root : unwritten.empty() ? Values() : written_roots(*inst)) {
-      Inst* add = unwritten.erase(root) > 0 ? covering_add(*inst, root, root.def()->operands) : nullptr;
-      if (add == nullptr || count_writes(*inst, root) > 1) continue;
-      root.def()->op = Op::kAllocate;
-      add->op = Op::kStore;
+      if (unwritten.erase(root) > 0 && count_writes(*inst, root) == 1 && try_storing(*inst, root))
+        root.def()->op = Op::kAllocate;
     }
-    for (const Region& inner : inst->regions) skip_in(inner);
+    for (const Region& inner : inst->regions) for_each_first_write(inner, try_storing);
   }
+}
+
+bool store_by_loop(Inst& inst, Value ref) {
+  Inst* add = covering_add(inst, ref, ref.def()->operands);
+  if (add != nullptr) add->op = Op::kStore;
+  return add != nullptr;
+}
+
+bool covers(const Product& product, Value ref) {
+  const Matrix& total = product.total;
+  const bool by_rows = total.column_stride.is_integer(1);
+  const Values sizes = by_rows ? Values{product.rows, product.columns} : Values{product.columns, product.rows};
+  return total.tensor == ref && sizes == ref.def()->operands && total.offset.is_integer(0) &&
+         (by_rows || total.row_stride.is_integer(1)) && (by_rows ? total.row_stride : total.column_stride) == sizes[1];
+}
+
+// A product stands in a branch that tests for empty loops. The other side gets one with no terms.
+bool store_by_product(Function& function, Inst& inst, Value ref) {
+  const std::vector<Inst*> alone = {&inst};
+  for (Inst* add : inst.op == Op::kIf ? inst.body().insts : alone) {
+    if (add->op != Op::kAddProduct || !covers(Product::of(*add), ref)) continue;
+    Product product = Product::of(*add);
+    product.is_stored = true;
+    add->number = product.attributes().number;
+    if (add == &inst) return true;
+    product.inner = Value::integer(0);
+    product.left = product.right = {Value::zero(kFloat.stacked(true)), product.inner, product.inner, product.inner};
+    Inst& clearing = function.new_inst(*add, add->origin);
+    clearing.operands = product.operands();
+    inst.regions[1].insts.push_back(&clearing);
+    return true;
+  }
+  return false;
 }
 
 }  // namespace
 
 bool skip_clearing(const Unit& unit) {
-  for (const FunctionId id : unit.functions) skip_in(unit.module[id].body);
+  for (const FunctionId id : unit.functions) for_each_first_write(unit.module[id].body, store_by_loop);
+  return false;
+}
+
+bool store_products(const Unit& unit) {
+  for (const FunctionId id : unit.functions) {
+    Function& function = unit.module[id];
+    for_each_first_write(function.body, [&](Inst& inst, Value ref) { return store_by_product(function, inst, ref); });
+  }
   return false;
 }
 

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 
+#include "ir/chunks.h"
 #include "ir/fold.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
+#include "schedule/staging.h"
 
 namespace ksc::schedule {
 namespace {
@@ -257,7 +259,17 @@ class BodyVectorizer : public Rewriter {
     }
   }
 
+  void visit_staged_access(const Inst& inst, Value buffer) {
+    const View place = step_into({buffer, uniform(Value::integer(0)), 0, true}, uniform(step_));
+    const Registers outer = std::exchange(mask_, Registers(count_, Value::boolean(true)));
+    if (inst.op == Op::kIndex) lanes_[inst.result()] = {access(Op::kLoadLanes, place, {})};
+    if (inst.op != Op::kIndex) access(Op::kStoreLanes, place, registers(inst.operands[2]));
+    mask_ = outer;
+  }
+
   void visit_access(const Inst& inst) {
+    if (const auto staged = buffers_.find(&inst); staged != buffers_.end())
+      return visit_staged_access(inst, staged->second);
     const Variation address = analysis_.address(inst);
     if (address == Variation::kUniform && inst.op == Op::kAddTo) {
       // One negation of the total is cheaper than one of each register.
@@ -373,6 +385,7 @@ class BodyVectorizer : public Rewriter {
       if (lanes_diverge)
         mask_ = narrowed(compare(Prim::kLt, uniform(index), lanes(loop.count()), is_small(loop.count())).registers);
       bind(loop.index(), index);
+      step_ = step;
       unflatten(loop.carried(), carried);
       run_insts(loop.body());
       Iteration iteration{flatten(loop.carried(), loop.next())};
@@ -388,10 +401,48 @@ class BodyVectorizer : public Rewriter {
     });
   }
 
+  void move_rows(const Inst& access, const Chunk& block, Value buffer) {
+    const View start = step_into(view(access.operands[0]), uniform(block.first));
+    const int how = access.op == Op::kIndex ? 0 : access.op == Op::kStore ? 1 : 2;
+    builder.emit({.op = Op::kMoveRows, .number = how},
+                 {start.tensor, mask_.front(), start.offset.base, start.offset.stride, block.count, buffer},
+                 std::span<Type>());
+  }
+
+  // See Note [Staged rows].
+  Values run_staged(const Inst& loop, const std::vector<const Inst*>& staged, ValueSpan initial) {
+    const Value length = Value::integer(kStagedBlock);
+    const Value count = map(loop.count());
+    return builder.loop(ceiling(builder, count, length), initial, [&](Value number, ValueSpan carried) {
+      const Chunk block = Chunk::cut(builder, count, length, number);
+      for (const Inst* access : staged) {
+        Value& buffer = buffers_[access] = private_tensor(Op::kAllocate, kFloat.stacked(true), {length});
+        if (access->op != Op::kIndex) continue;
+        move_rows(*access, block, buffer);
+        buffer = builder.freeze(buffer);
+      }
+      const Values results = run_loop(loop, block.first, block.count, carried, false);
+      for (const Inst* access : staged) {
+        const Value buffer = buffers_.extract(access).mapped();
+        if (access->op != Op::kIndex) move_rows(*access, block, builder.freeze(buffer));
+      }
+      Iteration iteration{to_values(ValueSpan(results).first(carried.size()))};
+      for (std::size_t k = 0; const Output& output : loop.loop->outputs) {
+        const std::size_t count_here = takes_registers(loop.output_results()[k++]) ? count_ : 1;
+        for (std::size_t r = 0; r < count_here; ++r)
+          iteration.add(results[carried.size() + iteration.yields.size()], output);
+      }
+      return iteration;
+    });
+  }
+
   void visit_loop(const Inst& loop) {
     constexpr double kLargestCopiedBody = 150;
     const Value zero = Value::integer(0);
     const Values initial = flatten(loop.carried(), loop.initial());
+    const std::vector<const Inst*> staged = find_staged_accesses(loop, analysis_);
+    if (!staged.empty() && (count_ == 1 || mask_.front().is_constant()))
+      return unflatten(loop.results, run_staged(loop, staged, initial));
     if (analysis_.is_uniform(loop.count()))
       return unflatten(loop.results, run_loop(loop, zero, map(loop.count()), initial, false));
     const Registers counts = masked(Combine::kSum, registers(loop.count()));
@@ -433,7 +484,9 @@ class BodyVectorizer : public Rewriter {
   Registers mask_;
   ValueMap<Lanes> lanes_;
   ValueMap<View> views_;
-  ValueMap<Registers> birth_masks_;  // For private tensors.
+  std::unordered_map<const Inst*, Value> buffers_;  // For the staged accesses of the current loop,
+  Value step_;                                      // and how far it is into its block.
+  ValueMap<Registers> birth_masks_;                 // For private tensors.
 };
 
 }  // namespace

@@ -162,22 +162,25 @@ def graded_pieces(name: str, function: Function, limit: mpf, degree: int) -> Str
     return struct
 
 
+def rational(name: str, function: Function, limit: mpf, degree: int) -> Struct:
+    p, q = fit_odds(function, limit, degree, FLOAT)
+    struct = Struct(name, FLOAT)
+    struct.constant("kLimit", "The largest x to evaluate.", limit)
+    struct.array("kFor", f"a = x + x P(x), for a / (a + b) to a relative {float(p.error):.1e}.", p.coefficients)
+    struct.array("kAgainst", "b = (kLimit - x) Q(x).", q.coefficients)
+    return struct
+
+
 def erf() -> Iterator[Struct]:
     yield graded_pieces("GradedErf", mp.erf, mpf(4), 3)
     yield equal_pieces("CentredErf", mp.erf, FLOAT, 32, mpf(1) / 8, 4)
     yield equal_pieces("CentredErf", mp.erf, DOUBLE, 16, mpf(13) / 32, 12)
-
-    limit = mpf(4)
-    p, q = fit_odds(mp.erf, limit, 6, FLOAT)
-    struct = Struct("RationalErf", FLOAT)
-    struct.constant("kLimit", "The largest x to evaluate.", limit)
-    struct.array("kFor", f"a = x + x P(x), for a / (a + b) to a relative {float(p.error):.1e}.", p.coefficients)
-    struct.array("kAgainst", "b = (kLimit - x) Q(x).", q.coefficients)
-    yield struct
+    yield rational("RationalErf", mp.erf, mpf(4), 6)
 
 
 def tanh() -> Iterator[Struct]:
     yield graded_pieces("GradedTanh", mp.tanh, mpf(9), 4)
+    yield rational("RationalTanh", mp.tanh, mpf(9), 6)
 
 
 HEADERS = {make.__name__: make for make in (erf, exp, log, sin_cos, softplus, tanh)}

@@ -354,6 +354,7 @@ class KernelEmitter final : public Statements {
       case Op::kPack:
       case Op::kUnpack:
       case Op::kKernel:
+      case Op::kMoveRows:
       case Op::kMerge:
       case Op::kLoadLanes:
       case Op::kStoreLanes:

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "ir/walk.h"
+#include "opt/nests/triangles.h"
 
 namespace ksc::opt {
 namespace {
@@ -103,9 +104,10 @@ class Finder {
     for (ProductTerm& term : site.terms) {
       auto level = path.end();
       while (term.rows == nullptr || term.columns == nullptr || term.inner == nullptr) {
-        if (level == path.begin() || !(--level)->is_loop()) return false;
-        const Inst& loop = *level->owner;
-        if (loop.is_sequential()) continue;
+        if (level == path.begin()) return false;
+        const Inst& loop = *(--level)->owner;
+        if (!level->is_loop() && (level + 2 != path.end() || loop.op != Op::kIf)) return false;
+        if (!level->is_loop() || loop.is_sequential()) continue;
         const bool in_left = depends_(term.left, loop);
         const bool in_right = depends_(term.right, loop);
         const Inst*& part = in_left && in_right ? term.inner : in_left ? term.rows : term.columns;
@@ -119,7 +121,26 @@ class Finder {
     site.path.assign(first, path.end());
     const bool fits =
         site.is_in_fold() ? reach_ == Reach::kPastFolds && can_batch(site.path) : is_rectangular(site.path);
-    return fits && !is_convolution(site.path);
+    const auto allows_mask = [&](ProductTerm& term) { return can_mask(site, term); };
+    return fits && (!site.is_masked() || std::ranges::all_of(site.terms, allows_mask)) && !is_convolution(site.path);
+  }
+
+  // A sum is then found for every row and column, and an addition gets a left operand of zero, which needs the guard.
+  static bool can_mask(const ProductSite& site, ProductTerm& term) {
+    const Level& innermost = site.path.back();
+    if (term.rows == innermost.owner && !term.is_guarded) {
+      std::swap(term.left, term.right);
+      std::swap(term.rows, term.columns);
+    }
+    const bool adds = site.add != nullptr;
+    if (adds && !term.is_guarded && !site.add->origin.in_reverse_pass) return false;
+    term.is_guarded |= adds;
+    const int outside = innermost.owner->index().depth() - 2;
+    return innermost.owner == (adds ? term.columns : term.inner) && !contains_op(*innermost.owner, Op::kCheck) &&
+           is_triangle(site.path[site.path.size() - 2], *term.rows, adds ? *term.inner : *term.columns,
+                       *site.path.front().owner) &&
+           (adds || can_be_read_in_vain(term.left, outside)) && can_be_read_in_vain(term.right, outside) &&
+           (!adds || root_of(site.add->operands[0]).depth() <= outside);
   }
 
   // Whether every iteration of the outermost loop takes as many steps of the fold, and adds to tensors of one size.

@@ -22,13 +22,15 @@ struct ProductTerm {
 
 // A statement that adds up only such terms.
 struct ProductSite {
-  Path path;  // Of loops alone, from the outermost that a term needs.
+  Path path;  // From the outermost loop that a term needs.
   std::vector<ProductTerm> terms;
   const ir::Inst* add = nullptr;  // The kAddTo, or else
   ir::Value sum;                  // the result of the summing loops that end the path.
 
+  // Whether it is under a triangular branch, which stands just outside the innermost loop.
+  bool is_masked() const { return !path[path.size() - 2].is_loop(); }
   // Whether a fold stands just inside the outermost loop, and has to be batched before there is a product.
-  bool is_in_fold() const { return path[1].owner->is_sequential(); }
+  bool is_in_fold() const { return path[1].is_loop() && path[1].owner->is_sequential(); }
 };
 
 // By outermost loop, and there in the order that they run.

@@ -77,7 +77,8 @@ void add_product_on_threads(const Product<T>& p) {
 
 template <class T>
 [[gnu::noinline]] void add_product(const Product<T>& given) {
-  if (given.rows <= 0 || given.columns <= 0 || given.inner <= 0) return;
+  if (given.rows <= 0 || given.columns <= 0) return;
+  if (given.inner <= 0) return add_product_plainly(given);
   const auto is_dots = [](const Product<T>& p) {
     return p.columns == 1 && p.left.column_stride == 1 && p.right.row_stride == 1 && p.inner >= kLanes<T>;
   };

@@ -20,6 +20,7 @@ inline constexpr int kBlockRegisters = 2;
 template <class T>
 [[gnu::cold, gnu::noinline]] void add_product_plainly(const Product<T>& p) {
   for (Int row = 0; row < p.rows; ++row) {
+    for (Int column = 0; column < p.columns && p.is_stored; ++column) *p.total.at(row, column) = 0;
     for (Int k = 0; k < p.inner; ++k) {
       const T left = *p.left.at(row, k);
       for (Int column = 0; column < p.columns && (p.guard != Guard::kLeft || left != 0); ++column) {
@@ -69,17 +70,19 @@ KS_INLINE void add_block(const Product<T>& p, Int first, Int count) {
 
   const V scale(p.scale);
   const Int in_last_register = p.columns - (Registers - 1) * kWidth;
+  const auto finish = [&](bool is_stored, auto last_lanes) KS_INLINE_LAMBDA {
 #pragma GCC unroll 24
-  for (int n = 0; n < Rows * Registers; ++n) {
-    if (n / Registers >= count) break;
-    T* const place = total + n / Registers * stride + n % Registers * kWidth;
-    if (n % Registers < Registers - 1 || __builtin_expect(in_last_register == kWidth, 1)) {
-      store(place, fma(scale, sums[n], load<kWidth>(place, AllLanes())), AllLanes());
-    } else {
-      const mask<kWidth> lanes = first_lanes<kWidth>(in_last_register);
-      store(place, fma(scale, sums[n], load<kWidth>(place, lanes)), lanes);
+    for (int n = 0; n < Rows * Registers; ++n) {
+      if (n / Registers >= count) break;
+      T* const place = total + n / Registers * stride + n % Registers * kWidth;
+      const auto put = [&](auto lanes) KS_INLINE_LAMBDA {
+        store(place, fma(scale, sums[n], is_stored ? V(T(0)) : load<kWidth>(place, lanes)), lanes);
+      };
+      n % Registers < Registers - 1 ? put(AllLanes()) : put(last_lanes);
     }
-  }
+  };
+  if (in_last_register < kWidth) return finish(p.is_stored, first_lanes<kWidth>(in_last_register));
+  p.is_stored ? finish(true, AllLanes()) : finish(false, AllLanes());
 }
 
 // A product that is no wider than a block.
@@ -126,7 +129,9 @@ void add_dot_products(const Product<T>& p) {
     }
 #pragma GCC unroll 4
     for (int row = 0; row < kRows; ++row) {
-      if (row < count) *p.total.at(first + row, 0) += p.scale * reduce_add(sums[row]);
+      if (row >= count) break;
+      T& total = *p.total.at(first + row, 0);
+      total = (p.is_stored ? 0 : total) + p.scale * reduce_add(sums[row]);
     }
   }
 }

@@ -29,20 +29,32 @@ struct Product {
   Int inner;
   T scale;
   Guard guard;
+  bool is_stored;  // The total is taken to be zero, and is not read.
   const char* where;
 
   Product transposed() const {
     const auto other = static_cast<Guard>(-static_cast<int>(guard));
-    return {total.transposed(), right.transposed(), left.transposed(), columns, rows, inner, scale, other, where};
+    return {total.transposed(),
+            right.transposed(),
+            left.transposed(),
+            columns,
+            rows,
+            inner,
+            scale,
+            other,
+            is_stored,
+            where};
   }
   Product some_rows(Int first, Int count) const {
-    return {total.from(first, 0), left.from(first, 0), right, count, columns, inner, scale, guard, where};
+    return {total.from(first, 0), left.from(first, 0), right, count, columns, inner, scale, guard, is_stored, where};
   }
   Product some_columns(Int first, Int count) const {
-    return {total.from(0, first), left, right.from(0, first), rows, count, inner, scale, guard, where};
+    return {total.from(0, first), left, right.from(0, first), rows, count, inner, scale, guard, is_stored, where};
   }
   Product some_terms(Int first, Int count) const {
-    return {total, left.from(0, first), right.from(first, 0), rows, columns, count, scale, guard, where};
+    return {
+        total, left.from(0, first), right.from(first, 0), rows, columns, count, scale, guard, is_stored && first == 0,
+        where};
   }
 };
 

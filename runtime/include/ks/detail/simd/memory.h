@@ -69,6 +69,8 @@ KS_INLINE void masked_store(T* target, simd<T, N> v, mask<N> m) {
     __builtin_ia32_storeupd512_mask(address, bit_cast<Register<Float, N>>(v.raw), m.raw);
   }
 #elif defined(KS_AVX2)
+  // On AMD's processors a masked store takes a dozen cycles.
+  if (all(m)) return void(*reinterpret_cast<typename Unaligned<T, N>::type*>(target) = v.raw);
   auto* address = reinterpret_cast<Register<Float, N>*>(target);
   if constexpr (sizeof(T) == 4) {
     __builtin_ia32_maskstoreps256(address, m.raw, v.raw);

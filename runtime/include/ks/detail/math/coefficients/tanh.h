@@ -6,6 +6,9 @@ namespace ks::detail::coefficients {
 template <class T>
 struct GradedTanh;
 
+template <class T>
+struct RationalTanh;
+
 template <>
 struct GradedTanh<float> {
   // The largest x to evaluate.
@@ -43,6 +46,18 @@ struct GradedTanh<float> {
        -0x1.0d8f8cp-9f,  -0x1.54ec6cp-10f, -0x1.a4eebap-11f, -0x1.fa6a88p-12f, -0x1.27edecp-12f, -0x1.4e7c14p-13f,
        -0x1.6b50c4p-14f, -0x1.77c65p-15f,  -0x1.6d05ecp-16f, -0x1.45b1e2p-17f, -0x1.00643ep-18f, -0x1.453c4ap-20f,
        -0x1.b43d92p-23f, 0x0p+0f}};
+};
+
+template <>
+struct RationalTanh<float> {
+  // The largest x to evaluate.
+  static constexpr float kLimit = 0x1.2p+3f;
+  // a = x + x P(x), for a / (a + b) to a relative 3.2e-08.
+  static constexpr float kFor[] = {-0x1.21d59p-25f, 0x1.2c97cp-2f,   0x1.658858p-3f, 0x1.514746p-5f,
+                                   0x1.14aa4cp-7f,  0x1.4682f8p-10f, 0x1.7a1fbep-14f};
+  // b = (kLimit - x) Q(x).
+  static constexpr float kAgainst[] = {0x1.c71c72p-4f,  -0x1.0ef286p-4f, 0x1.0dda68p-6f,
+                                       -0x1.1734c6p-9f, 0x1.2a2cdep-13f, -0x1.051bf2p-18f};
 };
 
 }  // namespace ks::detail::coefficients

@@ -1,0 +1,85 @@
+// Moves between rows that lie `stride` apart and registers that have a lane for each row.
+#pragma once
+
+#include "ks/detail/simd/memory.h"
+
+namespace ks::detail {
+inline namespace KS_TARGET {
+
+// Shuffles are cheapest within each 16 bytes of a register: a quad.
+template <class T>
+inline constexpr int kQuad = 16 / sizeof(T);
+
+namespace native {
+
+// Quad q comes from source + q * stride.
+template <int N, class T>
+KS_INLINE Register<T, N> load_quads(const T* source, std::int64_t stride) {
+  if constexpr (N == kQuad<T>) {
+    return *reinterpret_cast<const typename Unaligned<T, N>::type*>(source);
+  } else {
+    return shuffle<N, 0>(load_quads<N / 2>(source, stride),
+                         load_quads<N / 2>(source + N / 2 / kQuad<T> * stride, stride));
+  }
+}
+
+template <bool Adds, int N, class T>
+KS_INLINE void store_quads(T* target, std::int64_t stride, Register<T, N> quads) {
+  if constexpr (N == kQuad<T>) {
+    *reinterpret_cast<typename Unaligned<T, N>::type*>(target) = Adds ? load_quads<N>(target, 0) + quads : quads;
+  } else {
+    store_quads<Adds, N / 2>(target, stride, shuffle<N / 2, 0>(quads, quads));
+    store_quads<Adds, N / 2>(target + N / 2 / kQuad<T> * stride, stride, shuffle<N / 2, N / 2>(quads, quads));
+  }
+}
+
+// In each quad, interleaves one half of a's lanes with the same half of b's.
+template <int Half, int Quad, class R, int... K>
+KS_INLINE R zip_quads(R a, R b, Indices<K...>) {
+  return __builtin_shufflevector(a, b, (K / Quad * Quad + Half * Quad / 2 + K % Quad / 2 + K % 2 * sizeof...(K))...);
+}
+
+// Transposes each square that the registers' quads make.
+template <class R, int Quad>
+KS_INLINE void transpose_quads(R (&registers)[Quad]) {
+  constexpr IndicesBelow<sizeof(R) / 16 * Quad> kAll;
+#pragma GCC unroll 2
+  for (int round = 1; round < Quad; round *= 2) {
+    R zipped[Quad];
+#pragma GCC unroll 2
+    for (int k = 0; k < Quad / 2; ++k) {
+      zipped[2 * k] = zip_quads<0, Quad>(registers[k], registers[k + Quad / 2], kAll);
+      zipped[2 * k + 1] = zip_quads<1, Quad>(registers[k], registers[k + Quad / 2], kAll);
+    }
+#pragma GCC unroll 4
+    for (int k = 0; k < Quad; ++k) registers[k] = zipped[k];
+  }
+}
+
+}  // namespace native
+
+// Takes a quad from each row. Register k, at lanes + k * lanes_stride, gets their elements k.
+template <class T>
+KS_INLINE void quads_to_lanes(T* lanes, std::int64_t lanes_stride, const T* rows, std::int64_t stride) {
+  native::Register<T, kLanes<T>> registers[kQuad<T>];
+#pragma GCC unroll 4
+  for (int k = 0; k < kQuad<T>; ++k) registers[k] = native::load_quads<kLanes<T>>(rows + k * stride, kQuad<T> * stride);
+  native::transpose_quads(registers);
+#pragma GCC unroll 4
+  for (int k = 0; k < kQuad<T>; ++k) store(lanes + k * lanes_stride, simd<T, kLanes<T>>(registers[k]), AllLanes());
+}
+
+// The other way. Rows that it adds to may overlap.
+template <bool Adds, class T>
+KS_INLINE void lanes_to_quads(const T* lanes, std::int64_t lanes_stride, T* rows, std::int64_t stride) {
+  native::Register<T, kLanes<T>> registers[kQuad<T>];
+#pragma GCC unroll 4
+  for (int k = 0; k < kQuad<T>; ++k) registers[k] = load<kLanes<T>>(lanes + k * lanes_stride, AllLanes()).raw;
+  native::transpose_quads(registers);
+#pragma GCC unroll 4
+  for (int k = 0; k < kQuad<T>; ++k)
+    native::store_quads<Adds, kLanes<T>>(rows + k * stride, kQuad<T> * stride, registers[k]);
+}
+
+}  // namespace KS_TARGET
+}  // namespace ks::detail
