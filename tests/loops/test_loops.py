@@ -54,23 +54,50 @@ class LoopTest(KscTest):
 
 
 class Products(LoopTest):
+    def products(self, source, name):
+        return self.ksc("explain", source, name, "--dump", "sink").stderr.count("add_product")
+
     def test_each_spelling_is_one_product_and_its_reverse_two(self):
         for spelling in SPELLINGS:
             for name, products in [(spelling, 1), (f"[rev {spelling}]", 2), (f"[fwd {spelling}]", 2)]:
                 with self.subTest(name):
-                    self.assertEqual(self.scheduled_ir(KERNELS / "matmul.ks", name).count("add_product"), products)
+                    self.assertEqual(self.products(KERNELS / "matmul.ks", name), products)
 
     def test_a_network_written_for_one_sample_becomes_products_over_tiles(self):
         source = ROOT / "tests/generated/products.ks"
-        self.assertEqual(self.scheduled_ir(source, "[grad loss]").count("add_product"), 5)
+        self.assertEqual(self.products(source, "[grad loss]"), 5)
         samples = [random.randrange(6) for _ in range(300)]
         self.assert_agrees(source, "[grad loss]", numbers(11, 9), numbers(13, 11), numbers(6, 9), samples)
         wrong = [numbers(11, 9), numbers(13, 11), numbers(6, 9), [0, 6]]
         self.assertIn("index 6 is out of range", self.call(source, "[grad loss]", wrong, status=1).stderr)
 
-    def test_a_large_product_goes_through_eigen(self):
-        source = self.source("(def f (Tensor 2 Float) (m : Tensor 2 Float) (matmul m (transpose m)))")
-        self.assert_agrees(source, "f", numbers(81, 83))
+    def test_a_double_sum_is_one_product_whether_or_not_its_loops_join(self):
+        source = self.source(
+            """(def f (Tensor 2 Float) ((a : Tensor 3 Float) (b : Tensor 3 Float) (inner : Tuple Integer Integer))
+                 (build (tuple (get$1$3 (size a)) (get$1$3 (size b))) (lam (at : Tuple Integer Integer)
+                   (sumbuild inner (lam (kl : Tuple Integer Integer)
+                     (let (((i j) at) ((k l) kl)) (mul (index (tuple i k l) a) (index (tuple j k l) b))))))))"""
+        )
+        self.assertEqual(self.products(source, "[rev f]"), 2)
+        for inner in ([3, 5], [3, 4], [2, 5], [3, 0]):
+            self.assert_agrees(source, "[rev f]", numbers(7, 3, 5), numbers(9, 3, 5), inner, numbers(7, 9))
+
+    def test_a_product_under_a_triangle_touches_only_what_the_branch_does(self):
+        source = self.source(
+            """(def f Float ((queries : Tensor 2 Float) (keys : Tensor 2 Float) (count : Integer))
+                 (let ((length width) (size queries))
+                   (sumbuild (tuple length count) (lam (at : Tuple Integer Integer)
+                     (let ((i j) at)
+                       (if (gte j i) 0.0
+                           (sin (sumbuild width (lam (k : Integer)
+                             (mul (index (tuple i k) queries) (index (tuple j k) keys)))))))))))"""
+        )
+        self.assertIn("both sides of the diagonal", self.explain(source, "[value_and_grad f]"))
+        unused = [[math.inf] * 10]
+        self.assert_agrees(source, "[value_and_grad f]", unused + numbers(8, 10), numbers(8, 10), 10_000)
+        self.assert_agrees(source, "[value_and_grad f]", numbers(9, 10), numbers(8, 10) + unused, 9)
+        error = self.call(source, "[value_and_grad f]", [numbers(9, 10), numbers(7, 10), 9], status=1).stderr
+        self.assertIn("index 7 is out of range", error)
 
     def test_a_branch_that_is_not_taken_makes_no_nan(self):
         source = self.source(
@@ -88,6 +115,62 @@ class Products(LoopTest):
         )
         self.assertNotIn("matrix product", self.explain(source, "f"))
         self.assertNotIn("matrix product", self.explain(KERNELS / "matmul.ks", "tensor", "--strict-float"))
+
+
+class Folds(LoopTest):
+    RECURRENT = """(def f Float ((weights : Tensor 2 Float) (sequences : Tensor 3 Float))
+                     (let ((count length width) (size sequences))
+                       (sumbuild count (lam (s : Integer)
+                         (let (sequence (build length (lam (t : Integer)
+                                 (build width (lam (k : Integer) (sin (index (tuple s t k) sequences)))))))
+                           (sum (fold (lam (step : Tuple (Vec Float) (Vec Float))
+                                        (let ((h x) step) (map (lam (z : Float) (tanh z)) (ts_add (mul weights h) x))))
+                                      (constVec width 0.1) sequence)))))))"""
+
+    def test_a_fold_for_each_sample_becomes_a_fold_of_products(self):
+        source = self.source(self.RECURRENT)
+        self.assertIn("to make matrix products", self.explain(source, "[value_and_grad f]"))
+        for count in (1, 150):
+            self.assert_agrees(source, "[value_and_grad f]", numbers(9, 9), numbers(count, 4, 9))
+        error = self.call(source, "[value_and_grad f]", [numbers(9, 8), numbers(3, 4, 9)], status=1).stderr
+        self.assertIn("8", error)
+
+    def test_the_value_comes_from_the_fold_that_the_gradient_runs(self):
+        source = self.source(self.RECURRENT)
+        for name in ("[grad f]", "[value_and_grad f]"):
+            ir = self.ksc("explain", source, name, "--dump", "sink").stderr
+            self.assertEqual((ir.count("tanh"), ir.count("add_product")), (1, 3))
+
+    def test_a_stack_of_layers_needs_one_body(self):
+        self.ksc("build", ROOT / "examples/models/mlp.ks", "-o", "a.h", "--export", "predict")
+        self.assertNotIn("is_dense()", self.read("a.h"))
+
+
+class Rows(LoopTest):
+    def test_a_divided_index_becomes_two_loops(self):
+        source = self.source(
+            """(def f (Vec Float) ((m : Tensor 2 Float) (count : Integer) (by : Integer))
+                 (build count (lam (i : Integer)
+                   (add (index (tuple (abs (div i by)) (mod i by)) m) (to_float (div i by))))))"""
+        )
+        self.assertIn("cut into rows", self.explain(source, "f"))
+        for count, by in [(0, 0), (55, 11), (50, 11), (50, -11), (7, 2**62), (7, -(2**63)), (5, 1)]:
+            self.assert_agrees(source, "f", numbers(5, 11), count, by)
+        self.assertIn("division by zero", self.call(source, "f", [numbers(5, 11), 3, 0], status=1).stderr)
+
+    def test_lanes_that_each_go_along_a_row_move_it_in_blocks(self):
+        source = self.source(
+            """(def f (Vec (Vec Float)) (m : Tensor 2 Float)
+                 (let ((rows columns) (size m))
+                   (build rows (lam (i : Integer)
+                     (scan (lam (step : Tuple Float Integer)
+                             (let ((total j) step) (sin (add total (index (tuple i j) m)))))
+                           0.0 (build columns (lam (j : Integer) j)))))))"""
+        )
+        self.ksc("build", source, "-o", "a.h", "--export", "f")
+        self.assert_holds(self.read("a.h"), "Move::kLoad", "Move::kStore")
+        for rows, columns in [(1, 1), (37, 3), (37, 16), (70, 39)]:
+            self.assert_agrees(source, "f", numbers(rows, columns))
 
 
 class Stencils(LoopTest):

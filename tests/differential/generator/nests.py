@@ -1,10 +1,11 @@
-"""Random loop nests of the kinds that the optimiser reshapes: products, stencils and rows, at sizes that fill SIMD
-registers and tiles."""
+"""Random loop nests of the kinds that the optimiser reshapes: products, layers, stencils and rows, at sizes that fill
+SIMD registers and tiles."""
 
 import math
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ks_types import FLOAT, INTEGER, Size, Tensor, Type, Value, tuple_of, vec
 from runner import Call
@@ -143,7 +144,7 @@ class NestWriter:
 
     def position(self, index: Index, tests: list[str]) -> str:
         i, n, by = index.name, index.size, self.rng.choice([1, 1, 2])
-        match self.rng.randrange(9):
+        match self.rng.randrange(10):
             case 0:
                 return f"(sub (sub {n} 1) {i})"
             case 1:
@@ -163,22 +164,59 @@ class NestWriter:
                 return f"(sub {i} {by})"
             case 7:
                 return f"(if (eq {i} (sub {n} 1)) 0 (add {i} 1))"
+            case 8:
+                return f"({self.rng.choice(['div', 'mod'])} {i} (max {self.rng.choice(self.sizes)} 1))"
         tests.append(f"(lt (add {i} {by}) {n})")
         return f"(add {i} {by})"
 
     def product(self, indices: Indices, depth: int) -> str:
-        inner = self.index(self.around())
+        inner = [self.index(self.around())]
+        if self.rng.random() < 0.2:
+            inner.append(self.index(self.around() + inner))
         sides = [self.rng.choice(["left", "left", "right", "right", "both"]) for _ in indices]
         if len(indices) > 1 and self.rng.random() < 0.8:
             sides[-2:] = self.rng.sample(["left", "right"], 2)
 
         def factor(other: str) -> str:
-            own = [index for index, side in zip(indices, sides, strict=True) if side != other] + [inner]
+            own = [index for index, side in zip(indices, sides, strict=True) if side != other] + inner
             return self.read(own, depth) if self.rng.random() < 0.7 else self.element(own, min(depth - 1, 1))
 
-        count = f"(min {indices[-1].name} {inner.size})" if indices and self.rng.random() < 0.1 else ""
-        total = self.loop("sumbuild", inner, self.around(), lambda: f"(mul {factor('right')} {factor('left')})", count)
-        return f"(mul 0.25 {total})"
+        def terms() -> str:
+            return self.nest(["sumbuild"], inner[1:], lambda: f"(mul {factor('right')} {factor('left')})")
+
+        count = f"(min {indices[-1].name} {inner[0].size})" if indices and self.rng.random() < 0.1 else ""
+        total = f"(mul 0.25 {self.loop('sumbuild', inner[0], self.around(), terms, count)})"
+        if len(indices) < 2 or self.rng.random() < 0.7:
+            return total
+        i, j = self.rng.sample([index.name for index in indices[-2:]], 2)
+        test = f"({self.rng.choice(['lt', 'lte'])} {i} (add {j} {self.rng.choice([0, 0, 2, -3])}))"
+        return f"(if {test} {' '.join(self.rng.sample([total, '0.5'], 2))})"
+
+    def layers(self, indices: Indices, depth: int) -> str:
+        """A fold of matrices over a vector, as a network written for one sample is."""
+        count = self.rng.choice([0, 1, 2, 3, 3])
+        first = self.index(self.around())
+        is_square = self.rng.random() < 0.5
+        widths = [max(first.size.at_most, 1)]
+        widths += [widths[0] if is_square else self.rng.choice([1, 5, 9, 17]) for _ in range(count)]
+        if first.size.at_most == 0 or steps(self.around()) * max(widths) ** 2 > MOST_STEPS:
+            return self.read(indices, depth)
+        matrices = [self.numbers([after, before]) for before, after in pairwise(widths)]
+        weights = self.parameter(vec(Tensor((None, None), FLOAT)), matrices)
+        start = self.nest(["build"], [first], lambda: self.read(self.around(), depth - 1))
+        push = self.nest(["build"], [Index(self.fresh("i"), size_of("3", 3))], lambda: self.read(self.around(), 0))
+        residual = "(ts_add h z)" if is_square and self.rng.random() < 0.5 else "z"
+        pushed = self.rng.choice(["0.1", "(index l push)", "total"])
+        state = "(Tuple (Vec Float) Float)"
+        step = (
+            f"(lam (step : Tuple {state} Integer) (let (((state l) step) ((h total) state)\n"
+            f"  (z (map (lam (x : Float) (tanh (add (mul 0.3 x) {pushed}))) (mul (index l {weights}) h))))\n"
+            f"  (tuple {residual} (add total (mean z)))))"
+        )
+        run = f"{step} (tuple {start} 0.2) (build (size {weights}) (lam (l : Integer) l))"
+        score = f"(lam (state : {state}) (add (mean (get$1$2 state)) (get$2$2 state)))"
+        states = self.rng.choice([f"(scan {run})", f"(Vec_init (fold {run}) (tuple (constVec 1 0.0) 0.0))"])
+        return f"(let (push {push}) (sum (map {score} {states})))"
 
     def pairs(self, indices: Indices, depth: int) -> str:
         """A sum over the other bodies, of a function of the distance to each."""
@@ -225,9 +263,11 @@ class NestWriter:
 
     def element(self, indices: Indices, depth: int) -> str:
         choice = self.rng.random()
-        if depth > 0 and choice < 0.38:
+        if depth > 0 and choice < 0.1:
+            return self.layers(indices, depth)
+        if depth > 0 and choice < 0.42:
             return self.product(indices, depth)
-        if depth > 0 and choice < 0.46 and indices:
+        if depth > 0 and choice < 0.48 and indices:
             return self.pairs(indices, depth)
         if depth > 0 and choice < 0.6 and indices:
             return self.window(indices, depth)
