@@ -167,16 +167,19 @@ void Export::emit_call(Context& context, const Strings& arguments, const Strings
   const auto call = [&](ir::FunctionId body) {
     Strings all = arguments;
     for (std::size_t k = 0; k < all.size(); ++k) {
+      const ir::Type taken = context.module[body].params[k];
       if (params[k].is_dense()) continue;
-      all[k] +=
-          context.module[body].params[k].is_dense() ? ".dense()" : ".boxed(" + context.where(function.location) + ")";
+      all[k] += taken.is_dense() ? ".dense()"
+                                 : fmt::format(".{}({})", taken == params[k] ? "boxed" : "dense_layers",
+                                               context.where(function.location));
     }
     all.insert(all.end(), outputs.begin(), outputs.end());
     return fmt::format("ksc_internals::{}({})", context.name_of(body), join(all));
   };
   Strings tests;
   for (std::size_t k = 0; k < params.size(); ++k) {
-    if (params[k] != context.module[dense].params[k]) tests.push_back(arguments[k] + ".is_dense()");
+    const ir::Type taken = context.module[dense].params[k];
+    if (taken != params[k]) tests.push_back(arguments[k] + (taken.is_dense() ? ".is_dense()" : ".has_dense_layers()"));
   }
   const std::string general_call = call(general);
   const std::size_t scalars = results.size() - outputs.size();

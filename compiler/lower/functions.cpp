@@ -115,7 +115,12 @@ void Lowering::add_entry(const types::Entry& entry, LayerStacks stacks) {
   std::ranges::transform(params, params.begin(), &ir::Type::as_dense);
   if (params != declared && stacks == LayerStacks::kBoxed) {
     const std::vector<bool> is_stack = find_layer_stacks(module_, general);
-    for (std::size_t k = 0; k < params.size(); ++k) params[k] = is_stack[k] ? declared[k] : params[k];
+    const bool is_model = std::ranges::count(is_stack, true) > 0;
+    for (std::size_t k = 0; k < params.size(); ++k) {
+      if (is_stack[k]) params[k] = params[k].row().stacked(false);
+      // Nor is a model's second body worth compiling for its tokens.
+      if (is_model && !params[k].is_differentiable()) params[k] = declared[k];
+    }
   }
   const ir::FunctionId dense = params == declared ? general : define_entry(entry, std::move(params));
   module_.entries.insert(module_.entries.end(), {general, dense});

@@ -7,8 +7,8 @@
 
 namespace ksc::lower {
 
-// Whether the second body of an entry takes a stack of layers densely too. Left boxed, it may differ in size from layer
-// to layer, and a model needs only one body.
+// Whether the second body of an entry takes a stack of layers as one dense tensor, or as a box for each layer. Those
+// may differ in size, and a model then seldom needs two bodies.
 enum class LayerStacks : bool { kBoxed, kDense };
 
 // Translates what the entries reach. Entries 2k and 2k + 1 of the module take and return the leaves of entry k

@@ -164,7 +164,9 @@ def untested_names() -> set[str]:
         return names
 
     primitives = find(r'\{"([^"]+)", (?:k[A-Z]|std::nullopt)', "compiler/types/*builtins.cpp")
-    prelude = find(r"\(def ([^\s$\[]\S*)", "prelude/*.ks")
+    definition = r"\(def ([^\s$\[]\S*)"
+    # The library is plain code over the rest, and tests/models takes it through its derivatives.
+    prelude = find(definition, "prelude/*.ks") - find(definition, "prelude/nn.ks")
     return (primitives | prelude) - words(" ".join(body for _, body in CASES)) - FOR_THE_PRELUDE_ALONE
 
 

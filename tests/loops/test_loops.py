@@ -145,6 +145,20 @@ class Folds(LoopTest):
         self.ksc("build", ROOT / "examples/models/mlp.ks", "-o", "a.h", "--export", "predict")
         self.assertNotIn("is_dense()", self.read("a.h"))
 
+    def test_layers_of_nested_rows_become_products_if_each_is_rectangular(self):
+        source = self.source(
+            """(def f Float ((layers : Vec (Vec (Vec Float))) (xs : Vec (Vec Float)))
+                 (sum (map (lam (x : Vec Float)
+                             (sum (fold (lam (step : Tuple (Vec Float) (Vec (Vec Float)))
+                                          (let ((h rows) step)
+                                            (map (lam (row : Vec Float) (tanh (dot row (slice 0 (size row) h)))) rows)))
+                                        x layers)))
+                           xs)))"""
+        )
+        self.assertIn("done as a matrix product", self.explain(source, "[grad f]"))
+        for layers in ([], numbers(2, 9, 9), [numbers(11, 9), numbers(3, 11)], [[numbers(9), numbers(4)]]):
+            self.assert_agrees(source, "[grad f]", layers, numbers(20, 9))
+
 
 class Rows(LoopTest):
     def test_a_divided_index_becomes_two_loops(self):

@@ -81,7 +81,28 @@ Array<T, Rank> owned_copy(Span<T, Rank> tensor, const char* where) {
   return owned(tensor, where);
 }
 
-// A tensor of tensors, held densely if it is rectangular. An exported function has a faster body for that case.
+template <class T, int Rank>
+bool is_rectangular(const Span<T, Rank>& tensor) {
+  Int sizes[Flat<Array<T, Rank>>::kAxes];
+  Int expected = 0;
+  Int found = 0;
+  first_sizes(tensor, sizes);
+  return has_sizes(tensor, sizes, expected, found);
+}
+
+// Needs: it is rectangular.
+template <class T, int Rank>
+Dense<Array<T, Rank>> rows_together(const Span<T, Rank>& tensor, const char* where) {
+  using Whole = Flat<Array<T, Rank>>;
+  Int sizes[Whole::kAxes];
+  first_sizes(tensor, sizes);
+  Dense<Array<T, Rank>> dense = allocate<typename Whole::Scalar, Whole::kAxes>(sizes, where);
+  copy_flat(dense.data, tensor);
+  return dense;
+}
+
+// A tensor of tensors, held densely if it is rectangular. An exported function has a faster body for that case, or, for
+// a stack of layers, for the case that each layer is.
 template <class Boxed>
 class Nested {
  public:
@@ -91,14 +112,21 @@ class Nested {
 
   // Copies the rows together if they are alike.
   [[gnu::noinline]] static Nested packed(Boxed boxed, const char* where) {
-    Int sizes[Flat<Boxed>::kAxes];
-    Int expected = 0;
-    Int found = 0;
-    first_sizes(boxed, sizes);
-    if (!has_sizes(boxed, sizes, expected, found)) return Nested(take(boxed));
-    Dense<Boxed> dense = allocate<typename Flat<Boxed>::Scalar, Flat<Boxed>::kAxes>(sizes, where);
-    copy_flat(dense.data, boxed);
-    return Nested(take(dense));
+    return is_rectangular(boxed) ? Nested(rows_together(boxed, where)) : Nested(take(boxed));
+  }
+
+  bool has_dense_layers() const {
+    for (Int k = 0; k < boxed_.size[0]; ++k) {
+      if (!is_rectangular(boxed_.data[k])) return false;
+    }
+    return true;
+  }
+  [[gnu::noinline]] auto dense_layers(const char* where) const {
+    using Layer = Dense<typename Flat<Boxed>::Element>;
+    if (is_dense_) return Rebox<Array<Layer, 1>>::from(dense_, where);
+    Array<Layer, 1> layers = allocate<Layer, 1>(boxed_.size, where);
+    for (Int k = 0; k < boxed_.size[0]; ++k) layers.data[k] = rows_together(boxed_.data[k], where);
+    return layers;
   }
 
   bool is_dense() const { return is_dense_; }
