@@ -3,6 +3,14 @@ ksc_find_package(nlohmann_json 3.10 PROVIDED_BY nlohmann-json3-dev)
 ksc_find_package(ZLIB PROVIDED_BY zlib1g-dev)
 find_package(Threads REQUIRED)
 
+# A library of its own, so that its fuzzer needs nothing after the checker.
+ksc_add_stage(data
+  SOURCES
+    data/arguments.cpp data/floats.cpp data/json.cpp data/leaves.cpp data/npy.cpp data/npy_header.cpp
+    data/random_values.cpp data/value_file.cpp data/wire.cpp data/zip.cpp system/files.cpp
+  DEPENDS support syntax types)
+target_link_libraries(ksc_data PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+
 ksc_add_stage(driver
   SOURCES
     command_line.cpp compilation.cpp driver.cpp pipeline.cpp
@@ -10,13 +18,10 @@ ksc_add_stage(driver
     backend/run_time_error.cpp backend/shared_library.cpp backend/toolchain.cpp
     commands/bench.cpp commands/bind.cpp commands/build.cpp commands/call.cpp commands/explain.cpp
     commands/gradcheck.cpp commands/legacy.cpp commands/run.cpp
-    data/arguments.cpp data/floats.cpp data/json.cpp data/leaves.cpp data/npy.cpp data/npy_header.cpp
-    data/random_values.cpp data/value_file.cpp data/wire.cpp data/zip.cpp
     gradcheck/compare_slopes.cpp gradcheck/finite_difference.cpp
-    system/files.cpp system/guarded_thread.cpp system/process.cpp
-  DEPENDS support syntax types interp lower ad opt schedule gpu codegen)
-target_link_libraries(ksc_driver PRIVATE
-  CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
+    system/guarded_thread.cpp system/process.cpp
+  DEPENDS support syntax types interp lower ad opt schedule gpu codegen ksc_data)
+target_link_libraries(ksc_driver PRIVATE CLI11::CLI11 Threads::Threads ${CMAKE_DL_LIBS})
 
 # Both are relative to the executable's folder.
 file(RELATIVE_PATH installed_include_dir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}/ksc")

@@ -7,6 +7,7 @@
 
 #include "syntax/load.h"
 #include "types/check_body.h"
+#include "types/check_loaded.h"
 #include "types/cpp_names.h"
 #include "types/declare.h"
 #include "types/environment.h"
@@ -186,12 +187,9 @@ std::optional<Module> check_inputs(std::span<const syntax::Input> inputs, Source
   const std::size_t earlier_errors = diagnostics.errors().size();
   const auto files = syntax::load(inputs, sources, diagnostics);
   if (!files) return std::nullopt;
-  auto environment = std::make_unique<Environment>();
-  for (const Scope scope : {Scope::kPrelude, Scope::kUser})
-    ScopeChecker(*environment, scope, diagnostics).check(*files);
-  check_external_identifiers(environment->program, diagnostics);
+  std::optional<Module> module = check_loaded(*files, diagnostics);
   if (diagnostics.errors().size() > earlier_errors) return std::nullopt;
-  return Module(std::move(environment));
+  return module;
 }
 
 }  // namespace
@@ -202,6 +200,15 @@ Module& Module::operator=(Module&&) noexcept = default;
 Module::~Module() = default;
 
 const Program& Module::program() const { return environment_->program; }
+
+std::optional<Module> check_loaded(std::span<const syntax::File> files, Diagnostics& diagnostics) {
+  const std::size_t earlier_errors = diagnostics.errors().size();
+  auto environment = std::make_unique<Environment>();
+  for (const Scope scope : {Scope::kPrelude, Scope::kUser}) ScopeChecker(*environment, scope, diagnostics).check(files);
+  check_external_identifiers(environment->program, diagnostics);
+  if (diagnostics.errors().size() > earlier_errors) return std::nullopt;
+  return Module(std::move(environment));
+}
 
 std::optional<Module> check_files(std::span<const std::string> paths, Sources& sources, Diagnostics& diagnostics) {
   std::vector<syntax::Input> inputs;

@@ -49,7 +49,14 @@ const Format* format_of(std::string path) {
 bool is_value_file(const std::string& path) { return format_of(path) != nullptr; }
 
 Value read_value_file(const std::string& path, Type type, int float_bits) {
-  const std::string bytes = read_file(path);
+  return decode_value_file(path, read_file(path), type, float_bits);
+}
+
+void write_value_file(const std::string& path, const Value& value, Type type, int float_bits) {
+  write_file(path, encode_value_file(path, value, type, float_bits));
+}
+
+Value decode_value_file(const std::string& path, std::string_view bytes, Type type, int float_bits) {
   try {
     return format_of(path)->decode(bytes, type, float_bits);
   } catch (const UserError& error) {
@@ -57,14 +64,12 @@ Value read_value_file(const std::string& path, Type type, int float_bits) {
   }
 }
 
-void write_value_file(const std::string& path, const Value& value, Type type, int float_bits) {
-  std::string bytes;
+std::string encode_value_file(const std::string& path, const Value& value, Type type, int float_bits) {
   try {
-    bytes = format_of(path)->encode(value, type, float_bits);
+    return format_of(path)->encode(value, type, float_bits);
   } catch (const UserError& error) {
     throw UserError(fmt::format("cannot write `{}`: {}", path, error.what()));
   }
-  write_file(path, bytes);
 }
 
 }  // namespace ksc::driver

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "types/type.h"
 #include "value/value.h"
@@ -10,8 +11,12 @@ namespace ksc::driver {
 
 bool is_value_file(const std::string& path);
 
-// Both throw a UserError that names the file.
+// All throw a UserError that names the file.
 value::Value read_value_file(const std::string& path, types::Type type, int float_bits);
 void write_value_file(const std::string& path, const value::Value& value, types::Type type, int float_bits);
+
+// The same for a file's bytes in memory.
+value::Value decode_value_file(const std::string& path, std::string_view bytes, types::Type type, int float_bits);
+std::string encode_value_file(const std::string& path, const value::Value& value, types::Type type, int float_bits);
 
 }  // namespace ksc::driver
