@@ -1,6 +1,7 @@
 #include "ir/leaves.h"
 
 #include <string>
+#include <unordered_map>
 
 #include "support/error.h"
 
@@ -43,6 +44,14 @@ std::vector<Type> leaf_types(types::Type type) {
   return leaves;
 }
 
-std::size_t leaf_count(types::Type type) { return leaf_types(type).size(); }
+std::size_t leaf_count(types::Type type) {
+  if (!type.is(types::Type::Kind::kTuple) || type.parts().empty()) return leaf_types(type).size();
+  // Taking apart a deeply nested tuple asks again at every level.
+  thread_local std::unordered_map<types::Type, std::size_t> counts;
+  if (const auto known = counts.find(type); known != counts.end()) return known->second;
+  std::size_t count = 0;
+  for (const types::Type part : type.parts()) count += leaf_count(part);
+  return counts[type] = count;
+}
 
 }  // namespace ksc::ir
