@@ -81,6 +81,7 @@ class Looper : public Rewriter {
   // From the first state to the results.
   Values run(Values state) {
     while (state.size() < group_.slots.size()) state.push_back(Value::zero(group_.slots[state.size()]));
+    bool never_ends = false;
     const auto body = [&](Value, ValueSpan carried) {
       for (std::size_t k = 0, next = 0; k < state.size(); ++k) {
         if (group_.is_carried[k]) state[k] = carried[next++];
@@ -88,9 +89,15 @@ class Looper : public Rewriter {
       Values next = dispatch(state, 0, group_.members.size());
       const Value proceed = next.back();
       next.pop_back();
+      never_ends = proceed == Value::boolean(true);
       return Iteration{.next = std::move(next), .proceed = proceed};
     };
     const Values last = builder.loop(Value::integer(INT64_MAX), carried_part(state), body);
+    // Such a loop's results are constant zeros, so it is dropped unless it prints.
+    if (never_ends) {
+      builder.origin = group_.calls.front()->origin;
+      builder.check(Value::boolean(false), Failure::kOther, {}, Value::string("recursion never ends"));
+    }
     return to_values(ValueSpan(last).last(builder.function().results.size()));
   }
 
