@@ -13,7 +13,7 @@ target_link_libraries(ksc_data PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 ksc_add_stage(driver
   SOURCES
-    command_line.cpp compilation.cpp driver.cpp pipeline.cpp
+    command_line.cpp compilation.cpp driver.cpp pipeline.cpp report.cpp
     backend/cache.cpp backend/compiled.cpp backend/depfile.cpp backend/gpu.cpp backend/interpreted.cpp
     backend/run_time_error.cpp backend/shared_library.cpp backend/toolchain.cpp
     commands/bench.cpp commands/bind.cpp commands/build.cpp commands/call.cpp commands/explain.cpp

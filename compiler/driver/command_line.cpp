@@ -19,11 +19,12 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-// CLI11 would split `[1, 2]` into two values, and take `-Infinity` for an option. A mark in front hides both from it.
+// CLI11 would split `[1, 2]` into two values, take `-Infinity` for an option, and end the command at `++`. A mark in
+// front hides them from it.
 constexpr char kShield = '\x1f';
 
 std::string shield(const std::string& word) {
-  return word.starts_with('[') || word == "-Infinity" ? kShield + word : word;
+  return word.starts_with('[') || word == "-Infinity" || word == "++" ? kShield + word : word;
 }
 
 std::string unshield(std::string text) {
@@ -182,11 +183,13 @@ void define(CLI::App& app, Check& check) { add_files(app, check.files); }
 void define(CLI::App& app, Run& run) {
   add_files(app, run.files);
   add_run_options(app, run.options);
+  run.options.exits_on_deep_recursion = true;
 }
 
 void define(CLI::App& app, Call& call) {
   app.add_option("-o,--output", call.output, "Write the result to a .json, .npy or .npz file")->type_name("FILE");
   add_target(app, call.target);
+  call.target.options.exits_on_deep_recursion = true;
 }
 
 void define(CLI::App& app, Build& build) {

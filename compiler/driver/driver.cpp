@@ -1,7 +1,6 @@
 #include "driver/driver.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cstdio>
 #include <new>
@@ -11,8 +10,8 @@
 #include "driver/command_line.h"
 #include "driver/commands/commands.h"
 #include "driver/compilation.h"
+#include "driver/report.h"
 #include "driver/system/guarded_thread.h"
-#include "driver/system/process.h"
 #include "support/diagnostics.h"
 
 namespace ksc::driver {
@@ -22,16 +21,10 @@ constexpr int kSuccess = 0;
 constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
 
-Colour colour_of_errors() {
-  const bool wanted = isatty(STDERR_FILENO) && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
-  return wanted ? Colour::kOn : Colour::kOff;
-}
-
 int run_and_report(const std::vector<std::string>& arguments) {
   Sources sources;
   const auto report = [&](const auto& problem, int status = kFailure) {
-    std::fflush(stdout);  // What the program printed came first.
-    std::fputs(render(sources, problem, colour_of_errors()).c_str(), stderr);
+    print_error(render(sources, problem, colour_of_errors()));
     return status;
   };
   try {

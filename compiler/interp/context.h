@@ -16,6 +16,8 @@ struct Situation {
   bool in_reverse_pass = false;
 };
 
+inline constexpr const char* kTooDeep = "recursion is too deep for the stack";
+
 // Code that has a Context throws UserError with no location; `run` adds that of the site.
 struct Context {
   const types::Program& program;
@@ -25,12 +27,16 @@ struct Context {
 
   Location location() const { return now.site ? program[now.site].location : Location(); }
 
+  [[noreturn]] void fail_too_deep() const {
+    const UserError error(kTooDeep, location());
+    if (options.on_deep_recursion) options.on_deep_recursion(error);
+    throw error;
+  }
+
   template <class Number>
   double to_float(Number number) const {
     return options.float_bits == 32 ? static_cast<double>(static_cast<float>(number)) : static_cast<double>(number);
   }
 };
-
-inline constexpr const char* kTooDeep = "recursion is too deep for the stack";
 
 }  // namespace ksc::interp

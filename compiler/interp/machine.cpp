@@ -166,7 +166,7 @@ class Machine {
   }
 
   void enter(FunctionId callee, const Body& body) {
-    if (++context_.now.call_depth > kMaxCallDepth || stack_.size() > kMaxStackSize) throw UserError(kTooDeep);
+    if (++context_.now.call_depth > kMaxCallDepth || stack_.size() > kMaxStackSize) context_.fail_too_deep();
     if (body.may_follow_rule && context_.now.in_derivative) {
       const std::span operands = stack_.top(body.operand_count);
       const Datum argument = operands.size() == 1 ? operands[0] : Datum::tuple({operands.begin(), operands.end()});

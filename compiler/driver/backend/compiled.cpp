@@ -10,6 +10,7 @@
 #include "driver/backend/shared_library.h"
 #include "driver/backend/toolchain.h"
 #include "driver/data/wire.h"
+#include "driver/report.h"
 #include "support/error.h"
 
 namespace ksc::driver {
@@ -73,6 +74,19 @@ void* find_or_build(const Compilation& compilation, const CompileOptions& option
   return library;
 }
 
+// Only a plugin that recurses has the hook, which is in ks/detail/stack.h.
+void exit_on_deep_recursion(void* library, const Compilation& compilation) {
+  using Hook = void(const char* where, const char* message);
+  static const Compilation* running = nullptr;
+  running = &compilation;
+  if (void* hook = dlsym(library, "ksc_on_deep_recursion")) {
+    *static_cast<Hook**>(hook) = [](const char* where, const char* message) {
+      const std::string text = fmt::format("{}: error: {}", where, message);
+      exit_with(running->sources(), run_time_error(text, running->sources(), running->program()));
+    };
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Executable> load_compiled(const Compilation& compilation, const RunOptions& options) {
@@ -82,7 +96,9 @@ std::unique_ptr<Executable> load_compiled(const Compilation& compilation, const 
   if (options.backend == Backend::kCuda) compile.machine = Machine::kCuda;
   if (options.backend == Backend::kCudaSim) compile.machine = Machine::kCudaSim;
   compile.includes = absolute_headers(compile.includes);
-  return std::make_unique<Plugin>(find_or_build(compilation, compile), compilation, compile.float_bits);
+  void* library = find_or_build(compilation, compile);
+  if (options.exits_on_deep_recursion) exit_on_deep_recursion(library, compilation);
+  return std::make_unique<Plugin>(library, compilation, compile.float_bits);
 }
 
 }  // namespace ksc::driver

@@ -17,6 +17,8 @@ struct RunOptions {
   Backend backend = Backend::kCpp;
   int threads = 0;  // 0 leaves it to OpenMP.
   CompileOptions compile;
+  // Unwinding millions of calls takes seconds, which a command that stops at its first error need not wait for.
+  bool exits_on_deep_recursion = false;
 };
 
 // An entry's argument is the tuple of its parameters, unless it has exactly one. The program prints to C's standard

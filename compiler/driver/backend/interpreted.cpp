@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "driver/backend/executable.h"
+#include "driver/report.h"
 #include "interp/interpreter.h"
 
 namespace ksc::driver {
@@ -10,7 +11,8 @@ namespace {
 
 class Interpreted final : public Executable {
  public:
-  Interpreted(const Compilation& compilation, interp::Options options) : compilation_(compilation), options_(options) {}
+  Interpreted(const Compilation& compilation, interp::Options options)
+      : compilation_(compilation), options_(std::move(options)) {}
 
   value::Value call(std::size_t entry, const value::Value& argument) const override {
     return interp::run(compilation_.program(), compilation_.entries()[entry].function, argument, options_, std::cout);
@@ -37,8 +39,10 @@ class Interpreted final : public Executable {
 }  // namespace
 
 std::unique_ptr<Executable> load_interpreted(const Compilation& compilation, const RunOptions& options) {
-  return std::make_unique<Interpreted>(
-      compilation, interp::Options{.float_bits = options.compile.float_bits, .debug_nans = options.compile.debug_nans});
+  interp::Options chosen{.float_bits = options.compile.float_bits, .debug_nans = options.compile.debug_nans};
+  if (options.exits_on_deep_recursion)
+    chosen.on_deep_recursion = [&compilation](const UserError& error) { exit_with(compilation.sources(), error); };
+  return std::make_unique<Interpreted>(compilation, std::move(chosen));
 }
 
 }  // namespace ksc::driver

@@ -26,13 +26,23 @@ namespace ks::detail {
   return reinterpret_cast<std::uintptr_t>(lowest) + (bytes / 4 < kReserve ? bytes / 4 : kReserve);
 }
 
+// Set by ksc, to report the error and exit without unwinding.
+extern "C" {
+inline void (*ksc_on_deep_recursion)(const char* where, const char* message) = nullptr;
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_too_deep(const char* where) {
+  constexpr const char* kMessage = "recursion is too deep for the stack";
+  if (ksc_on_deep_recursion != nullptr) ksc_on_deep_recursion(where, kMessage);
+  fail(where, kMessage);
+}
+
 // The depth is bounded too, since unwinding a huge stack of small frames would take minutes.
 inline void check_stack(Int depth, const char* where) {
   constexpr Int kDeepest = Int{1} << 22;
   static constinit thread_local std::uintptr_t limit = UINTPTR_MAX;
   const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-  if (depth > kDeepest || (here < limit && here < (limit = find_stack_limit())))
-    fail(where, "recursion is too deep for the stack");
+  if (depth > kDeepest || (here < limit && here < (limit = find_stack_limit()))) fail_too_deep(where);
 }
 
 // The `main` of a whole program: runs it on as large a stack as is to be had, and gives the exit status.
