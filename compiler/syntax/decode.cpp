@@ -32,7 +32,10 @@ Encoding detect_encoding(std::string_view bytes) {
   for (const Encoding& encoding : kMarkedEncodings) {
     if (bytes.starts_with(encoding.mark)) return encoding;
   }
-  // A program starts with an ASCII character, so a zero beside it shows UTF-16 with no mark.
+  // A file starts with an ASCII character, so the zeros beside it show UTF-32 or UTF-16 with no mark.
+  if (bytes.size() >= 4 && bytes.substr(1, 2) == "\0\0"sv && (bytes[0] == '\0') != (bytes[3] == '\0')) {
+    return {"", 4, bytes[0] == '\0' ? std::endian::big : std::endian::little};
+  }
   if (bytes.size() >= 2 && (bytes[0] == '\0') != (bytes[1] == '\0')) {
     return {"", 2, bytes[0] == '\0' ? std::endian::big : std::endian::little};
   }

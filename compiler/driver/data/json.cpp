@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <deque>
@@ -14,6 +15,7 @@
 #include "driver/data/numbers.h"
 #include "support/error.h"
 #include "support/overloaded.h"
+#include "support/utf8.h"
 
 namespace ksc::driver {
 namespace {
@@ -28,6 +30,21 @@ struct StandardText {
   std::string text;
   std::deque<std::optional<double>> nulls;  // What each `null` stands for, in order.
 };
+
+// Those that separate the tokens of a program.
+bool is_space(char32_t code) {
+  constexpr std::u32string_view kSpaces =
+      U"\t\r\f\v\x1A\u0085\u00A0\u1680\u200E\u200F\u2028\u2029\u202F\u205F\u2060\u3000\uFEFF";
+  return (code >= U'\u2000' && code <= U'\u200B') || kSpaces.find(code) != std::u32string_view::npos;
+}
+
+// The parser would name only a character's first byte, and would take the character 0 for the end.
+[[noreturn]] void refuse_character(char32_t code, std::string_view before) {
+  const bool is_curly_quote = code >= U'\u2018' && code <= U'\u201F';
+  throw UserError(fmt::format("not valid JSON: line {} has {}", std::ranges::count(before, '\n') + 1,
+                              is_curly_quote ? "a curly quote; use straight double quotes: \"...\""
+                                             : fmt::format("the character U+{:04X} outside a string", unsigned{code})));
+}
 
 StandardText standardize(std::string_view text) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -47,8 +64,17 @@ StandardText standardize(std::string_view text) {
       text.remove_prefix(word->first.size());
       continue;
     }
+    const auto first = first_character(text);
+    if (!first) throw UserError("not valid JSON: the text is not valid UTF-8");
+    if (!in_string && (first->code < ' ' || first->code > '~') && first->code != '\n') {
+      if (!is_space(first->code)) refuse_character(first->code, standard.text);
+      standard.text += ' ';
+      text.remove_prefix(first->bytes);
+      continue;
+    }
     if (text[0] == '"') in_string = !in_string;
-    const std::string_view character = text.substr(0, text[0] == '\\' ? 2 : 1);
+    const bool is_escape = text.starts_with("\\\"") || text.starts_with("\\\\");
+    const std::string_view character = text.substr(0, is_escape ? 2 : first->bytes);
     standard.text += character;
     text.remove_prefix(character.size());
   }

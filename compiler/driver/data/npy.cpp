@@ -181,6 +181,13 @@ std::string write_array(const Value& value, Type leaf, int float_bits) {
   return bytes;
 }
 
+// As `numpy.savez` names the arrays that it is given without a name.
+bool is_numbered(const ZipMember& member) {
+  constexpr std::string_view kPrefix = "arr_";
+  const std::string stem = member.name.substr(0, member.name.rfind(".npy"));
+  return stem.starts_with(kPrefix) && stem.find_first_not_of("0123456789", kPrefix.size()) == std::string::npos;
+}
+
 }  // namespace
 
 Value from_npy(std::string_view bytes, Type type, int float_bits) {
@@ -201,7 +208,7 @@ Value from_npz(std::string_view bytes, Type type, int float_bits) {
     throw UserError(
         fmt::format("{} needs {} arrays, but the file holds {}", type.to_string(), leaves.size(), members.size()));
   }
-  if (std::ranges::all_of(members, [](const ZipMember& member) { return member.name.starts_with("arr_"); })) {
+  if (std::ranges::all_of(members, is_numbered)) {
     std::ranges::sort(members, {}, [](const ZipMember& member) { return std::pair(member.name.size(), member.name); });
   }
   std::vector<Value> values;

@@ -26,7 +26,10 @@ struct Format {
 
 Value from_json_file(std::string_view bytes, Type type, int float_bits) {
   const syntax::DecodedText decoded = syntax::decode(bytes);
-  if (decoded.fault) throw UserError(decoded.fault->message);
+  if (decoded.fault) {
+    const auto line = std::count(decoded.text.begin(), decoded.text.begin() + decoded.fault->offset, '\n') + 1;
+    throw UserError(fmt::format("on line {}, {}; save it as UTF-8", line, decoded.fault->message));
+  }
   return from_json(decoded.text, type, float_bits);
 }
 
