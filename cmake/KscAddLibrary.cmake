@@ -19,18 +19,27 @@ function(ksc_add_library name)
   if(DEFINED arg_NAMESPACE)
     list(APPEND options "--namespace=${arg_NAMESPACE}")
   endif()
+  set(exports)
   set(option --export)
   foreach(word IN LISTS arg_EXPORT)
     if(word STREQUAL "WRT")
       set(option --wrt)
     else()
-      list(APPEND options "${option}=${word}")
+      list(APPEND exports "${option}=${word}")
       set(option --export)
     endif()
   endforeach()
   if(option STREQUAL "--wrt")
     message(FATAL_ERROR "ksc_add_library(${name}): WRT needs names of parameters, as in `WRT a,b`")
   endif()
+
+  # Even under VERBATIM, CMake leaves `$(...)` for the build tool to expand.
+  if("${sources}" MATCHES "\\$\\(")
+    message(FATAL_ERROR "ksc_add_library(${name}): CMake cannot pass on a path that holds `$(`: ${sources}")
+  endif()
+  # Only OPTIONS may hold generator expressions.
+  string(REPLACE "$<" "$<1:$><" sources "${sources}")
+  string(REPLACE "$<" "$<1:$><" exports "${exports}")
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/ksc/${name}")
   set(header "${folder}/${name}.h")
@@ -40,7 +49,7 @@ function(ksc_add_library name)
   file(MAKE_DIRECTORY "${folder}")
   add_custom_command(
     OUTPUT "${header}"
-    COMMAND ksc::ksc build ${sources} -o "${header}" --depfile "${header}.d" ${options}
+    COMMAND ksc::ksc build ${sources} -o "${header}" --depfile "${header}.d" ${options} ${exports}
     DEPENDS ${sources} "$<TARGET_FILE:ksc::ksc>"
     DEPFILE "${header}.d"
     COMMENT "Compiling ${name} with ksc"

@@ -4,6 +4,8 @@
 #include <cctype>
 #include <cmath>
 
+#include "support/utf8.h"
+
 namespace ksc::codegen {
 
 using ir::Scalar;
@@ -37,9 +39,7 @@ void Code::add(std::string_view line) {
 void Code::comment(std::string_view text) {
   for (std::size_t start = 0; start < text.size();) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
-    std::string line(text.substr(start, end - start));
-    std::ranges::replace_if(
-        line, [](char c) { return c >= 0 && c < ' '; }, ' ');
+    std::string line = replace_controls(text.substr(start, end - start), ' ');
     line.erase(line.find_last_not_of(' ') + 1);
     // A last backslash, or the trigraph for one, would join the next line to the comment.
     if (line.ends_with('\\') || line.ends_with("?/")) line += '.';

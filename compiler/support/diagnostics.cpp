@@ -15,25 +15,28 @@ namespace {
 constexpr std::size_t kMaxErrorsShown = 20;
 // Generated programs have very long lines, of which we show this many bytes on each side of the place.
 constexpr std::size_t kContextBytes = 100;
+constexpr std::size_t kLongestText = 10'000;
 
 constexpr std::string_view kBold = "\033[1m";
 constexpr std::string_view kRed = "\033[1;31m";
 constexpr std::string_view kBlue = "\033[1;34m";
 constexpr std::string_view kCyan = "\033[1;36m";
 
-// A user's text must not drive the terminal. Each control character takes one column, so that marks line up.
-std::string printable(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) {
-    if (c == '\t') c = ' ';
-    if (c != '\n' && (static_cast<unsigned char>(c) < ' ' || c == '\x7F')) c = '?';
-  }
-  return result;
-}
-
 std::size_t start_of_character(std::string_view text, std::size_t at) {
   while (at > 0 && at < text.size() && continues_character(text[at])) --at;
   return at;
+}
+
+// A user's text must not drive the terminal, nor flood it. Each control character takes one column, so that marks line
+// up.
+std::string printable(std::string_view text) {
+  std::string result(text);
+  if (text.size() > kLongestText) {
+    result = fmt::format("{} ... {}", text.substr(0, start_of_character(text, kLongestText / 2)),
+                         text.substr(start_of_character(text, text.size() - kLongestText / 2)));
+  }
+  std::ranges::replace(result, '\t', ' ');
+  return replace_controls(result, '?');
 }
 
 class Renderer {

@@ -11,6 +11,11 @@ constexpr std::size_t encoded_size(char32_t code) {
   return code < 0x10000 ? 3 : 4;
 }
 
+constexpr bool is_control(char32_t code) {
+  const auto within = [code](char32_t first, char32_t last) { return first <= code && code <= last; };
+  return code < ' ' || within(0x7F, 0x9F) || within(0x202A, 0x202E) || within(0x2066, 0x2069);
+}
+
 }  // namespace
 
 std::optional<Character> first_character(std::string_view text) {
@@ -34,6 +39,16 @@ void append_character(std::string& text, char32_t code) {
   for (std::size_t left = bytes - 1; left > 0; --left) {
     text += static_cast<char>(0x80U | (code >> (6 * (left - 1)) & 0x3FU));
   }
+}
+
+std::string replace_controls(std::string_view text, char replacement) {
+  std::string result;
+  while (!text.empty()) {
+    const auto [code, bytes] = first_character(text).value_or(Character{U'\uFFFD', 1});
+    result += code != '\n' && is_control(code) ? std::string_view(&replacement, 1) : text.substr(0, bytes);
+    text.remove_prefix(bytes);
+  }
+  return result;
 }
 
 }  // namespace ksc

@@ -28,4 +28,7 @@ std::optional<Character> first_character(std::string_view text);
 
 void append_character(std::string& text, char32_t code);
 
+// Replaces each character that steers a terminal or the direction of text. Line feeds and stray bytes stay.
+std::string replace_controls(std::string_view text, char replacement);
+
 }  // namespace ksc

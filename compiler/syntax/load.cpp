@@ -21,6 +21,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Past this the file is not a program at all, and its errors would only fill the memory.
+constexpr std::size_t kMaxMalformedForms = 1000;
+
 struct EmbeddedFile {
   std::string_view name;
   std::string_view text;
@@ -118,8 +121,11 @@ class Loader {
       return;
     }
     File& file = files_.emplace_back(File{origin, {}});
-    file.declarations.reserve(forms->size());
     for (const SExpr& form : *forms) {
+      if (diagnostics_.errors().size() > kMaxMalformedForms) {
+        complete_ = false;
+        return;
+      }
       const auto& declaration =
           file.declarations.emplace_back(parse_declaration(form, sources_.text(id), diagnostics_));
       if (const auto* import = std::get_if<Import>(&declaration.form))

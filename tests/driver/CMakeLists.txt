@@ -2,7 +2,7 @@ ksc_add_test(driver_test
   SOURCES cache_test.cpp finite_difference_test.cpp json_test.cpp npy_test.cpp wire_test.cpp
   LIBRARIES ksc_driver)
 
-set(suites usage call gradcheck bench build compiled legacy explain)
+set(suites usage call gradcheck bench build compiled legacy explain saved_files user_text limits)
 set(backends "interp,cpp")
 foreach(suite IN LISTS suites)
   add_test(NAME command_line_${suite} COMMAND Python3::Interpreter -B -m unittest test_${suite}

@@ -42,6 +42,15 @@ class Build(KscTest):
         self.ksc("build", "a.ks", "-o", "a.h", "--include", "somewhere/else.h")
         self.assertIn('#include "somewhere/else.h"', self.read("a.h"))
 
+    def test_two_outputs_are_never_one_file(self) -> None:
+        for line in [
+            "build a.ks -o a.h --depfile ./a.h",
+            "build a.ks -o a.so --depfile a_c.h",
+            "--generate-cpp --ks-source-file a.ks --ks-output-file a.cpp --cpp-output-file a.cpp",
+        ]:
+            self.assertIn("two outputs", self.ksc(*line.split(), status=1).stderr)
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["a.ks"])
+
     def test_a_failure_leaves_the_old_header(self) -> None:
         self.write("a.h", "old")
         self.assertIn("nothing", self.ksc("build", "a.ks", "-o", "a.h", "--export", "nothing", status=1).stderr)

@@ -61,6 +61,20 @@ class Call(KscTest):
                     member.write(contents)
         self.assertEqual(self.call("norm", "p.npz"), "50.0\n")
 
+    def test_only_numbered_arrays_are_sorted(self) -> None:
+        for names in (["arr_weight", "arr_v"], ["arr_9", "arr_10"]):
+            with zipfile.ZipFile(self.folder / "p.npz", "w") as archive:
+                archive.writestr(f"{names[0]}.npy", npy((), 2))
+                archive.writestr(f"{names[1]}.npy", npy((2,), 3, 4))
+            self.assertEqual(self.call("norm", "p.npz"), "50.0\n")
+
+    def test_a_replaced_file_keeps_its_permissions(self) -> None:
+        for mode in (0o600, 0o666):
+            result = self.write("r.json", "old")
+            result.chmod(mode)
+            self.call("scale", "2", "[1]", "--output", "r.json")
+            self.assertEqual((self.read("r.json"), result.stat().st_mode & 0o777), ("[2.0]\n", mode))
+
     def test_results_to_files(self) -> None:
         for name in ("r.json", "r.npy"):
             self.assertEqual(self.call("scale", "2", "[1, 2]", "--output", name), "")

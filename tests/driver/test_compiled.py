@@ -79,6 +79,10 @@ class Compiled(KscTest):
         self.use_compiler('case "$*" in *-fopenmp*) exit 1;; esac')
         self.assertEqual(self.ksc("call", ACTIVATIONS, "vrelu3", "[-1, 0]").stdout, "[0.0, 0.0]\n")
 
+    def test_a_compiler_that_runs_out_of_memory_is_no_bug(self) -> None:
+        self.use_compiler("echo virtual memory exhausted; exit 1")
+        self.assertIn("error: the C++ compiler ran out of memory", self.ksc("run", "a.ks", status=1).stderr)
+
     def test_a_missing_or_broken_compiler_is_named(self) -> None:
         self.use_compiler("echo out of order; exit 1")
         self.assert_holds(self.ksc("run", "a.ks", status=1).stderr, "my c++", "out of order")

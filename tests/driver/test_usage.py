@@ -22,7 +22,7 @@ class Usage(KscTest):
         shutil.copy(ACTIVATIONS, self.folder)
         self.write("hello.ks", HELLO)
         self.write("a.ks", HELLO)
-        for command in ["", "run", "check", "call", "build", "gradcheck", "bench", "--generate-cpp"]:
+        for command in ["", "run", "check", "call", "build", "gradcheck", "bench", "explain", "--generate-cpp"]:
             with self.subTest(command):
                 example = self.ksc(*command.split(), "--help").stdout.split("Example:\n")[1].splitlines()[0]
                 self.assertIn(f"ksc {command}", example)

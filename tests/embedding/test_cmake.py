@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import tempfile
 import unittest
 from pathlib import Path
@@ -57,6 +58,17 @@ class Package(ApplicationTest):
             self.write(file, text)
             self.assertTrue(build())
             self.assertIn(sign, self.read(header))
+
+    def test_names_and_paths_stay_text(self):
+        self.write("it's $x $<y>/a.ks", "(def a$<b> Float (x : Float) x)")
+        project = PROJECT.split("ksc_add_library")[0] + 'ksc_add_library(n SOURCES [=[{}/a.ks]=] EXPORT "a$<b>")'
+        self.write("CMakeLists.txt", project.format("it's $x $<y>"))
+        self.configure(".")
+        self.succeed(CMAKE, "--build", "build")
+        self.assertIn("float a__b_(float x)", self.read("build/ksc/n/n.h"))
+        self.write("CMakeLists.txt", project.format("$(x)"))
+        refusal = subprocess.run([CMAKE, "build"], cwd=self.folder, capture_output=True, encoding="utf-8", check=False)
+        self.assertIn("cannot pass on a path", refusal.stderr)
 
 
 if __name__ == "__main__":

@@ -41,6 +41,21 @@ std::string for_nvcc(const std::string& flag) {
   return flag.starts_with("-Wl,") ? "-Xlinker=" + flag.substr(4) : flag.starts_with("-f") ? "-Xcompiler=" + flag : flag;
 }
 
+// nvcc runs its steps through a shell, and quotes their paths only in part.
+void refuse_paths_unsafe_for_nvcc(const fs::path& source) {
+  if (source.string().find_first_of("$`\"\\,") != std::string::npos)
+    throw UserError(
+        fmt::format("nvcc cannot work in `{}`; set TMPDIR to a plainer path", source.parent_path().string()));
+  if (const std::string headers = runtime_include_dir(); headers.find_first_of("`\"\\,") != std::string::npos)
+    throw UserError(fmt::format("nvcc cannot read headers from `{}`; move ksc to a plainer path", headers));
+}
+
+bool tells_of_exhaustion(std::string_view log) {
+  constexpr std::string_view kSigns[] = {"memory exhausted", "out of memory",           "Killed signal",
+                                         "limit exceeded",   "No space left on device", "quota exceeded"};
+  return std::ranges::any_of(kSigns, [&](std::string_view sign) { return log.find(sign) != std::string_view::npos; });
+}
+
 std::string first_lines(const std::string& log) {
   constexpr int kShown = 40;
   std::istringstream lines(log);
@@ -106,11 +121,15 @@ std::string CxxCompiler::identity() const {
   for (const std::string& word : command_) {
     identity += fmt::format("\n{} {}", word, file_identity(find_program(word).value_or("")));
   }
-  for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) identity += '\n' + environment(variable);
+  for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX",
+                               "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"}) {
+    identity += '\n' + environment(variable);
+  }
   return identity;
 }
 
 std::vector<std::string> CxxCompiler::compile(const CxxJob& job) const {
+  if (is_nvcc_) refuse_paths_unsafe_for_nvcc(job.source);
   const fs::path log = job.output.string() + ".log";
   const fs::path depfile = job.output.string() + ".d";
   const auto succeeds = [&](const fs::path& source, bool with_openmp) {
@@ -132,6 +151,7 @@ std::vector<std::string> CxxCompiler::compile(const CxxJob& job) const {
   }
 
   const std::string report = first_lines(read_file(log));
+  if (tells_of_exhaustion(report)) throw UserError("the C++ compiler ran out of memory, time or disk space:" + report);
   const fs::path trivial = job.output.string() + ".cpp";
   write_file(trivial, "#include <span>\nint main() { return std::span<int>().size(); }\n");
   if (!succeeds(trivial, false)) {

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cctype>
 #include <filesystem>
 
 #include "codegen/c_interface.h"
@@ -30,9 +32,23 @@ std::vector<std::string> files_among(const Sources& sources) {
   return paths;
 }
 
+std::filesystem::path c_header_of(const std::filesystem::path& library) {
+  return library.parent_path() / (library.stem().string() + "_c.h");
+}
+
+// Results and threads' arenas are freed by the library's code, so it must stay loaded.
+std::vector<std::string> library_flags(const std::string& file_name, Machine machine) {
+  std::vector<std::string> flags = {"-fvisibility=hidden", "-Xlinker", "-znodelete"};
+  // nvcc hands the linker's words to a shell as they are.
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-'; };
+  if (machine != Machine::kCuda || std::ranges::all_of(file_name, is_plain))
+    flags.insert(flags.end(), {"-Xlinker", "-soname=" + file_name});
+  return flags;
+}
+
 void write_library(const Compilation& compilation, const std::filesystem::path& output, const std::string& name_space,
                    CompileOptions options) {
-  const std::filesystem::path header = output.parent_path() / (output.stem().string() + "_c.h");
+  const std::filesystem::path header = c_header_of(output);
   compilation.protect_inputs(header, options.includes);
   options.includes = absolute_headers(options.includes);
   const codegen::CInterface interface = codegen::emit_c_interface(
@@ -42,9 +58,7 @@ void write_library(const Compilation& compilation, const std::filesystem::path& 
     compiled.cpp += interface.definitions;
     return compiled;
   };
-  // Results and threads' arenas are freed by the library's code, so it must stay loaded.
-  const std::vector<std::string> flags = {"-fvisibility=hidden", "-Xlinker", "-znodelete", "-Xlinker",
-                                          "-soname=" + output.filename().string()};
+  const std::vector<std::string> flags = library_flags(output.filename(), options.machine);
   with_shared_library(compilation, options, {generate, flags}, [&](const std::filesystem::path& library) {
     write_file(output, read_file(library), Access::kExecutable);
   });
@@ -74,6 +88,10 @@ void execute(const Build& command, Sources& sources) {
   compilation.add_exports(command.exports);
   const std::string name_space = command.name_space.empty() ? default_namespace(output) : command.name_space;
   if (!command.depfile.empty()) compilation.protect_inputs(command.depfile, command.options.includes);
+  refuse_shared_outputs({output, command.depfile, is_library ? c_header_of(output) : ""});
+  std::vector<std::string> inputs = files_among(sources);
+  if (is_library) inputs.insert(inputs.end(), command.options.includes.begin(), command.options.includes.end());
+  const std::string rule = command.depfile.empty() ? "" : format_depfile(command.output, inputs);
   if (is_library) {
     write_library(compilation, output, name_space, command.options);
   } else {
@@ -81,13 +99,13 @@ void execute(const Build& command, Sources& sources) {
     options.machine = is_cuda ? Machine::kCuda : Machine::kCpu;
     write_file(output, compilation.to_cpp(Artifact::kHeader, name_space, options).cpp);
   }
-  if (!command.depfile.empty()) write_file(command.depfile, format_depfile(command.output, files_among(sources)));
+  if (!command.depfile.empty()) write_file(command.depfile, rule);
 }
 
 std::string default_namespace(const std::filesystem::path& output) {
   const std::string stem = cpp_identifier(output.stem().string());
-  // These are taken at the top level of every program that includes the header.
-  return stem == "main" || stem == "std" || stem == "ks" ? stem + '_' : stem;
+  // A library's stem only starts the names of its C functions.
+  return output.extension() != ".so" && is_global_name(stem) ? stem + '_' : stem;
 }
 
 }  // namespace ksc::driver

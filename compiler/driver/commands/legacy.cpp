@@ -39,6 +39,7 @@ void execute(const Legacy& command, Sources& sources) {
   for (const std::string& output : {command.ir_output, command.cpp_output, command.executable}) {
     compilation.protect_inputs(output, command.options.includes);
   }
+  refuse_shared_outputs({command.ir_output, command.cpp_output, command.executable});
   std::vector<EntryRequest> roots;
   for (const std::string& name : command.used) roots.push_back({name});
   compilation.add_roots(roots);

@@ -12,6 +12,7 @@
 #include <cstring>
 #include <memory>
 #include <random>
+#include <set>
 
 #include "support/error.h"
 
@@ -34,8 +35,8 @@ mode_t permissions(Access access) {
 }
 
 // Returns 0, or the errno of the step that failed.
-int open_and_write(const fs::path& path, int flags, Access access, std::string_view contents) {
-  const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, permissions(access));
+int open_and_write(const fs::path& path, int flags, mode_t mode, std::string_view contents) {
+  const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, mode);
   if (file < 0) return errno;
   int cause = 0;
   while (!contents.empty() && cause == 0) {
@@ -68,7 +69,7 @@ void write_file(const fs::path& path, std::string_view contents, Access access) 
   std::error_code error;
   // A rename would replace a device or a pipe, such as /dev/null, with a plain file.
   if (fs::is_other(path, error)) {
-    if (const int cause = open_and_write(path, 0, access, contents)) fail("write", path, cause);
+    if (const int cause = open_and_write(path, 0, 0, contents)) fail("write", path, cause);
     return;
   }
   fs::path target = fs::canonical(path, error);  // Keeps a symbolic link, and replaces what it points to.
@@ -76,11 +77,27 @@ void write_file(const fs::path& path, std::string_view contents, Access access) 
 
   std::random_device random;
   const fs::path draft = target.parent_path() / fmt::format("{}{:08x}{:08x}", kScratchPrefix, random(), random());
-  int cause = open_and_write(draft, O_CREAT | O_EXCL, access, contents);
+  // A data file that the user has made private, or has shared, stays so.
+  struct stat old {};
+  const bool keeps_mode = access == Access::kData && stat(target.c_str(), &old) == 0;
+  const mode_t mode = keeps_mode ? old.st_mode & ACCESSPERMS : permissions(access);
+  int cause = open_and_write(draft, O_CREAT | O_EXCL, mode, contents);
+  if (cause == 0 && keeps_mode) chmod(draft.c_str(), mode);  // Undoes the umask, where the file system has modes.
   if (cause == 0 && std::rename(draft.c_str(), target.c_str()) != 0) cause = errno;
   if (cause != 0) {
     fs::remove(draft, error);
     fail("write", path, cause);
+  }
+}
+
+void refuse_shared_outputs(std::initializer_list<fs::path> outputs) {
+  std::set<fs::path> seen;
+  for (const fs::path& output : outputs) {
+    std::error_code error;
+    if (output.empty() || fs::is_other(output, error)) continue;
+    const auto path = fs::weakly_canonical(fs::absolute(output), error);
+    if (!error && !seen.insert(path).second)
+      throw UserError(fmt::format("two outputs would both be `{}`", output.string()));
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,9 @@ enum class Access { kData, kExecutable, kPrivate };
 
 // A reader sees the old contents or the new, never a part, even if the write fails or the process is killed.
 void write_file(const std::filesystem::path& path, std::string_view contents, Access access = Access::kData);
+
+// Refuses two paths of one file. An empty path, or a device such as /dev/null, may repeat.
+void refuse_shared_outputs(std::initializer_list<std::filesystem::path> outputs);
 
 // Text that changes whenever the file is replaced or edited, and costs no read. Empty if there is no such file.
 std::string file_identity(const std::filesystem::path& path);
