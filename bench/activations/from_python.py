@@ -1,26 +1,23 @@
-#!/usr/bin/env python3
-"""Times ksc's activations as PyTorch calls them, beside PyTorch's own forms and JAX, and then times a first call.
+"""The suite `python`: ksc's activations as PyTorch calls them, beside the same peers, and the time of a first call."""
 
-Run it with a Python that has ksc and PyTorch, on a quiet machine. The method is that of compare.py.
-"""
-
-import argparse
 import math
 import os
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from compare import SIZES, confine, print_table, race
-from peers import Array, Call, Case, Function, installed_peers, torch_call
-
-import ksc
+from bench.activations.peers import PEERS, SIZES, Array, Call, Case, Contender, Function, peer_turns, torch_call
+from bench.driver.errors import require
+from bench.driver.race import race
+from bench.driver.results import Measurement
+from bench.driver.settings import Settings, output_of
 
 PROGRAM = Path(__file__).with_name("with_rules.ks")
 DIRECTIONS = ["inference", "training", "forward", "backward"]
+FIRST_CALL = "python/first_call"
 
 
 def relu3(x: float) -> float:
@@ -38,63 +35,67 @@ def gelu(x: float) -> float:
 FORMULAS = {"relu3": relu3, "gelu": gelu}
 
 
-class Ksc:
-    def __init__(self) -> None:
-        self.module = ksc.load(PROGRAM)
+def elementwise(activation: str) -> Function:
+    import ksc
 
-    def calls(self, case: Case, x: Array, tangent: Array) -> Iterator[tuple[str, Call]]:
-        forms: dict[str, Function] = {
-            "ksc": ksc.elementwise(FORMULAS[case.activation]),
-            "ksc .ks": self.module[f"v{case.activation}"],
-            "ksc with rule": self.module[f"v{case.activation}_with_rule"],
-        }
-        for name, function in forms.items():
-            yield name, torch_call(case, x, tangent, function)
+    return ksc.elementwise(FORMULAS[activation])
 
 
-def time_first_calls() -> None:
-    """Prints the seconds from the source to the first result, and then to the first gradient."""
+def from_file(activation: str, suffix: str = "") -> Function:
+    import ksc
+
+    return ksc.load(PROGRAM)[f"v{activation}{suffix}"]
+
+
+FORMS: dict[str, Callable[[str], Function]] = {
+    "ksc": elementwise,
+    "ksc.load": from_file,
+    "ksc.with_rule": partial(from_file, suffix="_with_rule"),
+}
+
+
+def cases(threads: int) -> list[str]:
+    names = [f"python/{name}/{direction}/{size}" for size in SIZES for name in FORMULAS for direction in DIRECTIONS]
+    return names + [FIRST_CALL] * (threads == 1)
+
+
+def prepare(cases: list[str], settings: Settings) -> None:
+    for package in ("ksc", "torch"):
+        require(package, "calling ksc from Python")
+
+
+def print_first_calls(form: str) -> None:
+    """The seconds from the source to the first result, and then to the first gradient."""
     import torch
+
+    import ksc  # noqa: F401  # Its import is not timed.
 
     x = torch.ones(16, requires_grad=True)
     torch.autograd.grad(x.sin(), x, x)  # Autograd's own first use is slow.
-    for define in (lambda: ksc.elementwise(gelu), lambda: ksc.load(PROGRAM).vgelu):
-        start = time.perf_counter()
-        y = define()(x)
-        middle = time.perf_counter()
-        torch.autograd.grad(y, x, x)
-        print(middle - start, time.perf_counter() - middle)
+    start = time.perf_counter()
+    y = FORMS[form]("gelu")(x)
+    middle = time.perf_counter()
+    torch.autograd.grad(y, x, x)
+    print(middle - start, time.perf_counter() - middle)
 
 
-def report_first_calls() -> None:
-    print("\nMilliseconds to a first result and a first gradient, in a new process.\n")
+def time_first_calls(form: str) -> dict[tuple[str, str], float]:
+    times = {}
     with tempfile.TemporaryDirectory() as cache:
-        for state in ("empty cache", "from the cache"):
-            command = [sys.executable, "-c", "import from_python; from_python.time_first_calls()"]
-            environment = {**os.environ, "KSC_CACHE_DIR": cache}
-            lines = subprocess.check_output(command, cwd=PROGRAM.parent, env=environment, text=True).splitlines()
-            for form, line in zip(("ksc.elementwise", "ksc.load"), lines, strict=True):
-                print(f"{form + ', ' + state:<36}", *(f"{float(seconds) * 1e3:8.1f}" for seconds in line.split()))
+        for state in ("empty_cache", "cached"):
+            program = f"from {__name__} import print_first_calls; print_first_calls({form!r})"
+            line = output_of(sys.executable, "-c", program, environment={**os.environ, "KSC_CACHE_DIR": cache})
+            for step, seconds in zip(("result", "gradient"), line.split(), strict=True):
+                times[f"{FIRST_CALL}/{state}/{step}", form] = float(seconds)
+    return times
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--activations", nargs="+", choices=FORMULAS, default=list(FORMULAS))
-    parser.add_argument("--directions", nargs="+", choices=DIRECTIONS, default=DIRECTIONS)
-    parser.add_argument("--sizes", nargs="*", type=int, default=SIZES, help="with none, time only the first calls")
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--turns", type=int, default=7)
-    parser.add_argument("--no-first-calls", action="store_true")
-    args = parser.parse_args()
-
-    confine(args.threads)
-    peers = [Ksc(), *installed_peers(args.threads)] if args.sizes else []
-    for size in args.sizes:
-        cases = [Case(activation, direction, size) for activation in args.activations for direction in args.directions]
-        print_table(size, args.threads, {case: race(peers, case, args.turns) for case in cases})
-    if not args.no_first_calls:
-        report_first_calls()
+def call_form(form: str, case: Case, x: Array, tangent: Array) -> Call:
+    return torch_call(case, x, tangent, FORMS[form](case.activation))
 
 
-if __name__ == "__main__":
-    main()
+def measure(name: str, settings: Settings) -> list[Measurement]:
+    if name == FIRST_CALL:
+        return race((partial(time_first_calls, form) for form in ("ksc", "ksc.load") if settings.wants(form)), settings)
+    ours: dict[str, Contender] = {form: partial(call_form, form) for form in FORMS}
+    return race(peer_turns(Case.parse(name), settings, ours | PEERS), settings)

@@ -1,26 +1,44 @@
 """The activations in PyTorch and JAX, each ready to be called in a timing loop."""
 
-import functools
-import importlib.util
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from types import ModuleType
-from typing import Any, Protocol
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+from bench.driver.errors import BenchError
+from bench.driver.progress import status
+from bench.driver.race import Turn, time_turn, turn_of
+from bench.driver.settings import Settings
+from bench.driver.torch_compile import compiled
 
 Array = Any  # NumPy's, PyTorch's or JAX's. None of them need be installed.
 Function = Callable[[Array], Array]
 Call = Callable[[], Array]
 
+SIZES = [4, 16, 65025, 2**20]
+TURN_SECONDS = 0.05
+
 
 @dataclass(frozen=True)
 class Case:
+    name: str
     activation: str
     direction: str  # inference, training (a forward pass that autograd records), forward (mode) or backward
     size: int
 
+    @staticmethod
+    def parse(name: str) -> "Case":
+        _, activation, direction, size = name.split("/")
+        return Case(name, activation, direction, int(size))
 
-def formulas(module: ModuleType, special: ModuleType, softplus: Function) -> dict[str, Function]:
+
+# Takes the case, x and a tangent. Gives None if it has no such activation.
+Contender = Callable[[Case, Array, Array], Call | None]
+
+
+def formulas(module: Any, special: Any, softplus: Function) -> dict[str, Function]:
     """What examples/activations.ks says, over a module such as `torch` or `jax.numpy`."""
     scale = math.sqrt(2 / math.pi)
     return {
@@ -48,91 +66,81 @@ def torch_call(
     return lambda: wrapped(x)
 
 
-class PyTorch:
-    module = "torch"
+def torch_kernel(case: Case, x: Array, tangent: Array) -> Call | None:
+    from torch.nn import functional
 
-    def __init__(self, threads: int) -> None:
-        import torch
-        import torch._functorch.config
-        from torch._inductor.cpu_vec_isa import pick_vec_isa
-
-        torch.set_num_threads(threads)
-        torch._functorch.config.donated_buffer = False  # So that one graph can be run backward many times.
-        self.compiles_to_simd = bool(pick_vec_isa())
-        compiler = f"uses {pick_vec_isa()}" if self.compiles_to_simd else "is left out: its SIMD probe failed"
-        self.description = f"PyTorch {torch.__version__}; torch.compile {compiler}"
-
-    def calls(self, case: Case, x: Array, tangent: Array) -> Iterator[tuple[str, Call]]:
-        import torch
-        from torch.nn import functional
-
-        kernels: dict[str, Function] = {
-            "gelu": functional.gelu,
-            "tanh_gelu": lambda x: functional.gelu(x, approximate="tanh"),
-            "silu": functional.silu,
-            "mish": functional.mish,
-        }
-        formula = formulas(torch, torch.special, functional.softplus)[case.activation]
-        prepare = functools.partial(torch_call, case, x, tangent)
-        if case.activation in kernels:
-            yield "torch F", prepare(kernels[case.activation])
-        if self.compiles_to_simd:
-            torch.compiler.reset()  # Past a few recompilations it would fall back to eager mode.
-            yield "torch.compile", prepare(formula, lambda f: torch.compile(f, dynamic=False, fullgraph=True))
-        yield "torch eager", prepare(formula)
+    kernels: dict[str, Function] = {
+        "gelu": functional.gelu,
+        "tanh_gelu": lambda x: functional.gelu(x, approximate="tanh"),
+        "silu": functional.silu,
+        "mish": functional.mish,
+    }
+    return torch_call(case, x, tangent, kernels[case.activation]) if case.activation in kernels else None
 
 
-class Jax:
-    module = "jax"
+def torch_formula(case: Case, x: Array, tangent: Array, wrap: Callable[[Function], Function] = lambda f: f) -> Call:
+    import torch
 
-    def __init__(self, threads: int) -> None:
-        import jax
-
-        jax.config.update("jax_platforms", "cpu")
-        jax.config.update("jax_cpu_enable_async_dispatch", False)  # Saves it a change of threads on each call.
-        self.description = f"JAX {jax.__version__}, held to {threads} of the cores"
-
-    def calls(self, case: Case, x: Array, tangent: Array) -> Iterator[tuple[str, Call]]:
-        import jax
-        import jax.scipy.special
-
-        f = formulas(jax.numpy, jax.scipy.special, jax.nn.softplus)[case.activation]
-        directions: dict[str, Callable[[Array, Array], Array]] = {
-            "inference": lambda x, _: f(x),
-            "training": lambda x, _: f(x),
-            "forward": lambda x, dx: jax.jvp(f, (x,), (dx,))[1],
-            "backward": lambda x, dy: jax.vjp(f, x)[1](dy)[0],
-        }
-        compiled = jax.jit(directions[case.direction])
-        x, tangent = jax.device_put(x), jax.device_put(tangent)
-        yield "jax.jit", lambda: compiled(x, tangent).block_until_ready()
+    formula = formulas(torch, torch.special, torch.nn.functional.softplus)[case.activation]
+    return torch_call(case, x, tangent, formula, wrap)
 
 
-class Peer(Protocol):
-    def calls(self, case: Case, x: Array, tangent: Array) -> Iterator[tuple[str, Call]]: ...
+def torch_compiled(case: Case, x: Array, tangent: Array) -> Call:
+    import torch._functorch.config
+
+    torch._functorch.config.donated_buffer = False  # So that one graph can be run backward many times.
+    torch.compiler.reset()  # Past a few recompilations it would fall back to eager mode.
+    return torch_formula(case, x, tangent, compiled)
 
 
-def installed_peers(threads: int) -> list[Peer]:
-    peers: list[Peer] = []
-    for peer in (PyTorch, Jax):
-        if importlib.util.find_spec(peer.module) and importlib.util.find_spec("numpy"):
-            peers.append(installed := peer(threads))
-            print(installed.description)
-        else:
-            print(f"Skipping {peer.module}: this Python lacks it, or NumPy")
-    return peers
+def jax_formula(case: Case, x: Array, tangent: Array) -> Call:
+    import jax
+    import jax.scipy.special
+
+    f = formulas(jax.numpy, jax.scipy.special, jax.nn.softplus)[case.activation]
+    directions: dict[str, Callable[[Array, Array], Array]] = {
+        "inference": lambda x, _: f(x),
+        "training": lambda x, _: f(x),
+        "forward": lambda x, dx: jax.jvp(f, (x,), (dx,))[1],
+        "backward": lambda x, dy: jax.vjp(f, x)[1](dy)[0],
+    }
+    jitted = jax.jit(directions[case.direction])
+    x, tangent = jax.device_put(x), jax.device_put(tangent)
+    return lambda: jitted(x, tangent).block_until_ready()
 
 
-def checked_calls(peers: list[Peer], case: Case) -> dict[str, Call]:
-    """Each has been compiled, and gives the same result as the others."""
-    if not peers:
-        return {}
+PEERS: dict[str, Contender] = {
+    "torch.F": torch_kernel,
+    "torch.compile": torch_compiled,
+    "torch.eager": torch_formula,
+    "jax.jit": jax_formula,
+}
+
+
+def expected_result(case: Case, x: Array, tangent: Array) -> Array:
+    """The formula in 64 bits, or its central difference."""
+    import numpy
+
+    special = SimpleNamespace(erf=numpy.vectorize(math.erf), expit=lambda x: 1 / (1 + numpy.exp(-x)))
+    f = formulas(numpy, special, lambda x: numpy.logaddexp(0, x))[case.activation]
+    x, step = x.astype(numpy.float64), 1e-6
+    return f(x) if case.direction in ("inference", "training") else tangent * (f(x + step) - f(x - step)) / (2 * step)
+
+
+def peer_turns(case: Case, settings: Settings, contenders: dict[str, Contender] = PEERS) -> list[Turn]:
+    """Each has been compiled and checked."""
+    if not (names := list(filter(settings.wants, contenders))):
+        return []
     import numpy
 
     x, tangent = numpy.random.default_rng(0).standard_normal((2, case.size), dtype=numpy.float32)
-    calls = {name: call for peer in peers for name, call in peer.calls(case, x, tangent)}
-    results = {name: call() for name, call in calls.items()}
-    results = {name: numpy.asarray(y.detach() if hasattr(y, "detach") else y) for name, y in results.items()}
-    for name, result in results.items():
-        numpy.testing.assert_allclose(result, next(iter(results.values())), rtol=1e-4, atol=1e-4, err_msg=name)
-    return calls
+    expected = expected_result(case, x, tangent)
+    turns = []
+    for name in names:
+        status(f"checking {name}")
+        if call := contenders[name](case, x, tangent):
+            y = call()
+            if not numpy.allclose(y.detach() if hasattr(y, "detach") else y, expected, rtol=1e-4, atol=1e-4):
+                raise BenchError(f"{name} differs from the formula in 64 bits")
+            turns.append(turn_of(case.name, name, partial(time_turn, call, TURN_SECONDS)))
+    return turns

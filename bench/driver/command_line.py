@@ -11,17 +11,28 @@ import argparse
 import os
 import shutil
 import time
+from functools import partial
 from pathlib import Path
 
+from bench.activations import from_python
+from bench.activations import suite as activations
 from bench.driver import chart, results, runner
 from bench.driver.comparison import compare
 from bench.driver.errors import BenchError
 from bench.driver.progress import report
 from bench.driver.settings import MODES, ROOT, Settings, Suite, selects
 from bench.driver.tables import tables
+from bench.gradbench import suite as gradbench
+from bench.loops import suite as loops
 from bench.models import suite as models
 
-SUITES: dict[str, Suite] = {"models": models}
+SUITES: dict[str, Suite] = {
+    "activations": activations,
+    "python": from_python,
+    "loops": loops,
+    "gradbench": gradbench,
+    "models": models,
+}
 
 
 def positive(text: str) -> int:
@@ -67,9 +78,10 @@ def make_parser() -> argparse.ArgumentParser:
     option("--against", type=Path, metavar="JSON", help="a previous run to compare with")
     option("--ksc", default=ROOT / "build/bin/ksc", help="default: build/bin/ksc")
     option("--folder", type=Path, default=ROOT / "build-bench", help="for programs, caches and runs (build-bench)")
-    option("--gradbench", type=Path, metavar="CHECKOUT", help="a checkout of GradBench, for its evals")
-    for kind, about in (("eval", "starts a GradBench eval, in place of the checkout's"), ("tool", "a GradBench peer")):
-        option(f"--{kind}", type=named_command, action="append", default=[], metavar="NAME=COMMAND", help=about)
+    option("--gradbench", type=Path, metavar="CHECKOUT", help="a checkout of GradBench, for its evals and tools")
+    named = partial(option, type=named_command, action="append", default=[], metavar="NAME=COMMAND")
+    named("--eval", help="what starts a GradBench eval, or only the options for the checkout's")
+    named("--tool", help="what starts a GradBench tool, which is one more contender")
     return parser
 
 

@@ -43,10 +43,12 @@ class Settings:
     def wants(self, contender: str) -> bool:
         """`torch` stands for torch.eager and torch.compile, and the like. A peer must also be installed."""
         family = contender.partition(".")[0]
-        return self.names(contender) and (family not in PEER_PACKAGES or is_installed(family))
+        is_named = selects([pattern.replace(".", "/") for pattern in self.contenders], contender.replace(".", "/"))
+        return is_named and (family not in PEER_PACKAGES or is_installed(family))
 
-    def names(self, contender: str) -> bool:
-        return selects([pattern.replace(".", "/") for pattern in self.contenders], contender.replace(".", "/"))
+    @property
+    def ksc_modes(self) -> list[str]:
+        return self.modes if self.wants("ksc") else []
 
     def program(self, target: str, mode: str) -> Path:
         return self.folder / mode / "bin" / target
@@ -56,11 +58,11 @@ class Settings:
         definitions = [f"-DKSC={self.ksc}", f"-DKSC_OPTIMIZE={mode}", *options]
         output_of("cmake", "-S", ROOT / "bench", "-B", folder, *generator, *definitions)
 
-    def build(self, targets: Iterable[str], modes: list[str] | None = None) -> None:
+    def build(self, targets: Iterable[str]) -> None:
         """Brings programs of bench/CMakeLists.txt up to date."""
         if not (names := sorted(set(targets))):
             return
-        for mode in modes or self.modes:
+        for mode in self.modes:
             report(f"Building {in_mode(', '.join(names), mode)}")
             self.configure(self.folder / mode, mode)
             output_of("cmake", "--build", self.folder / mode, "--target", *names)

@@ -6,11 +6,8 @@ from typing import Any
 
 import numpy
 
-from bench.driver.errors import BenchError
-
 Array = Any  # NumPy's, PyTorch's or JAX's.
 
-TOLERANCE = 1e-4
 BLOCK_TENSORS = 12
 TENSORS_AFTER_BLOCKS = 4
 
@@ -25,17 +22,6 @@ def write(path: Path, arrays: Iterable[Array]) -> None:
     with path.open("wb") as file:
         for array in arrays:
             numpy.save(file, numpy.asarray(array))
-
-
-def check(name: str, actual: Iterable[Array], expected: Iterable[Array]) -> None:
-    """Each array's error is relative to the largest element of PyTorch's."""
-    actual, expected = [numpy.asarray(each) for each in actual], [numpy.asarray(each) for each in expected]
-    if (shapes := [each.shape for each in actual]) != (wanted := [each.shape for each in expected]):
-        raise BenchError(f"{name} gives arrays of shapes {shapes}, but PyTorch {wanted}")
-    for number, (ours, theirs) in enumerate(zip(actual, expected, strict=True)):
-        error, scale = abs(ours - theirs).max(), abs(theirs).max()
-        if not error <= TOLERANCE * scale < numpy.inf:
-            raise BenchError(f"{name} differs from PyTorch by {error:.2g} in array {number}, which reaches {scale:.2g}")
 
 
 def unstack(weights: Sequence[Array]) -> list[Array]:

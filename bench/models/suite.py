@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from bench.driver.check import check_arrays
 from bench.driver.child import Child
 from bench.driver.errors import require
 from bench.driver.progress import status
@@ -86,14 +87,13 @@ def time_worker(worker: Child) -> float:
 def measure(case: str, settings: Settings) -> list[Measurement]:
     from bench.models import arrays
 
-    modes = settings.modes if settings.wants("ksc") else []
     if case == COMPILE:
-        return [each for mode in modes for each in measure_compile(mode, settings)]
+        return [each for mode in settings.ksc_modes for each in measure_compile(mode, settings)]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=settings.folder)))
         inputs = folder / "inputs"
         write_once("ksc", ksc_command(case, settings.modes[0], settings), f"inputs {inputs}")
-        commands = {in_mode("ksc", mode): ksc_command(case, mode, settings) for mode in modes}
+        commands = {in_mode("ksc", mode): ksc_command(case, mode, settings) for mode in settings.ksc_modes}
         commands |= {peer: peer_command(case, peer, inputs) for peer in PEERS if settings.wants(peer)}
 
         workers, watches = {}, {}
@@ -110,7 +110,7 @@ def measure(case: str, settings: Settings) -> list[Measurement]:
         reference = reference_for(case, inputs, folder / REFERENCE if REFERENCE in workers else None, settings)
         for name in workers:
             if name != REFERENCE:
-                arrays.check(name, arrays.read(folder / name), arrays.read(reference))
+                check_arrays(name, arrays.read(folder / name), "PyTorch", arrays.read(reference))
 
         times = race((turn_of(case, name, partial(time_worker, each)) for name, each in workers.items()), settings)
         return times + [

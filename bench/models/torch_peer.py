@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import torch
 
-from bench.driver.errors import BenchError
+from bench.driver.torch_compile import compiled, load_compiler
 from bench.models import torch_models
 from bench.models.arrays import Array
 from bench.models.peer import ADAM_RATE, Call, Training
@@ -26,15 +26,12 @@ class TorchPeer:
     def __init__(self, compiles: bool) -> None:
         self.compiles = compiles
         # Optimisers and torch.compile would load these later, when they would count as the model's memory.
-        importlib.import_module("torch._inductor.compile_fx" if compiles else "torch._dynamo")
+        importlib.import_module("torch._dynamo")
         if compiles:
-            from torch._inductor.cpu_vec_isa import pick_vec_isa
-
-            if not pick_vec_isa():
-                raise BenchError("torch.compile would give scalar code, since its SIMD probe failed")
+            load_compiler()
 
     def wrap(self, function: Callable[..., Array]) -> Array:
-        return torch.compile(function, dynamic=False, fullgraph=True) if self.compiles else function
+        return compiled(function) if self.compiles else function
 
     def forward(self, model: str, weights: list[Array], xs: Array) -> Call:
         return inference(self.wrap(torch_models.FITTERS[model]), tensors(weights), torch.tensor(xs))

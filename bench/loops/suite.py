@@ -1,0 +1,131 @@
+"""Four kernels in three spellings each, and the run shapes beside plain C++ loops. `ksc bench` times ksc's side."""
+
+import math
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from bench.driver.check import check_arrays
+from bench.driver.errors import require
+from bench.driver.google_benchmark import native_turn
+from bench.driver.progress import status
+from bench.driver.race import Turn, race, turn_of
+from bench.driver.results import Measurement
+from bench.driver.settings import ROOT, Settings, in_mode, output_of
+
+HERE = Path(__file__).resolve().parent
+SPELLINGS = {"ksc": "tensor", "ksc.nested": "nested", "ksc.helpers": "helpers"}
+PLAIN = "by_hand"
+SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+TURN_SECONDS = 0.04
+
+Array = Any
+
+# The shapes of the arguments.
+KERNELS: dict[str, list[tuple[int, ...]]] = {
+    "matmul/32": [(32, 32), (32, 32)],
+    "matmul/512": [(512, 512), (512, 512)],
+    "convolution/32": [(32, 32), (3, 3)],
+    "convolution/512": [(512, 512), (5, 5)],
+    "softmax/100": [(100, 10)],
+    "softmax/512": [(512, 512)],
+    "nbody/64": [(64, 3), (64,)],
+    "nbody/2048": [(2048, 3), (2048,)],
+}
+RUN_SHAPES = {
+    "stencil": 2_000_000,
+    "indirect": 1_000_000,
+    "map_capture": 2_000_000,
+    "fold_capture": 200_000,
+    "recursion": 200_000,
+    "temporary": 500_000,
+    "matvec": 4_000_000,
+}
+
+
+def cases(threads: int) -> list[str]:
+    return [f"loops/{name}" for name in [*KERNELS, *RUN_SHAPES]]
+
+
+def prepare(cases: list[str], settings: Settings) -> None:
+    require("numpy", "checking the loops")
+    settings.build("bench_plain_loops" for case in cases if case.removeprefix("loops/") in RUN_SHAPES)
+
+
+def make_arguments(name: str) -> list[Array]:
+    import numpy
+
+    random = partial(numpy.random.default_rng(0).random, dtype=numpy.float32)
+    if name in KERNELS:
+        return [random(shape) for shape in KERNELS[name]]
+    size = RUN_SHAPES[name]
+    match name:
+        case "recursion":
+            return [0.75, size]
+        case "matvec":
+            return [random((math.isqrt(size),) * 2), random(math.isqrt(size))]
+        case "indirect":
+            return [random(size), 97 * numpy.arange(size) % (size // 2 + 1)]
+    return [random(size)]
+
+
+class Program:
+    """A source file, with its arguments in files."""
+
+    def __init__(self, source: Path, arguments: list[Array], folder: Path, settings: Settings) -> None:
+        import numpy
+
+        self.source, self.folder, self.settings = source, folder, settings
+        self.arguments = [folder / f"{k}.npy" for k in range(len(arguments))]
+        for path, argument in zip(self.arguments, arguments, strict=True):
+            numpy.save(path, argument)
+
+    def ksc(self, command: str, function: str, mode: str, *more: str | Path) -> str:
+        options = ["--optimize", mode, "--threads", str(self.settings.threads)]
+        return output_of(self.settings.ksc, command, self.source, function, *self.arguments, *more, *options)
+
+    def results(self, function: str, mode: str) -> list[Array]:
+        """Of the function, and of its reverse derivative with a random tangent."""
+        import numpy
+
+        value, tangent, slopes = (self.folder / name for name in ("value.npy", "tangent.npy", "slopes.npz"))
+        self.ksc("call", function, mode, "--output", value)
+        numpy.save(tangent, numpy.random.default_rng(1).random(numpy.load(value).shape))
+        self.ksc("call", f"[rev {function}]", mode, tangent, "--output", slopes)
+        with numpy.load(slopes) as arrays:
+            return [numpy.load(value), *arrays.values()]
+
+    def time(self, case: str, contender: str, function: str, mode: str) -> dict[tuple[str, str], float]:
+        report = self.ksc("bench", function, mode, "--seconds", str(TURN_SECONDS))
+        _, value, unit, reverse, reverse_unit, _ = report.splitlines()[-1].split()
+        return {
+            (f"{case}/function", contender): float(value) * SECONDS[unit],
+            (f"{case}/reverse", contender): float(reverse) * SECONDS[reverse_unit],
+        }
+
+
+def measure(case: str, settings: Settings) -> list[Measurement]:
+    name = case.removeprefix("loops/")
+    with tempfile.TemporaryDirectory() as folder:
+        source, functions = HERE / f"{name.partition('/')[0]}.ks", SPELLINGS
+        if name in RUN_SHAPES:
+            source, functions = Path(folder, "shape.ks"), {"ksc": "f"}
+            generate = ROOT / "tests/scaling/generate.py"
+            source.write_text(output_of(sys.executable, generate, name, str(RUN_SHAPES[name])), encoding="utf-8")
+        program = Program(source, make_arguments(name), Path(folder), settings)
+        expected = program.results(functions["ksc"], "none")
+
+        turns: list[Turn] = []
+        for mode in settings.modes:
+            for spelling in filter(settings.wants, functions):
+                status(f"checking {(contender := in_mode(spelling, mode))}")
+                check_arrays(contender, program.results(functions[spelling], mode), "unoptimised code", expected)
+                turns.append(partial(program.time, case, contender, functions[spelling], mode))
+        if name in RUN_SHAPES and settings.wants(PLAIN):
+            plain = settings.program("bench_plain_loops", settings.modes[0])
+            turns.append(
+                turn_of(f"{case}/function", PLAIN, lambda: native_turn(plain, f"^{name}$", TURN_SECONDS)[name])
+            )
+        return race(turns, settings)
