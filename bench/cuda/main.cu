@@ -1,13 +1,15 @@
 // Times the generated functions with CUDA events, and prints a line of JSON for each. peers.py does the same for
-// PyTorch, on the same inputs. Usage: bench_cuda ELEMENTS COLUMNS POINTS
+// PyTorch, on the same inputs. Usage: bench_cuda ELEMENTS COLUMNS POINTS SAMPLES
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "models.cuh"
+#include "networks.cuh"
 
 namespace {
 
@@ -17,6 +19,7 @@ using Tensor = ks::cuda::Tensor<float, Rank>;
 
 constexpr Int kComponents = 25;
 constexpr Int kDimensions = 32;
+constexpr Int kGaussians = 10;
 
 void check(cudaError_t result) {
   if (result != cudaSuccess) throw ks::Error(cudaGetErrorString(result));
@@ -125,15 +128,62 @@ void measure_gmm(Int points) {
   });
 }
 
+// `nest` gives the weights the type that networks.ks has for them.
+template <class Nest, class Predict, class Gradient, int... Ranks>
+void measure_network(const std::string& name, Int samples, const Nest& nest, const Predict& predict,
+                     const Gradient& gradient, const Tensor<Ranks>&... weights) {
+  const auto net = nest(weights.view()...);
+  const Tensor<1> xs = input<1>({samples}, 1, 1);
+  const Tensor<1> ys = input<1>({samples}, 2, 1);
+  Tensor<1> predictions(xs.sizes());
+  const auto of_predictions = [&] { return magnitude(predictions); };
+  measure(name, 0, of_predictions, [&] { predict(net, xs, ks::out(predictions)); });
+
+  const auto measure_gradient = [&](Tensor<Ranks>... slopes) {
+    const auto of_slopes = [&] { return (magnitude(slopes) + ...); };
+    measure("grad " + name, 0, of_slopes, [&] { gradient(net, xs, ys, ks::out(slopes)...); });
+  };
+  measure_gradient(Tensor<Ranks>(weights.sizes())...);
+}
+
+// The weights of layer k of a network whose widths are 1, `width`, `width` and 1.
+template <int Rank>
+Tensor<Rank> layer(Int width, int k) {
+  const Int sizes[] = {k == 2 ? 1 : width, k == 0 ? 1 : width, kGaussians};
+  typename Tensor<Rank>::Extents extents{};
+  std::copy_n(sizes, Rank, extents.begin());
+  return input<Rank>(extents, 3 * Rank + k, 1 / std::sqrt(sizes[1]));
+}
+
+void measure_networks(Int samples) {
+  const auto singly = [](auto... layers) { return std::tuple(layers...); };
+  const auto in_pairs = [](auto a1, auto a2, auto b1, auto b2, auto c1, auto c2) {
+    return std::tuple(std::tuple(a1, a2), std::tuple(b1, b2), std::tuple(c1, c2));
+  };
+#define MEASURE_NETWORK(f, nest, ...)                                               \
+  measure_network(                                                                  \
+      #f, samples, nest, [](const auto&... all) { networks::f##_predict(all...); }, \
+      [](const auto&... all) { networks::grad_##f##_loss(all...); }, __VA_ARGS__)
+  constexpr Int kMlp = 128;
+  constexpr Int kKan = 40;
+  MEASURE_NETWORK(mlp, in_pairs, layer<2>(kMlp, 0), layer<1>(kMlp, 0), layer<2>(kMlp, 1), layer<1>(kMlp, 1),
+                  layer<2>(kMlp, 2), layer<1>(kMlp, 2));
+  MEASURE_NETWORK(kan, singly, layer<3>(kKan, 0), layer<3>(kKan, 1), layer<3>(kKan, 2));
+  MEASURE_NETWORK(kan_with_base, in_pairs, layer<3>(kKan, 0), layer<2>(kKan, 0), layer<3>(kKan, 1), layer<2>(kKan, 1),
+                  layer<3>(kKan, 2), layer<2>(kKan, 2));
+#undef MEASURE_NETWORK
+}
+
 }  // namespace
 
 int main(int count, char** words) try {
-  if (count != 4 || std::atoll(words[2]) <= 0) throw ks::Error("usage: bench_cuda ELEMENTS COLUMNS POINTS");
+  if (count != 5 || std::atoll(words[2]) <= 0) throw ks::Error("usage: bench_cuda ELEMENTS COLUMNS POINTS SAMPLES");
   const Int elements = std::atoll(words[1]);
   const Int columns = std::atoll(words[2]);
   measure_vectors(elements);
   measure_softmax(elements / columns, columns);
   measure_gmm(std::atoll(words[3]));
+  measure_networks(std::atoll(words[4]));
 } catch (const ks::Error& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

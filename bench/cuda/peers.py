@@ -11,12 +11,15 @@ from typing import Any
 import torch
 from torch.nn import functional
 
+from bench.models.torch_models import FITTERS, fitting_loss
+
 Tensor = Any
 Function = Callable[..., Tensor]
 Case = tuple[str, Function, list[Tensor], int]  # Its name, function and arguments, and how many have gradients.
 
 COMPONENTS = 25
 DIMENSIONS = 32
+GAUSSIANS = 10
 BATCHES = 5
 CALLS = 10
 
@@ -107,9 +110,31 @@ def measure_case(case: Case, tool: str, device: str) -> None:
     measure(f"rev {name}", tool, lambda: torch.autograd.grad(y, leaves, dy, retain_graph=True), device)
 
 
+def network_weights(name: str, device: str) -> list[Tensor]:
+    def layers(rank: int, width: int) -> list[Tensor]:
+        sizes = [(width, 1, GAUSSIANS), (width, width, GAUSSIANS), (1, width, GAUSSIANS)]
+        return [make_input(each[:rank], 3 * rank + k, device, 1 / math.sqrt(each[1])) for k, each in enumerate(sizes)]
+
+    if name == "mlp":
+        (*weights, last_weight), (*biases, last_bias) = layers(2, 128), layers(1, 128)
+        return [*weights, *biases, last_weight, last_bias]
+    return layers(3, 40) + (layers(2, 40) if name == "kan_with_base" else [])
+
+
+def measure_network(name: str, samples: int, tool: str, device: str) -> None:
+    predict, loss = FITTERS[name], fitting_loss(FITTERS[name])
+    if tool == "compiled":
+        predict, loss = (torch.compile(function, dynamic=False) for function in (predict, loss))
+    weights = network_weights(name, device)
+    xs, ys = (make_input((samples,), seed, device, 1) for seed in (1, 2))
+    measure(name, tool, lambda: [predict(weights, xs)], device)
+    leaves = [weight.detach().requires_grad_() for weight in weights]
+    measure(f"grad {name}", tool, lambda: torch.autograd.grad(loss(leaves, xs, ys), leaves), device)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for size in ("elements", "columns", "points"):
+    for size in ("elements", "columns", "points", "samples"):
         parser.add_argument(size, type=int)
     parser.add_argument("--tool", choices=["eager", "compiled"], default="eager")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
@@ -120,6 +145,8 @@ def main() -> None:
         config.donated_buffer = False  # So that one graph can be run backward many times.
     for case in cases(args.elements, args.columns, args.points, args.device):
         measure_case(case, args.tool, args.device)
+    for name in FITTERS:
+        measure_network(name, args.samples, args.tool, args.device)
 
 
 if __name__ == "__main__":

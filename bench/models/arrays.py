@@ -2,14 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy
 
-Array = Any  # NumPy's, PyTorch's or JAX's.
-
-BLOCK_TENSORS = 12
-TENSORS_AFTER_BLOCKS = 4
+from bench.models.layout import BLOCK_TENSORS, TENSORS_AFTER_BLOCKS, Array, split_blocks
 
 
 def read(path: Path) -> Iterator[Array]:
@@ -35,13 +31,3 @@ def restack(weights: Sequence[Array], start: int) -> list[Array]:
     """Undoes `unstack`, given the number of tensors before the blocks."""
     parts = zip(*split_blocks(weights[start:]), strict=True)
     return [*weights[:start], *map(numpy.stack, parts), *weights[-TENSORS_AFTER_BLOCKS:]]
-
-
-def split_blocks(from_first_block: Sequence[Array]) -> list[Sequence[Array]]:
-    starts = range(0, len(from_first_block) - TENSORS_AFTER_BLOCKS, BLOCK_TENSORS)
-    return [from_first_block[start : start + BLOCK_TENSORS] for start in starts]
-
-
-def halves(weights: Sequence[Array]) -> Iterator[tuple[Array, Array]]:
-    """A Vec of pairs is all the first parts, then all the second."""
-    return zip(weights[: len(weights) // 2], weights[len(weights) // 2 :], strict=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import jax
 from jax import numpy as jnp
 
-from bench.models.arrays import Array, halves, split_blocks
+from bench.models.layout import Array, halves, split_blocks
 
 Weights = Sequence[Array]
 

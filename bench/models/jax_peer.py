@@ -4,7 +4,7 @@ import jax
 from jax import numpy as jnp
 
 from bench.models import jax_models
-from bench.models.arrays import Array
+from bench.models.layout import Array
 from bench.models.peer import ADAM_RATE, Call, Training
 
 State = tuple[list[Array], list[Array], list[Array], Array]  # The weights, Adam's two means, and its steps.

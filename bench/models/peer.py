@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from bench.models.arrays import Array
+from bench.models.layout import Array
 
 Call = Callable[[], list[Array]]
 

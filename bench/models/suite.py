@@ -66,7 +66,10 @@ def write_once(name: str, command: Command, request: str) -> None:
 def reference_for(case: str, inputs: Path, fresh: Path | None, settings: Settings) -> Path:
     """Eager PyTorch's results, which are kept for runs without it while its inputs and its code stay the same."""
     checksum = 0
-    for path in (inputs, *(HERE / f"{name}.py" for name in ("torch_models", "torch_peer", "peer", "worker"))):
+    for path in (
+        inputs,
+        *(HERE / f"{name}.py" for name in ("torch_models", "torch_peer", "layout", "arrays", "peer", "worker")),
+    ):
         checksum = zlib.crc32(path.read_bytes(), checksum)
     saved = settings.folder / "cache/references" / f"{case.replace('/', '-')}-{checksum:08x}.npy"
     if fresh is None and not saved.exists():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch.nn import functional
 
-from bench.models.arrays import Array, halves, split_blocks
+from bench.models.layout import Array, halves, split_blocks
 
 Weights = Sequence[Array]
 

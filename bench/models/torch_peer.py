@@ -6,7 +6,7 @@ import torch
 
 from bench.driver.torch_compile import compiled, load_compiler
 from bench.models import torch_models
-from bench.models.arrays import Array
+from bench.models.layout import Array
 from bench.models.peer import ADAM_RATE, Call, Training
 
 

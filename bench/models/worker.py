@@ -17,6 +17,7 @@ from pathlib import Path
 
 from bench.driver.race import time_turn
 from bench.models import arrays
+from bench.models.layout import Array
 from bench.models.peer import Call, Peer, Training
 
 CHECKED_STEPS = 3
@@ -33,7 +34,7 @@ def load_peer(contender: str) -> Peer:
     return TorchPeer(compiles=contender == "torch.compile")
 
 
-def training_results(training: Training) -> list[arrays.Array]:
+def training_results(training: Training) -> list[Array]:
     """As `write_results` in gpt.cpp."""
     losses = [float(training.step())]
     means = arrays.restack([mean.__array__().copy() for mean in training.mean_gradient()], GPT_TENSORS_BEFORE_BLOCKS)
