@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
-#include <optional>
+#include <utility>
 
 #include "ad/differentiate.h"
 #include "codegen/emit.h"
@@ -115,6 +115,7 @@ constexpr Step kScheduleForCpu[] = {
     {"vectorize", schedule::vectorize},
 };
 constexpr Step kScheduleForGpu[] = {kSkipClearing, required({"kernels", gpu::make_kernels})};
+constexpr std::string_view kEmit = "emit";
 
 // Runs passes over the module, or over one function of it, and times, prints and verifies them as asked.
 class Runner {
@@ -127,7 +128,7 @@ class Runner {
     work();
     if (only_) return;
     const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-    if (options_.time_passes) fmt::print(stderr, "{:>10.3f} ms  {}\n", time.count(), name);
+    if (options_.time_passes) print_time(name, time.count());
     if (std::ranges::count(options_.dump_after, name) > 0)
       fmt::print(stderr, "; After {}.\n{}\n", name, ir::to_string(module_));
     try {
@@ -162,6 +163,13 @@ class Runner {
   }
 
  private:
+  // A pass's result says whether it gave other passes work, so only the text tells whether it did any.
+  void print_time(std::string_view name, double milliseconds) {
+    const std::string before = std::exchange(text_, ir::to_string(module_));
+    const bool is_idle = text_ == before && name != kEmit;
+    fmt::print(stderr, "{:>10.3f} ms  {}{}\n", milliseconds, name, is_idle ? " (idle)" : "");
+  }
+
   bool run_once(const Step& step) {
     if (step.is_optional && std::ranges::count(options_.skip, step.name) > 0) return false;
     bool changed = false;
@@ -182,6 +190,7 @@ class Runner {
   ir::Module& module_;
   const CompileOptions& options_;
   ir::FunctionId only_;
+  std::string text_;  // Of the module after the last stage that was timed.
 };
 
 ad::Checkpointing checkpointing(Checkpoint option) {
@@ -243,7 +252,7 @@ Compiled compile(const Sources& sources, const types::Program& program, std::spa
   if (is_cuda ? runner.run(kScheduleForGpu) : is_scheduled && runner.run(kScheduleForCpu)) runner.run(kRemoveDeadCode);
   compiled.remarks = std::move(module.remarks);
   if (artifact == Artifact::kRemarks) return compiled;
-  runner.stage("emit", [&] {
+  runner.stage(kEmit, [&] {
     compiled.cpp = codegen::emit_cpp(
         module, sources, program, entries,
         {form(artifact), std::string(name_space), options.includes, options.count_operations, is_cuda});
@@ -275,7 +284,7 @@ std::vector<std::string_view> pass_names() {
   add(kBufferize.name);
   add_all(kScheduleForCpu);
   add_all(kScheduleForGpu);
-  add("emit");
+  add(kEmit);
   return names;
 }
 

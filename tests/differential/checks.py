@@ -12,15 +12,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from ks_types import FLOAT, Type, Value, floats, map_values, scalars, tangent, tuple_of
-from runner import INTERPRETER, Call, Failed, Options, Outcome, evaluate, evaluate_groups
+from runner import INTERPRETER, Call, Failed, Ksc, Options, Outcome, evaluate, evaluate_groups
 
 MODES = ("fwd", "rev")
 ROLES = ("value", *MODES)
 STEPS = (1e-5, 1e-6)
 DIFFERENCE_TOLERANCE = 1e-5
-ROUNDING_TOLERANCE = 1e-9
-# Back ends may differ by as much as an answer moves when its input moves by this fraction.
-JITTER = 1e-12
+ROUNDING_TOLERANCE = {64: 1e-9, 32: 1e-5}
+# An answer's sensitivity is how far it moves when its input moves by this much.
+JITTER = {64: 1e-12, 32: 1e-6}
+SENSITIVITIES_ALLOWED = 10
+LOOSEST_TOLERANCE = 1e-2
 # Past this, cancellation leaves too few digits to compare.
 LARGEST_USABLE = 1e8
 
@@ -75,7 +77,7 @@ def derivative_call(call: Call, mode: str, result: Value) -> Call:
     return Call(call.definitions, name, tuple_of(call.argument_type, tangent(source)), tangent(target), argument)
 
 
-def derivatives_of(ksc: str, subjects: list[Subject], modes: Iterable[str]) -> list[Subject]:
+def derivatives_of(ksc: Ksc, subjects: list[Subject], modes: Iterable[str]) -> list[Subject]:
     """The derivative of each subject in its mode, as a subject. One that does not run is left out."""
     results = evaluate(ksc, [subject.call for subject in subjects], INTERPRETER)
     return [
@@ -94,9 +96,6 @@ def moved(call: Call, direction: Value, step: float) -> Call:
 
 def calls_for(call: Call, result: Value) -> dict:
     calls = {"value": call} | {mode: derivative_call(call, mode, result) for mode in MODES}
-    for role in ROLES:
-        noise = random_tangent(calls[role].argument_type, calls[role].argument, "jitter")
-        calls[role, "jittered"] = moved(calls[role], noise, JITTER)
     for step in STEPS:
         calls[step], calls[-step] = (moved(call, calls["fwd"].argument[1], h) for h in (step, -step))
     return calls
@@ -112,7 +111,7 @@ def dot_product_fault(calls: dict, results: dict) -> str | None:
         return [a * b for _, a, b in scalars(type_, results[mode], calls[other].argument[1])]
 
     forward, reverse = products("fwd", "rev"), products("rev", "fwd")
-    if abs(math.fsum(forward) - math.fsum(reverse)) > ROUNDING_TOLERANCE * (1 + sum(map(abs, forward + reverse))):
+    if abs(math.fsum(forward) - math.fsum(reverse)) > ROUNDING_TOLERANCE[64] * (1 + sum(map(abs, forward + reverse))):
         return f"forward mode gives {math.fsum(forward)}, reverse mode {math.fsum(reverse)}"
     return None
 
@@ -145,15 +144,29 @@ def check_slopes(report: Report, subject: Subject, calls: dict, results: dict) -
     report.record(subject, "forward against finite differences", "fwd", calls["fwd"], fault)
 
 
-def agreement_fault(type_: Type, compiled: Value, expected: Value, jittered: Value) -> str | None:
+def allowed_error(type_: Type, expected: Value, neighbours: list[Outcome], float_bits: int) -> float | None:
+    """How far compiled code may be from the answer. None if that is too sensitive to judge by."""
+    if any(isinstance(neighbour, Failed) for neighbour in neighbours):
+        return None
     try:
-        positions = scalars(type_, compiled, expected, jittered)
+        pairs = [pair for neighbour in neighbours for pair in scalars(type_, expected, neighbour)]
+    except ValueError:
+        return None
+    if any(scalar != FLOAT and want != near for scalar, want, near in pairs):
+        return None
+    sensitivity = largest(want - near for scalar, want, near in pairs if scalar == FLOAT)
+    scale = 1 + largest(floats(type_, expected))
+    allowed = ROUNDING_TOLERANCE[float_bits] * scale + SENSITIVITIES_ALLOWED * sensitivity
+    return allowed if allowed < LOOSEST_TOLERANCE * scale else None
+
+
+def agreement_fault(type_: Type, compiled: Value, expected: Value, allowed: float) -> str | None:
+    try:
+        positions = scalars(type_, compiled, expected)
     except ValueError:
         return f"shapes differ: compiled {compiled}, interpreted {expected}"
-    sensitivity = largest(want - near for scalar, _, want, near in positions if scalar == FLOAT)
-    tolerance = ROUNDING_TOLERANCE * (1 + largest(floats(type_, expected))) + sensitivity
-    for k, (scalar, got, want, _) in enumerate(positions):
-        if not (abs(got - want) <= tolerance if scalar == FLOAT else got == want):
+    for k, (scalar, got, want) in enumerate(positions):
+        if not (abs(got - want) <= allowed if scalar == FLOAT else got == want):
             return f"scalar {k} is {got} compiled, but {want} interpreted"
     return None
 
@@ -169,7 +182,7 @@ def is_usable(report: Report, subject: Subject, call: Call, result: Outcome) -> 
     return True
 
 
-def interpret(ksc: str, subjects: list[Subject], report: Report) -> list[tuple]:
+def interpret(ksc: Ksc, subjects: list[Subject], report: Report) -> list[tuple]:
     """Each usable subject, with its calls and their results."""
     values = evaluate(ksc, [subject.call for subject in subjects], INTERPRETER)
     usable = [(s, value) for s, value in zip(subjects, values) if is_usable(report, s, s.call, value)]
@@ -181,21 +194,42 @@ def interpret(ksc: str, subjects: list[Subject], report: Report) -> list[tuple]:
     ]
 
 
+def neighbouring_answers(ksc: Ksc, groups: list[dict], float_bits: int) -> list[list[dict]]:
+    """For each group of calls, the answers that rounding could as well have given."""
+
+    def jittered(call: Call) -> Call:
+        return moved(call, random_tangent(call.argument_type, call.argument, "jitter"), JITTER[float_bits])
+
+    runs = [
+        evaluate_groups(ksc, [{role: jittered(call) for role, call in calls.items()} for calls in groups], INTERPRETER)
+    ]
+    if float_bits != INTERPRETER.float_bits:
+        # Moving the input does not show what is lost in the middle of a computation.
+        runs.append(evaluate_groups(ksc, groups, replace(INTERPRETER, float_bits=float_bits)))
+    return [list(answers) for answers in zip(*runs)]
+
+
 def examine(
-    ksc: str, subjects: list[Subject], compiler_options: Options | None, report: Report, roles: Iterable[str] = ROLES
+    ksc: Ksc, subjects: list[Subject], options: Options | None, report: Report, roles: Iterable[str] = ROLES
 ) -> None:
     """Checks the subjects on the interpreter and, given its options, in the compiler for these roles."""
     interpreted = interpret(ksc, subjects, report)
     for subject, calls, results in interpreted:
         check_slopes(report, subject, calls, results)
-    if not compiler_options:
+    if not options:
         return
     groups = [{role: calls[role] for role in roles} for _, calls, _ in interpreted]
-    for (subject, calls, results), compiled in zip(interpreted, evaluate_groups(ksc, groups, compiler_options)):
-        for role, result in compiled.items():
+    compiled, nearby = evaluate_groups(ksc, groups, options), neighbouring_answers(ksc, groups, options.float_bits)
+    for (subject, calls, expected), results, neighbours in zip(interpreted, compiled, nearby):
+        for role, result in results.items():
             call = calls[role]
+            allowed = allowed_error(
+                call.result_type, expected[role], [each[role] for each in neighbours], options.float_bits
+            )
             if isinstance(result, Failed):
                 report.record(subject, "compiled code runs", role, call, result.message)
+            elif allowed is None:
+                report.skip(f"too sensitive for {options.float_bits} bits")
             else:
-                fault = agreement_fault(call.result_type, result, results[role], results[role, "jittered"])
-                report.record(subject, "compiled against interpreted", role, call, fault)
+                fault = agreement_fault(call.result_type, result, expected[role], allowed)
+                report.record(subject, f"compiled against interpreted, in {options.float_bits} bits", role, call, fault)

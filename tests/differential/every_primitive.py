@@ -5,16 +5,14 @@ import argparse
 import random
 import re
 import sys
-from pathlib import Path
 
 from checks import MODES, Report, Subject, derivatives_of, examine
 from ks_types import BOOL, FLOAT, INTEGER, STRING, Tensor, Type, Value, argument_type, tuple_of, vec
-from runner import COMPILER, Call
+from reach import built_in_functions, words
+from runner import Call, Ksc, Options
 
-SOURCE_ROOT = Path(__file__).resolve().parents[2]
 BATCH = 6  # The C++ compiler is slow over a function with hundreds of parameters.
 RNG = random.Random(0)
-FOR_THE_PRELUDE_ALONE = {"$same_size"}
 
 F, V, M, CUBE = FLOAT, vec(FLOAT), Tensor((None, None), FLOAT), Tensor((None, None, None), FLOAT)
 ROWS, PAIR = vec(V), tuple_of(F, V)
@@ -140,10 +138,6 @@ def squashed(type_: Type, value: str) -> str:
     return f"(let (({' '.join(names)}) {value}) (tuple {' '.join(map(squashed, type_.parts, names))}))"
 
 
-def words(text: str) -> set[str]:
-    return set(re.findall(r"[^\s()\[\]]+", text))
-
-
 def subject(number: int, result: Type, body: str) -> Subject:
     used = {name: variable for name, variable in VARIABLES.items() if name in words(body)}
     types, values = zip(*used.values())
@@ -154,22 +148,6 @@ def subject(number: int, result: Type, body: str) -> Subject:
     return Subject(call, slopes_are_true="stop_gradient" not in body)
 
 
-def untested_names() -> set[str]:
-    """The built-in functions, from the checker's tables and the prelude, that no case calls."""
-
-    def find(pattern: str, files: str) -> set[str]:
-        names = {name for path in SOURCE_ROOT.glob(files) for name in re.findall(pattern, path.read_text())}
-        if not names:
-            sys.exit(f"found no built-in functions in {files}")
-        return names
-
-    primitives = find(r'\{"([^"]+)", (?:k[A-Z]|std::nullopt)', "compiler/types/*builtins.cpp")
-    definition = r"\(def ([^\s$\[]\S*)"
-    # The library is plain code over the rest, and tests/models takes it through its derivatives.
-    prelude = find(definition, "prelude/*.ks") - find(definition, "prelude/nn.ks")
-    return (primitives | prelude) - words(" ".join(body for _, body in CASES)) - FOR_THE_PRELUDE_ALONE
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ksc", default="build/bin/ksc")
@@ -177,16 +155,18 @@ def main() -> int:
     parser.add_argument("--only", default="", help="test only the cases that hold this text")
     parser.add_argument("--unscheduled", action="store_true", help="no SIMD and no threads, which compiles far sooner")
     arguments = parser.parse_args()
-    compiler = (*COMPILER, "--skip", "choose-lanes", "--skip", "threads") if arguments.unscheduled else COMPILER
+    skipped = ("--skip", "choose-lanes", "--skip", "threads") if arguments.unscheduled else ()
+    compiler = Options(("--backend", "cpp", "--strict-float", *skipped))
 
-    report = Report()
+    ksc, report = Ksc(arguments.ksc), Report()
     subjects = [subject(k, *case) for k, case in enumerate(CASES) if arguments.only in case[1]]
     for start in range(0, len(subjects), BATCH):
         batch = subjects[start : start + BATCH]
-        batch += derivatives_of(arguments.ksc, batch * len(MODES), [mode for mode in MODES for _ in batch])
-        examine(arguments.ksc, batch, compiler if arguments.backend == "cpp" else None, report)
+        batch += derivatives_of(ksc, batch * len(MODES), [mode for mode in MODES for _ in batch])
+        examine(ksc, batch, compiler if arguments.backend == "cpp" else None, report)
 
-    problems = [*report.findings, *(f"no case calls `{name}`" for name in sorted(untested_names()))]
+    untested = built_in_functions() - words(" ".join(body for _, body in CASES))
+    problems = [*report.findings, *(f"no case calls `{name}`" for name in sorted(untested))]
     problems += [f"a case was {what}" for what in report.counts if what.startswith("skipped")]
     print(report.summary(), *problems, sep="\n")
     return 1 if problems else 0

@@ -6,31 +6,20 @@ Program number N is the same in every run, so `--first N --count 1` repeats it; 
 
 import argparse
 import random
-import shlex
 import sys
 from pathlib import Path
 
+import configurations
+import reach
 from checks import MODES, Finding, Report, derivatives_of, examine
 from generator import Program, random_program
-from runner import INTERPRETER, Options, write_program
+from runner import INTERPRETER, Ksc, Options, save
 from shrink import shrink
-
-SETTINGS = {
-    "--optimize": ["both", "both", "both", "before-ad", "after-ad", "none"],
-    "--checkpoint": ["auto", "auto", "store", "recompute"],
-    "--threads": ["1", "2", "3"],
-}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--ksc", default="build/bin/ksc")
-    parser.add_argument(
-        "--backend",
-        choices=["interp", "cpp", "cuda", "cuda-sim"],
-        default="cpp",
-        help="interp checks it against itself",
-    )
+    configurations.add_arguments(parser)
     parser.add_argument("--first", type=int, default=0, help="the number of the first program")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--batch", type=int, default=10, help="programs in one compile")
@@ -39,19 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--failures", type=Path, default=Path("build/failures"), help="the folder for failing programs")
     parser.add_argument("--shrink-seconds", type=float, default=120, help="for each failure")
     parser.add_argument("--max-failures", type=int, default=20, help="stop after the batch that reaches this many")
-    for option, choices in SETTINGS.items():
-        parser.add_argument(option, choices=sorted(set(choices)), help="random for each batch by default")
     return parser.parse_args()
-
-
-def compiler_options(arguments: argparse.Namespace, seed: int) -> Options | None:
-    if arguments.backend == "interp":
-        return None
-    rng = random.Random(f"options {seed}")
-    options = ["--backend", arguments.backend]
-    for option, choices in SETTINGS.items():
-        options += [option, getattr(arguments, option.lstrip("-")) or rng.choice(choices)]
-    return options
 
 
 def inner_mode(arguments: argparse.Namespace, seed: int) -> str | None:
@@ -64,35 +41,36 @@ def save_failure(
     arguments: argparse.Namespace, program: Program, mode: str | None, options: Options | None, finding: Finding
 ) -> None:
     """Shrinks the program, and writes it with its input and the command that runs it."""
+    ksc = Ksc(arguments.ksc)
     is_compiled = finding.check.startswith("compiled")
 
     def reproduce(candidate: Program) -> Finding | None:
         subjects = [candidate.subject()]
         if finding.subject.call.function != program.function.name:
-            subjects = derivatives_of(arguments.ksc, subjects, [mode])
+            subjects = derivatives_of(ksc, subjects, [mode])
         report = Report()
-        examine(arguments.ksc, subjects, options if is_compiled else None, report, [finding.role])
+        examine(ksc, subjects, options if is_compiled else None, report, [finding.role])
         return next((found for found in report.findings if found.check == finding.check), None)
 
     # The shrinker relies on the interpreter to refuse broken programs, so it cannot follow the interpreter's errors.
     seconds = 0 if finding.check == "the interpreter runs" else arguments.shrink_seconds
     _, smallest = shrink(program, finding, reproduce, seconds)
-    arguments.failures.mkdir(parents=True, exist_ok=True)
     path = arguments.failures / f"{program.function.name}.ks"
-    command = shlex.join(["ksc", *write_program([smallest.call], path, options if is_compiled else INTERPRETER)])
+    command = save(smallest.call, path, options if is_compiled else INTERPRETER)
     comment = "".join(f"; {line[:300]}\n" for line in [command, *str(smallest).splitlines()])
     path.write_text(path.read_text() + comment)
     print(f"{smallest}\n  {command}", flush=True)
 
 
-def run_batch(arguments: argparse.Namespace, seeds: range, report: Report) -> int:
+def run_batch(arguments: argparse.Namespace, ksc: Ksc, seeds: range, report: Report, written: set[str]) -> int:
     """Returns how many of the programs failed."""
     programs = {seed: random_program(seed, arguments.depth) for seed in seeds}
     subjects = {seed: program.subject() for seed, program in programs.items()}
+    written.update(*(reach.words(subject.call.definitions) for subject in subjects.values()))
     modes = {seed: mode for seed in seeds if (mode := inner_mode(arguments, seed))}
-    derivatives = derivatives_of(arguments.ksc, [subjects[seed] for seed in modes], modes.values())
-    options = compiler_options(arguments, seeds[0])
-    examine(arguments.ksc, [*subjects.values(), *derivatives], options, report)
+    derivatives = derivatives_of(ksc, [subjects[seed] for seed in modes], modes.values())
+    options = configurations.random_options(arguments, seeds[0])
+    examine(ksc, [*subjects.values(), *derivatives], options, report)
 
     failed = 0
     for seed, subject in subjects.items():
@@ -106,12 +84,12 @@ def run_batch(arguments: argparse.Namespace, seeds: range, report: Report) -> in
 def main() -> int:
     arguments = parse_arguments()
     seeds = range(arguments.first, arguments.first + arguments.count)
-    report = Report()
+    ksc, report, written = Ksc(arguments.ksc), Report(), set()
     tested = failed = 0
     while (batch := seeds[tested : tested + arguments.batch]) and failed < arguments.max_failures:
-        failed += run_batch(arguments, batch, report)
+        failed += run_batch(arguments, ksc, batch, report, written)
         tested += len(batch)
-    print(f"{report.summary()}{failed} of {tested} programs failed")
+    print(f"{reach.functions(written)}{reach.passes(ksc)}{report.summary()}{failed} of {tested} programs failed")
     return 1 if failed else 0
 
 

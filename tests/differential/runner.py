@@ -1,19 +1,21 @@
 """Runs many calls in one `ksc call`, so that one C++ compile serves them all."""
 
 import json
+import os
+import re
+import shlex
 import subprocess
 import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ks_types import Type, Value, tuple_of
 
 ENTRY = "all_calls"
-INTERPRETER = ("--backend", "interp", "--strict-float")
-COMPILER = ("--backend", "cpp", "--strict-float")
 # Far beyond any honest run; it turns a hang into a finding.
 TIME_LIMIT_SECONDS = 900
+PASS_LINE = re.compile(r"^ *[\d.]+ ms  (\S+)( \(idle\))?\n", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,21 @@ class Failed:
     message: str
 
 
-Options = Sequence[str]
+@dataclass(frozen=True)
+class Options:
+    words: tuple[str, ...]
+    float_bits: int = 64
+    cxx: str = ""  # In place of $CXX.
+
+
+@dataclass(frozen=True)
+class Ksc:
+    path: str
+    passes_at_work: Counter = field(default_factory=Counter)  # The number of compiles in which each found work.
+
+
 Outcome = Value | Failed
+INTERPRETER = Options(("--backend", "interp", "--strict-float"))
 
 
 def write_program(calls: list[Call], source: Path, options: Options) -> list[str]:
@@ -44,23 +59,39 @@ def write_program(calls: list[Call], source: Path, options: Options) -> list[str
     body = "".join(f"\n    ({call.function} (get${k}${len(calls)} inputs))" for k, call in enumerate(calls, 1))
     definitions = "\n".join(dict.fromkeys(call.definitions for call in calls))
     source.write_text(f"{definitions}\n(def {ENTRY} {results}\n  (inputs : {inputs})\n  (tuple{body}))\n")
-    return ["call", str(source), ENTRY, str(data), "--float", "64", *options]
+    return ["call", str(source), ENTRY, str(data), "--float", str(options.float_bits), *options.words]
 
 
-def run_together(ksc: str, calls: list[Call], options: Options) -> list[Value] | Failed:
+def save(call: Call, source: Path, options: Options) -> str:
+    """Writes the program and its input, and returns the shell command that runs it."""
+    source.parent.mkdir(parents=True, exist_ok=True)
+    command = shlex.join(["ksc", *write_program([call], source, options)])
+    return f"CXX={shlex.quote(options.cxx)} {command}" if options.cxx else command
+
+
+def run_together(ksc: Ksc, calls: list[Call], options: Options) -> list[Value] | Failed:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "results.json"
-        command = [ksc, *write_program(calls, Path(folder) / "calls.ks", options), "--output", output]
+        command = [ksc.path, *write_program(calls, Path(folder) / "calls.ks", options), "--output", output]
+        environment = os.environ | ({"CXX": options.cxx} if options.cxx else {})
         try:
-            done = subprocess.run(command, capture_output=True, text=True, timeout=TIME_LIMIT_SECONDS, check=False)
+            done = subprocess.run(
+                [*command, "--time-passes"],
+                env=environment,
+                capture_output=True,
+                text=True,
+                timeout=TIME_LIMIT_SECONDS,
+                check=False,
+            )
         except subprocess.TimeoutExpired:
             return Failed("no answer within the time limit")
+        ksc.passes_at_work.update({name for name, mark in PASS_LINE.findall(done.stderr) if not mark})
         if done.returncode != 0:
-            return Failed(f"exit status {done.returncode}: {done.stderr.strip()[:2000]}")
+            return Failed(f"exit status {done.returncode}: {PASS_LINE.sub('', done.stderr).strip()[:2000]}")
         return json.loads(output.read_text())
 
 
-def evaluate(ksc: str, calls: list[Call], options: Options) -> list[Outcome]:
+def evaluate(ksc: Ksc, calls: list[Call], options: Options) -> list[Outcome]:
     """The result of each call, or Failed. A batch that fails is halved until the culprits stand alone."""
     if not calls:
         return []
@@ -75,7 +106,7 @@ def evaluate(ksc: str, calls: list[Call], options: Options) -> list[Outcome]:
     return [results] * len(calls) if failed_only_together else halves
 
 
-def evaluate_groups(ksc: str, groups: list[dict], options: Options) -> list[dict]:
+def evaluate_groups(ksc: Ksc, groups: list[dict], options: Options) -> list[dict]:
     """As `evaluate`, for a list of dictionaries of calls."""
     results = iter(evaluate(ksc, [call for group in groups for call in group.values()], options))
     return [{key: next(results) for key in group} for group in groups]

@@ -9,10 +9,12 @@ from pathlib import Path
 
 from checks import Report, Subject, examine
 from ks_types import FLOAT
-from runner import Call
+from reach import SOURCE_ROOT
+from runner import Call, Ksc
+from variants import VARIANTS
 
 KSC = sys.argv[1]
-QUICKLY = ["--depth=1", "--batch=1", "--max-failures=1"]
+QUICKLY = ["--depth=1", "--batch=1", "--max-failures=1", "--float=64"]
 
 # Stands in for a compiler that gets `add` wrong.
 FAULTY_KSC = f"""#!{sys.executable}
@@ -30,7 +32,7 @@ def failed_checks(forward_slope: str, reverse_slope: str) -> list[str]:
         f"(def [{mode} f] Float ((x : Float) (d : Float)) (mul d {slope}))" for mode, slope in rules.items()
     )
     report = Report()
-    examine(KSC, [Subject(Call(source, "f", FLOAT, FLOAT, 0.4))], None, report)
+    examine(Ksc(KSC), [Subject(Call(source, "f", FLOAT, FLOAT, 0.4))], None, report)
     return [finding.check for finding in report.findings]
 
 
@@ -55,6 +57,10 @@ class PlantedFaults(unittest.TestCase):
             [smallest] = [path.read_text() for path in folder.glob("*.ks")]
             self.assertIn("(add ", smallest)
             self.assertLess(smallest.index("(def all_calls"), 600)
+
+    def test_the_variants_still_fit_the_source(self) -> None:
+        for edit in {edit for edits in VARIANTS.values() for edit in edits}:
+            self.assertEqual((SOURCE_ROOT / "compiler" / edit.file).read_text().count(edit.old), 1, edit)
 
 
 if __name__ == "__main__":

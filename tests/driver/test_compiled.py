@@ -79,6 +79,13 @@ class Compiled(KscTest):
         self.use_compiler('case "$*" in *-fopenmp*) exit 1;; esac')
         self.assertEqual(self.ksc("call", ACTIVATIONS, "vrelu3", "[-1, 0]").stdout, "[0.0, 0.0]\n")
 
+    def test_the_users_level_and_cpu_replace_ours(self) -> None:
+        self.write("record", '#!/bin/sh\necho "$@" > words\nexit 1\n').chmod(0o755)
+        self.environment["CXX"] = "./record -O0 -march=any"
+        self.ksc("run", "a.ks", status=1)
+        chosen = [word for word in self.read("words").split() if word.startswith(("-O", "-march"))]
+        self.assertEqual(chosen, ["-O0", "-march=any"])
+
     def test_a_compiler_that_runs_out_of_memory_is_no_bug(self) -> None:
         self.use_compiler("echo virtual memory exhausted; exit 1")
         self.assertIn("error: the C++ compiler ran out of memory", self.ksc("run", "a.ks", status=1).stderr)

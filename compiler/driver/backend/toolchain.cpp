@@ -35,6 +35,7 @@ bool names_a_gpu(const std::string& command) {
 }
 
 bool names_a_cpu(const std::string& word) { return word.starts_with("-march=") || word.starts_with("-mcpu="); }
+bool names_a_level(const std::string& word) { return word.starts_with("-O"); }
 
 // nvcc passes on the host compiler's flags only when told to.
 std::string for_nvcc(const std::string& flag) {
@@ -136,7 +137,9 @@ std::vector<std::string> CxxCompiler::compile(const CxxJob& job) const {
     std::vector<std::string> command = command_;
     command.insert(command.end(), {"-std=c++20", "-fno-math-errno", "-I", runtime_include_dir()});
     if (!is_nvcc_ && std::ranges::none_of(command_, names_a_cpu)) command.push_back("-march=native");
-    command.insert(command.end(), job.flags.begin(), job.flags.end());
+    const bool has_level = std::ranges::any_of(command_, names_a_level);
+    std::ranges::copy_if(job.flags, std::back_inserter(command),
+                         [&](const std::string& flag) { return !(has_level && names_a_level(flag)); });
     if (with_openmp) command.push_back("-fopenmp");
     if (is_nvcc_) std::ranges::transform(command, command.begin(), for_nvcc);
     command.insert(command.end(), {"-MMD", "-MT", "output", "-MF", depfile, fs::absolute(source), "-o", job.output});

@@ -20,6 +20,7 @@ UNARY = [
     *(f"(pow (tanh {{}}) {n})" for n in (0, 2, 3)),
     "(floor (add 0.1371 {}))",
     "(div {} 3.0)",
+    "(mul (pi) (add ($dummy Float) {}))",
 ]
 BINARY = [
     *calls("add add add sub sub mul mul mul mul min max", "{} {}"),
@@ -71,8 +72,22 @@ def conversion(scope: Scope, type_: Type) -> Expression:
 
 @production(1, FLOAT)
 def with_integer(scope: Scope, type_: Type) -> Expression:
-    template = scope.rng.choice(["(mul {} (mod {} 3))", "(pow (add 1.5 (sin {})) (mod {} 4))"])
+    template = scope.rng.choice(
+        ["(mul {} (mod {} 3))", "(pow (add 1.5 (sin {})) (mod {} 4))", "(revpow (add 1.5 (sin {})) (mod {} 3) 0.5)"]
+    )
     return form(type_, template, scope.write(FLOAT), scope.small(INTEGER))
+
+
+@production(0.3, FLOAT)
+def side_effect(scope: Scope, type_: Type) -> Expression:
+    """What is printed is not compared, but it pins its loops down."""
+    return form(type_, scope.rng.choice(["($trace {})", '(to_float (print "at:" {}))']), scope.write(FLOAT))
+
+
+@production(0.1, FLOAT)
+def slope_check(scope: Scope, type_: Type) -> Expression:
+    function, rule = "(lam (e : Float) (exp e))", "(lam (s : Tuple Float Float) (get$2$2 s))"
+    return form(type_, f"($check {function} {rule} (sin {{}}) 1.5 0.7)", scope.write(FLOAT))
 
 
 @production(4, FLOAT)

@@ -251,7 +251,8 @@ def matrix_product(scope: Scope, type_: Type) -> Expression:
 
 @production(5, lambda type_: is_sized_vec(type_) and type_.element == FLOAT)
 def vec_function(scope: Scope, type_: Type) -> Expression:
-    choices = [("(sub {} {})", type_, type_), ("(sub {} {})", type_, FLOAT), ("(mul {} {})", FLOAT, type_)]
+    scaling = scope.rng.choice(["mul", "mymul"])
+    choices = [("(sub {} {})", type_, type_), ("(sub {} {})", type_, FLOAT), (f"({scaling} {{}} {{}})", FLOAT, type_)]
     if scope.is_positive(type_.sizes[0]):
         choices += [("(softmax {})", type_), ("(exp (softmax {}))", type_)]
     template, *operands = scope.rng.choice(choices)
