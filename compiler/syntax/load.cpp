@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <set>
 #include <utility>
 
+#include "support/read_bytes.h"
 #include "syntax/decode.h"
 #include "syntax/parse.h"
 #include "syntax/read.h"
@@ -34,20 +32,6 @@ constexpr auto kPrelude = std::to_array<EmbeddedFile>({
 });
 
 bool is_library(const EmbeddedFile& file) { return file.name == "nn.ks"; }
-
-struct CloseFile {
-  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-};
-
-// Stops once past the limit, since the path may be that of an endless stream.
-std::error_code read_bytes(const std::string& path, std::string& bytes) {
-  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rb"));
-  std::array<char, 16384> block{};
-  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0 && bytes.size() <= kMaxFileBytes) {
-    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
-  }
-  return file && std::ferror(file.get()) == 0 ? std::error_code() : std::error_code(errno, std::generic_category());
-}
 
 class Loader {
  public:
@@ -96,7 +80,7 @@ class Loader {
     if (!seen_.insert(error ? input.path : canonical.string()).second) return;
 
     std::string bytes = input.bytes.value_or("");
-    if (error = input.bytes ? std::error_code() : read_bytes(input.path, bytes); error) {
+    if (error = input.bytes ? std::error_code() : read_bytes(input.path, bytes, kMaxFileBytes); error) {
       fail(named_at, fmt::format("cannot read `{}`: {}", input.path, error.message()));
       return;
     }

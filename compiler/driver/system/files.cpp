@@ -5,16 +5,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <memory>
 #include <random>
 #include <set>
 
 #include "support/error.h"
+#include "support/read_bytes.h"
 
 namespace ksc::driver {
 namespace {
@@ -51,17 +50,8 @@ int open_and_write(const fs::path& path, int flags, mode_t mode, std::string_vie
 }  // namespace
 
 std::string read_file(const fs::path& path) {
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-  const std::unique_ptr<std::FILE, Close> file(std::fopen(path.c_str(), "rb"));
-  if (!file) fail("read", path, errno);
   std::string contents;
-  std::array<char, 1 << 16> block;
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
-    contents.append(block.data(), count);
-  }
-  if (std::ferror(file.get())) fail("read", path, errno);
+  if (const std::error_code error = read_bytes(path, contents)) fail("read", path, error.value());
   return contents;
 }
 
