@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <span>
 #include <variant>
-#include <vector>
 
 #include "interp/arithmetic.h"
 #include "interp/loops.h"

@@ -1,7 +1,7 @@
 // The names and types of the primitives.
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <optional>
 #include <span>
 #include <string_view>

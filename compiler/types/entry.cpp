@@ -12,7 +12,6 @@
 #include "syntax/read.h"
 #include "types/cpp_names.h"
 #include "types/flatten.h"
-#include "types/hints.h"
 #include "types/resolve.h"
 
 namespace ksc::types {

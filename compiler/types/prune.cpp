@@ -1,7 +1,6 @@
 #include "types/prune.h"
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include "support/overloaded.h"

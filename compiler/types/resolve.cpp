@@ -26,7 +26,7 @@ std::optional<FunctionName> Resolver::interpret(const syntax::Name& name) {
         types().resolve({.kind = syntax::TypeExpr::Kind::kName, .name = words.back().text}, diagnostics_);
     words = words.first(words.size() - 1);
   }
-  if (result.base_argument && result.base_argument->holds(Type::Kind::kError)) return std::nullopt;
+  if (result.base_argument && is_faulty(*result.base_argument)) return std::nullopt;
 
   result.base = words.back().text;
   for (auto word = words.rbegin() + 1; word != words.rend(); ++word) {
@@ -64,7 +64,7 @@ void Resolver::report_unknown_derivation(const syntax::Name& name, const syntax:
 }
 
 bool Resolver::knows(std::string_view base) const {
-  return environment_.functions.knows(scope_, base) || is_faulty(base);
+  return environment_.functions.knows(scope_, base) || has_faulty_declaration(base);
 }
 
 Diagnostic& Resolver::report_unknown(std::string_view base, Location location) {
@@ -79,7 +79,7 @@ Diagnostic& Resolver::report_unknown(std::string_view base, Location location) {
 }
 
 Callee Resolver::find_callee(const FunctionName& name, Type argument, Location call) {
-  if (argument.holds(Type::Kind::kError)) return {};
+  if (is_faulty(argument)) return {};
   if (!name.derivations.empty()) {
     const FunctionId derived = find_derived_callee(name, argument, call);
     return derived ? Callee(derived) : Callee();
@@ -99,7 +99,7 @@ FunctionId Resolver::find_derived_callee(const FunctionName& name, Type argument
   const auto& derivations = name.derivations;
   auto base_argument = name.base_argument ? name.base_argument : underlying_argument(derivations, argument);
   if (!name.base_argument && !(base_argument && functions.find(scope_, name.base, *base_argument))) {
-    if (is_faulty(name.base)) return {};
+    if (has_faulty_declaration(name.base)) return {};
     if (std::find(derivations.begin(), derivations.end(), Derivation::kSufRevPass) != derivations.end()) {
       diagnostics_
           .error(name.location, fmt::format("`{}` must spell the argument type of `{}`", name.spelling(), name.base))
@@ -129,7 +129,8 @@ FunctionId Resolver::find_derived_callee(const FunctionName& name, Type argument
     const FunctionId generated = environment_.deriver.generate(derivations.back(), of);
     if (environment_.program[generated].argument == argument) return generated;
   }
-  if (!is_faulty(name.base)) report_wrong_argument(name, environment_.program[derived].argument, argument, call);
+  if (!has_faulty_declaration(name.base))
+    report_wrong_argument(name, environment_.program[derived].argument, argument, call);
   return {};
 }
 
@@ -178,7 +179,7 @@ bool Resolver::can_derive(Derivation derivation, std::string_view name, Signatur
 }
 
 void Resolver::report_no_overload(std::string_view base, Type argument, Location location) {
-  if (is_faulty(base)) return;
+  if (has_faulty_declaration(base)) return;
   Diagnostic& error =
       diagnostics_.error(location, fmt::format("no function `{}` takes {}", base, describe_operands(argument)));
   if (!wants_hints(diagnostics_)) return;

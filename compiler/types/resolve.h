@@ -56,7 +56,7 @@ class Resolver {
   void report_unknown_derivation(const syntax::Name& name, const syntax::Word& word);
   void report_no_overload(std::string_view base, Type argument, Location location);
   void report_wrong_argument(const FunctionName& name, Type expected, Type argument, Location call);
-  bool is_faulty(std::string_view base) const { return environment_.faulty_names.contains(base); }
+  bool has_faulty_declaration(std::string_view base) const { return environment_.faulty_names.contains(base); }
 
   Environment& environment_;
   Scope scope_;

@@ -24,7 +24,7 @@ std::array<std::pair<std::string_view, Type>, 4> scalar_types() {
 
 Type limit_weight(Type type, Location location, Diagnostics& diagnostics) {
   if (type.weight() <= syntax::kMaxTypeWeight) return type;
-  if (!type.holds(Type::Kind::kError)) {
+  if (!is_faulty(type)) {
     diagnostics.error(location, fmt::format("this type has more than {} parts", syntax::kMaxTypeWeight));
   }
   return {};

@@ -3,16 +3,17 @@
 #include <cstdio>
 #include <string>
 
+#include "support/utf8.h"
+
 namespace ksc::driver {
 namespace {
 
 // The form that opens at a place, so that all of it is marked.
 Location form_at(FileId file, LineColumn place, const Sources& sources, const types::Program& program) {
   const std::string_view line = sources.line(file, place.line);
-  const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
   std::size_t byte = 0;
   for (int column = 0; byte < line.size(); ++byte) {
-    if (starts_character(line[byte]) && ++column == place.column) break;
+    if (!continues_character(line[byte]) && ++column == place.column) break;
   }
   const auto offset = static_cast<std::uint32_t>(line.data() + byte - sources.text(file).data());
   for (const types::Expr& expr : program.exprs) {

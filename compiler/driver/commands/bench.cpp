@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 
 #include "driver/commands/commands.h"
@@ -27,7 +26,7 @@ int count_nested_axes(Type type) {
 // Gives the largest tensor about 65,536 elements: enough to time, and still in the cache.
 AxisSizes default_sizes(Type argument) {
   const int axes = count_nested_axes(argument);
-  return {axes == 0 ? 16 : std::int64_t{1} << 16 / axes};
+  return {axes == 0 ? 16 : std::int64_t{1} << (16 / axes)};
 }
 
 std::string duration_text(double seconds) {

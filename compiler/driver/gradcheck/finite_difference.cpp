@@ -40,7 +40,7 @@ Verdict FiniteDifference::judge(double claimed) {
   return left == Side::kMatches ? Verdict::kAgrees : Verdict::kWrong;
 }
 
-double FiniteDifference::slope() {
+double FiniteDifference::slope() const {
   if (!left_ || left_->empty() || right_->empty()) return central_.slope;
   return (left_->front().slope + right_->front().slope) / 2;
 }

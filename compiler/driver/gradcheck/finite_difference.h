@@ -30,7 +30,7 @@ class FiniteDifference {
 
   Verdict judge(double claimed);
   // The best estimate, for a report.
-  double slope();
+  double slope() const;
 
  private:
   struct Estimate {
