@@ -194,7 +194,7 @@ void define(CLI::App& app, Call& call) {
 
 void define(CLI::App& app, Build& build) {
   add_files(app, build.files);
-  app.add_option("-o,--output", build.output, "A C++ header X.h, or a library X.so with its C header X_c.h")
+  app.add_option("-o,--output", build.output, "A C++ header X.h, a CUDA header X.cuh, or a library X.so with X_c.h")
       ->required()
       ->type_name("OUT");
   add_ordered(
@@ -285,7 +285,7 @@ void refuse_unknown_command(CLI::App& app, const std::string& word) {
 }
 
 Command parse_current(const Words& arguments) {
-  CLI::App app("ksc differentiates Knossos programs and compiles them to C++.", "ksc");
+  CLI::App app("ksc differentiates Knossos programs and compiles them to C++ or CUDA.", "ksc");
   app.get_formatter()->column_width(36);
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", "ksc " KSC_VERSION, "Print the version");
@@ -297,7 +297,7 @@ Command parse_current(const Words& arguments) {
   commands.add<Check>("check", "Check syntax and types", "ksc check activations.ks");
   commands.add<Call>("call", "Call a function and print its result as JSON",
                      "ksc call activations.ks '[rev vgelu]' '[0.5, -1]' '[1, 1]'");
-  commands.add<Build>("build", "Write a C++ header, or a library for C",
+  commands.add<Build>("build", "Write a C++ or CUDA header, or a library for C",
                       "ksc build activations.ks -o activations.h --export vgelu --export '[rev vgelu]'");
   commands.add<Gradcheck>("gradcheck", "Compare forward mode, reverse mode and finite differences",
                           "ksc gradcheck activations.ks vgelu '[0.5, -1]'");
