@@ -41,6 +41,14 @@ void append_character(std::string& text, char32_t code) {
   }
 }
 
+std::size_t find_curly_quote(std::string_view text) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto character = first_character(text.substr(at));
+    if (character && is_curly_quote(character->code)) return at;
+  }
+  return std::string_view::npos;
+}
+
 std::string replace_controls(std::string_view text, char replacement) {
   std::string result;
   while (!text.empty()) {

@@ -18,6 +18,8 @@ constexpr std::size_t count_characters(std::string_view text) {
 // Whether Unicode allows a character with this number.
 constexpr bool is_character(char32_t code) { return code < 0xD800 || (code > 0xDFFF && code <= 0x10FFFF); }
 
+constexpr bool is_curly_quote(char32_t code) { return code >= U'\u2018' && code <= U'\u201F'; }
+
 struct Character {
   char32_t code;
   std::size_t bytes;
@@ -27,6 +29,9 @@ struct Character {
 std::optional<Character> first_character(std::string_view text);
 
 void append_character(std::string& text, char32_t code);
+
+// Where the first of the quotes that word processors type stands in the text, or `npos`.
+std::size_t find_curly_quote(std::string_view text);
 
 // Replaces each character that steers a terminal or the direction of text. Line feeds and stray bytes stay.
 std::string replace_controls(std::string_view text, char replacement);

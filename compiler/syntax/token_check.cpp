@@ -31,9 +31,7 @@ bool TokenCheck::accept(TokenKind kind, Location token) {
     case TokenKind::kLeaf: break;
     case TokenKind::kOpenComment: open_comments_.push_back(token); break;
     case TokenKind::kCloseComment: open_comments_.pop_back(); break;
-    case TokenKind::kUnclosedString:
-      report(token, "this string is never closed").help("a string ends with `\"` on the line where it starts");
-      break;
+    case TokenKind::kUnclosedString: report_unclosed_string(token); break;
     case TokenKind::kCurlyString:
       report(token, "a curly quote cannot start a string").help("use straight double quotes: \"...\"");
       break;
@@ -87,6 +85,15 @@ void TokenCheck::report_stray(Location character) {
   Diagnostic& error = report(character, fmt::format("unexpected character `{}`", static_cast<char>(code)));
   if (code == '#') error.help("a comment starts with `;`, or stands between `#|` and `|#`");
   if (code == '{' || code == '}') error.help("the only brackets are ( ) and [ ]");
+}
+
+void TokenCheck::report_unclosed_string(Location string) {
+  // A curly quote that was meant to end an earlier string leaves the line's last one open.
+  const std::string_view up_to_end = text_.substr(0, string.offset + string.length);
+  const bool has_curly_quote = find_curly_quote(up_to_end.substr(up_to_end.rfind('\n') + 1)) != std::string_view::npos;
+  report(string, "this string is never closed")
+      .help(has_curly_quote ? "a curly quote cannot end a string; use straight double quotes: \"...\""
+                            : "a string ends with `\"` on the line where it starts");
 }
 
 Diagnostic& TokenCheck::report_unclosed() {

@@ -37,6 +37,7 @@ class TokenCheck {
   void open(Location bracket);
   void close(Location bracket);
   void report_stray(Location character);
+  void report_unclosed_string(Location string);
   Diagnostic& report_unclosed();
   Diagnostic& report(Location location, std::string message);
   bool starts_declaration(Location bracket) const;

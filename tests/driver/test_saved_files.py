@@ -50,6 +50,7 @@ class SavedFiles(KscTest):
     def test_what_is_not_json_names_its_cause(self):
         for contents, cause in [
             ("[\n“a”, []]", "line 2 has a curly quote"),
+            ('[\n"a”,\n[]]', "line 2 has a curly quote"),
             ('["a", [\u22121]]', "line 1 has the character U+2212"),
             ('["a", []]\0[', "U+0000"),
             ('[\n\n"é", []]'.encode("latin-1"), "on line 3, the file is not valid UTF-8"),

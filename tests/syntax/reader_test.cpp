@@ -101,6 +101,9 @@ TEST_CASE("A faulty token or bracket gives one error, where it starts") {
   check_one_error("(def f Float () ([grad g) 1.0))", "expected `]`, but found `)`");
   check_one_error("(def f Float () \"a))\n(def g Float () 1.0)", "a.ks:1:17: error: this string is never closed");
   check_one_error("(def f Float () \u201Ca)\u201D)", "curly quote");
+  check_one_error("(def f Float () \"a\u201D)", "a curly quote cannot end a string");
+  check_one_error("(def f Float () (g \"a\u201D \"b\"))", "a curly quote cannot end a string");
+  check_one_error("; \u201D\n(def f Float () \"a)", "on the line where it starts");
   check_one_error("\n#| #| |#", "a.ks:2:1: error: this comment is never closed");
   check_one_error("# note (", "a comment starts with `;`");
   check_one_error("(def f \x1B)", "control character U+001B");

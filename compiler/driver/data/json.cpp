@@ -40,10 +40,10 @@ bool is_space(char32_t code) {
 
 // The parser would name only a character's first byte, and would take the character 0 for the end.
 [[noreturn]] void refuse_character(char32_t code, std::string_view before) {
-  const bool is_curly_quote = code >= U'\u2018' && code <= U'\u201F';
   throw UserError(fmt::format("not valid JSON: line {} has {}", std::ranges::count(before, '\n') + 1,
-                              is_curly_quote ? "a curly quote; use straight double quotes: \"...\""
-                                             : fmt::format("the character U+{:04X} outside a string", unsigned{code})));
+                              is_curly_quote(code)
+                                  ? "a curly quote; use straight double quotes: \"...\""
+                                  : fmt::format("the character U+{:04X} outside a string", unsigned{code})));
 }
 
 StandardText standardize(std::string_view text) {
@@ -77,6 +77,11 @@ StandardText standardize(std::string_view text) {
     const std::string_view character = text.substr(0, is_escape ? 2 : first->bytes);
     standard.text += character;
     text.remove_prefix(character.size());
+  }
+  // A string that is still open was most likely meant to end at a curly quote.
+  const std::string_view whole = standard.text;
+  if (const std::size_t at = in_string ? find_curly_quote(whole) : whole.npos; at != whole.npos) {
+    refuse_character(first_character(whole.substr(at))->code, whole.substr(0, at));
   }
   return standard;
 }
