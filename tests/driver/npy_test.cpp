@@ -78,6 +78,8 @@ TEST_CASE("An archive holds an array for each leaf") {
   CHECK(from_npz(zip(members), type, 32) == value);
   members[3].contents = npy("|b1", "(1,)", "\1");
   CHECK(refusal([&] { from_npz(zip(members), type, 32); }).ends_with("differ in size: (2) and (1)"));
+  members[3].name = "weight.npy";
+  CHECK(refusal([&] { from_npz(zip(members), type, 32); }).starts_with("only some of the arrays have names"));
 }
 
 TEST_CASE("A damaged archive is refused or still right") {

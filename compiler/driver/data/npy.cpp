@@ -188,6 +188,15 @@ bool is_numbered(const ZipMember& member) {
   return stem.starts_with(kPrefix) && stem.find_first_not_of("0123456789", kPrefix.size()) == std::string::npos;
 }
 
+void put_in_order(std::vector<ZipMember>& members) {
+  if (std::ranges::none_of(members, is_numbered)) return;
+  // `numpy.savez(file, x, w=y)` stores y first, so the stored order would swap the two.
+  if (!std::ranges::all_of(members, is_numbered)) {
+    throw UserError("only some of the arrays have names, so their order is unclear; name all of them, or none");
+  }
+  std::ranges::sort(members, {}, [](const ZipMember& member) { return std::pair(member.name.size(), member.name); });
+}
+
 }  // namespace
 
 Value from_npy(std::string_view bytes, Type type, int float_bits) {
@@ -208,9 +217,7 @@ Value from_npz(std::string_view bytes, Type type, int float_bits) {
     throw UserError(
         fmt::format("{} needs {} arrays, but the file holds {}", type.to_string(), leaves.size(), members.size()));
   }
-  if (std::ranges::all_of(members, is_numbered)) {
-    std::ranges::sort(members, {}, [](const ZipMember& member) { return std::pair(member.name.size(), member.name); });
-  }
+  put_in_order(members);
   std::vector<Value> values;
   for (std::size_t i = 0; i < leaves.size(); ++i) {
     try {

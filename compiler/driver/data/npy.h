@@ -16,7 +16,8 @@ namespace ksc::driver {
 value::Value from_npy(std::string_view bytes, types::Type type, int float_bits);
 std::string to_npy(const value::Value& value, types::Type type, int float_bits);
 
-// The arrays are named arr_0, arr_1 and so on, as by `numpy.savez`. Arrays with other names count in stored order.
+// The arrays are named arr_0, arr_1 and so on, as by `numpy.savez`. Arrays with other names count in stored order,
+// and a mix of the two kinds is refused.
 value::Value from_npz(std::string_view bytes, types::Type type, int float_bits);
 std::string to_npz(const value::Value& value, types::Type type, int float_bits);
 
