@@ -4,6 +4,7 @@
 
 #include "interp/assemble.h"
 #include "interp/derivatives.h"
+#include "interp/endless.h"
 #include "interp/stack.h"
 
 namespace ksc::interp {
@@ -15,6 +16,8 @@ using types::FunctionId;
 // A little more than the language promises, so that endless recursion is refused before memory runs out.
 constexpr std::uint32_t kMaxCallDepth = 2'500'000;
 constexpr std::size_t kMaxStackSize = 120'000'000;
+// Asking whether a function is endless walks the program, so it waits for this many tail calls of it.
+constexpr std::uint64_t kSuspectTailCalls = 100'000;
 
 const Instruction kReturn = {op::Return(), {}};
 
@@ -49,6 +52,7 @@ class Machine {
     std::size_t operand_count = 0;
     std::size_t variable_count = 0;
     bool may_follow_rule = false;
+    std::uint64_t tail_calls = 0;
   };
 
   // With this many alternatives, std::visit would call through a table and inline nothing.
@@ -101,8 +105,11 @@ class Machine {
   }
 
   void step(op::Call call) {
-    const Body& body = body_of(call.callee);
+    Body& body = body_of(call.callee);
     if (call.is_tail) {
+      if (++body.tail_calls == kSuspectTailCalls && is_endless(context_.program, call.callee)) {
+        throw UserError("recursion never ends");
+      }
       stack_.slide_down(body.operand_count, variables_);
       --context_.now.call_depth;
     } else {
@@ -183,7 +190,7 @@ class Machine {
     }
   }
 
-  const Body& body_of(FunctionId id) {
+  Body& body_of(FunctionId id) {
     Body& body = bodies_[id.index()];
     if (!body.function) body = prepare(context_.program[id]);
     return body;

@@ -4,11 +4,11 @@
 
 namespace ksc::types {
 
-std::set<FunctionId> reachable_functions(const Program& program, FunctionId root) {
-  std::set<FunctionId> reached;
+Reach reach_from(const Program& program, FunctionId root) {
+  Reach reached;
   std::vector<ExprId> pending;
   const auto reach = [&](FunctionId function) {
-    while (function && reached.insert(function).second) {
+    while (function && reached.functions.insert(function).second) {
       const auto& definition = program[function].definition;
       if (const auto* defined = std::get_if<Defined>(&definition)) pending.push_back(defined->body);
       function = std::holds_alternative<Derived>(definition) ? std::get<Derived>(definition).of : FunctionId();
@@ -27,7 +27,10 @@ std::set<FunctionId> reachable_functions(const Program& program, FunctionId root
         pending.insert(pending.end(), {assertion.condition, assertion.body});
       },
       [&](const Lambda& lambda) { pending.push_back(lambda.body); },
-      [&](const PrimitiveCall& call) { pending.push_back(call.argument); },
+      [&](const PrimitiveCall& call) {
+        pending.push_back(call.argument);
+        reached.prints |= call.primitive == Primitive::kPrint || call.primitive == Primitive::kTrace;
+      },
       [&](const Call& call) {
         pending.push_back(call.argument);
         reach(call.callee);

@@ -6,7 +6,12 @@
 
 namespace ksc::types {
 
-// The function and those that it calls or differentiates, directly or not. Hand-written rules are not followed.
-std::set<FunctionId> reachable_functions(const Program& program, FunctionId root);
+// A function and those that it calls or differentiates, directly or not. Hand-written rules are not followed.
+struct Reach {
+  std::set<FunctionId> functions;
+  bool prints = false;  // Whether any of them holds a `print` or a `$trace`.
+};
+
+Reach reach_from(const Program& program, FunctionId root);
 
 }  // namespace ksc::types

@@ -56,8 +56,9 @@ class Limits(KscTest):
                     self.assertRegex(self.refusal("call", "a.ks", "pick", str(size), "--backend", backend), message)
 
     def test_a_tail_call_with_no_way_out_gives_no_answer(self):
-        message = self.refusal("call", self.write("a.ks", GREEDY), "stuck", "1")
-        self.assertIn("a.ks:2:30: error: recursion never ends", message)
+        for backend in BACKENDS:
+            message = self.refusal("call", self.write("a.ks", GREEDY), "stuck", "1", "--backend", backend)
+            self.assertIn("a.ks:2:30: error: recursion never ends", message)
 
     def test_a_size_that_overflows_is_refused_before_the_call(self):
         self.write("a.ks", "(def f Float (m : Tensor 2 Float) (sum m))")

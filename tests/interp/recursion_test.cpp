@@ -32,5 +32,14 @@ TEST_CASE("endless recursion is an error") {
   CHECK(evaluate("(def f Float (x : Float) ([fwd f] x 1.0))", "(f 0.0)") == "1: recursion is too deep for the stack");
 }
 
+TEST_CASE("tail calls with no way out are an error, unless they print") {
+  const std::string program =
+      "(def f Float (x : Float) (if (gt x 0.0) (g x) (let (y (sin x)) (g y)))) (def g Float (x : Float) (f x))\n"
+      "(def talk Integer (n : Integer) (assert (lt n 200000) (talk (add n (print \"\" \"\")))))";
+  CHECK(evaluate(program, "(f 1.0)") == "1: recursion never ends");
+  CHECK(evaluate(program, "([grad f] -1.0)") == "1: recursion never ends");
+  CHECK(evaluate(program, "(talk 0)") == "2: assertion failed");
+}
+
 }  // namespace
 }  // namespace ksc::interp

@@ -113,8 +113,8 @@ void print_report(const Comparison& comparison, const Point& point, const Differ
     const types::Function& rule = compilation.program()[id];
     error.note(rule.location, fmt::format("`{}` is written by hand", rule.name));
   };
-  for (const types::FunctionId id :
-       types::reachable_functions(compilation.program(), compilation.entries()[primal].function)) {
+  const types::Reach reach = types::reach_from(compilation.program(), compilation.entries()[primal].function);
+  for (const types::FunctionId id : reach.functions) {
     const types::Function& function = compilation.program()[id];
     if (forward) suspect(function.rules.forward);
     if (reverse) suspect(function.rules.reverse ? function.rules.reverse : function.rules.reverse_pass);
