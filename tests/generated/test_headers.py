@@ -25,18 +25,25 @@ class Headers(KscTest):
         finished = subprocess.run([self.folder / "app"], capture_output=True, text=True, check=False)
         self.assertEqual((finished.returncode, finished.stderr), (0, ""))
 
-    def build_activations(self):
-        exports = [word for name in ("vrelu3", "vgelu") for word in ("--export", name, "--export", f"[rev {name}]")]
-        self.ksc("build", ACTIVATIONS, "-o", "activations.h", *exports, "--export", "gelu", "--export", "[rev gelu]")
-
-    @unittest.skipUnless(platform.machine() == "x86_64", "these are x86's instruction sets")
-    def test_every_length_and_alignment_on_every_instruction_set(self):
-        self.build_activations()
+    def run_on_every_instruction_set(self, source):
+        if platform.machine() != "x86_64":
+            self.run_application(source, *SANITIZE)
         features = Path("/proc/cpuinfo").read_text().split()
         for feature, level in INSTRUCTION_SETS.items():
             if feature in features:
                 with self.subTest(level):
-                    self.run_application("lengths.cpp", *SANITIZE, f"-march={level}")
+                    self.run_application(source, *SANITIZE, f"-march={level}")
+
+    def build_activations(self):
+        exports = [word for name in ("vrelu3", "vgelu") for word in ("--export", name, "--export", f"[rev {name}]")]
+        self.ksc("build", ACTIVATIONS, "-o", "activations.h", *exports, "--export", "gelu", "--export", "[rev gelu]")
+
+    def test_every_length_and_alignment(self):
+        self.build_activations()
+        self.run_on_every_instruction_set("lengths.cpp")
+
+    def test_the_kernel_of_matrix_products(self):
+        self.run_on_every_instruction_set("product_kernel.cpp")
 
     def test_fast_math_is_refused(self):
         self.build_activations()
