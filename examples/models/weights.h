@@ -70,6 +70,9 @@ struct Network {
   Slots slots;
   Vector weights;
 };
+// Clang 16 does not deduce the arguments of an aggregate.
+template <class Slots>
+Network(Slots, Vector) -> Network<Slots>;
 
 // The argument that a generated function takes for the model. Only ragged parts are copied.
 template <int Rank>
