@@ -1,4 +1,6 @@
 // Gives the host's matrix products strides of every kind, whether cuBLAS can take them or not.
+#include <algorithm>
+#include <cmath>
 #include <random>
 #include <vector>
 
@@ -41,24 +43,32 @@ void try_a_batch(std::mt19937& random) {
   const int sign = random() % 2 == 0 ? 1 : -1;
   std::vector<double> values(kElements);
   for (double& value : values) value = static_cast<double>(random() % 100);
-  ks::cuda::Tensor<double, 1> factors(values);
   ks::cuda::Tensor<double, 1> total(values);
-
   std::vector<double> expected = values;
+
+  // Zeros meet what is not finite.
+  const bool is_guarded = random() % 4 == 0;
+  for (double& value : values) {
+    const double special[] = {0, 0, 0, 0, INFINITY, -INFINITY, NAN};
+    if (const auto k = random() % 20; is_guarded && k < std::size(special)) value = special[k];
+  }
+  ks::cuda::Tensor<double, 1> factors(values);
+
   const ks::cuda::detail::Call call(nullptr);
-  ks::cuda::detail::Products<double> products("a test");
+  ks::cuda::detail::Products<double> products(is_guarded, "a test");
   for (Int k = 0; k < count; ++k) {
     products.add({of_total.matrix(total, k), of_left.matrix(factors, k), of_right.matrix(factors, k), rows, columns,
                   inner, sign});
     for (Int term = 0; term < rows * columns * inner; ++term) {
       const Int r = term % rows, c = term / rows % columns, j = term / rows / columns;
-      expected.data()[of_total.at(k, r, c)] +=
-          sign * values.data()[of_left.at(k, r, j)] * values.data()[of_right.at(k, j, c)];
+      const double left = values.data()[of_left.at(k, r, j)];
+      if (left != 0) expected.data()[of_total.at(k, r, c)] += sign * left * values.data()[of_right.at(k, j, c)];
     }
   }
   products.flush();
   const auto found = total.to_host();
-  EXPECT(std::vector<double>(found.begin(), found.end()) == expected);
+  EXPECT(std::ranges::equal(found, expected,
+                            [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 """Gradients run wholly on the device, in a number of launches that does not grow with the data."""
 
 import json
+import math
 import random
 import unittest
 from collections import Counter
@@ -112,6 +113,16 @@ class Launches(KscTest):
         )
         events = self.traced("batch.ks", "[rev f]", [floats(6, 3, 4), floats(6, 4, 5), floats(6, 3, 5)], [])
         self.assertEqual([event[1] for event in events if event[0] == "product"], ["6", "6"])
+
+    def test_an_unused_result_of_a_product_adds_nothing_to_the_gradient(self):
+        self.write(
+            "unused.ks",
+            """(def f Float ((a : Tensor 2 Float) (b : Tensor 2 Float))
+                 (sum (map (lam (z : Float) (if (gt z 0.0) (mul z z) 0.0)) (matmul a b))))""",
+        )
+        arguments = [[[1, 2], [3, 4]], [[1, -math.inf, 2], [1, 5, 3]]]
+        events = self.traced("unused.ks", "[grad f]", arguments, [])
+        self.assertIn("product", [event[0] for event in events])
 
     def test_large_steps_of_a_sequential_loop_each_get_a_grid(self):
         def count(steps):

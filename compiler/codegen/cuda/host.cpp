@@ -90,7 +90,8 @@ class HostEmitter final : public BodyEmitter {
     walk(inst, [&](const Inst& inner) {
       if (inner.op != Op::kAddProduct) return;
       batches_.emplace_back(&inner, fresh_name());
-      code.line("Products<{}> {}({});", context.owner_type(kFloat), batches_.back().second, where(inner));
+      code.line("Products<{}> {}({}, {});", context.owner_type(kFloat), batches_.back().second,
+                Product::of(inner).is_guarded, where(inner));
     });
     emit(inst);
     for (const auto& [product, batch] : std::exchange(batches_, {})) code.line("{}.flush();", batch);

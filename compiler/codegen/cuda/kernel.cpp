@@ -139,9 +139,9 @@ class KernelEmitter final : public Statements {
   void emit_product_element(const Inst& inst) {
     context.include("cuda/detail/matrix");
     const Product product = Product::of(inst);
-    code.line("add_product_at(0, 0, {}, {}, {});",
+    code.line("add_product_at(0, 0, {}, {}, {}, {});",
               join(matrices(*this, product, [&](Value tensor) { return name(tensor); })), name(product.inner),
-              product.is_negated ? -1 : 1);
+              product.is_negated ? -1 : 1, product.is_guarded);
   }
 
   // The next iteration will make its tensors where this one did, so the state moves out of their way.

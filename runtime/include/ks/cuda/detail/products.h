@@ -41,7 +41,26 @@ __global__ void add_products(const Plan plan, const Batch<T> batch) {
   Team<false>(plan).for_grid([&](Int position, Unpacked) {
     const Int line = position / batch.columns;
     const Batch<T> one = batch.only(line / batch.rows);
-    add_product_at(line % batch.rows, position % batch.columns, one.total, one.left, one.right, one.inner, one.sign);
+    add_product_at(line % batch.rows, position % batch.columns, one.total, one.left, one.right, one.inner, one.sign,
+                   false);
+  });
+}
+
+// cuBLAS has no product in which zero times anything is zero. So it gets a copy of the right operands with 1 or -1 for
+// each element that is not finite, whose terms are added here, and swamp those of its stand-in.
+template <class T>
+__global__ void make_right_finite(const Plan plan, const Batch<T> batch, const Span<T, 1> copy) {
+  if (plan.watch.is_cancelled()) return;
+  Team<false>(plan).for_grid([&](Int position, Unpacked) {
+    const Int line = position / batch.columns;
+    const Int column = position % batch.columns;
+    const Int k = line % batch.inner;
+    const Batch<T> one = batch.only(line / batch.inner);
+    const T right = one.right(k, column);
+    const bool is_finite = right - right == 0;
+    copy[position] = is_finite ? right : right < 0 ? T(-1) : T(1);
+    for (Int row = 0; row < one.rows && !is_finite; ++row)
+      add_atomically(one.total(row, column), guarded_mul(one.left(row, k), one.sign < 0 ? -right : right));
   });
 }
 
@@ -146,7 +165,7 @@ bool try_blas(Batch<T> batch, const char* where) {
 template <class T>
 class Products {
  public:
-  explicit Products(const char* where) : where_(where) { batch_.count = 0; }
+  Products(bool is_guarded, const char* where) : is_guarded_(is_guarded), where_(where) { batch_.count = 0; }
 
   void add(const Batch<T>& next) {
     if (min(min(next.rows, next.columns), next.inner) <= 0) return;
@@ -159,11 +178,25 @@ class Products {
   }
 
   void flush() {
-    // One of these is worth a call of its own.
-    constexpr double kLargeProduct = 1 << 22;
     if (batch_.count == 0) return;
     const Batch<T> batch = joined(batch_);
     batch_.count = 0;
+    is_guarded_ ? run_guarded(batch) : run(batch);
+  }
+
+ private:
+  void run_guarded(Batch<T> batch) const {
+    const Array<T, 3> copy = allocate<T, 3>({batch.count, batch.inner, batch.columns}, where_);
+    const device::Span<T, 1> elements{copy.for_writing().data, {copy.count()}};
+    Launch(copy.size, where_).run(device::make_right_finite<T>, batch, elements);
+    batch.right = Matrix<T>(elements, 0, batch.columns, 1);
+    batch.steps[2] = copy.count(1);
+    run(batch);
+  }
+
+  void run(const Batch<T>& batch) const {
+    // One of these is worth a call of its own.
+    constexpr double kLargeProduct = 1 << 22;
     if (try_blas(batch, where_)) return;
     const bool is_large = magnitude(batch.rows) * magnitude(batch.columns) * magnitude(batch.inner) >= kLargeProduct;
     if (is_large && batch.count > 1 && try_blas(batch.only(0), where_)) {
@@ -173,7 +206,6 @@ class Products {
     Launch({batch.count, batch.rows, batch.columns}, where_).run(device::add_products<T>, batch);
   }
 
- private:
   // cuBLAS would run even after a kernel had found the indices wrong.
   void check_reach(const Matrix<T>& matrix, Int rows, Int columns) const {
     const double down = static_cast<double>(rows - 1) * static_cast<double>(matrix.row_stride);
@@ -220,6 +252,7 @@ class Products {
   }
 
   Batch<T> batch_{};
+  bool is_guarded_;
   const char* where_;
 };
 
