@@ -12,8 +12,6 @@ namespace {
 using namespace ir;
 using MaybeBound = std::optional<Bound>;
 
-constexpr double kAssumedTrips = 32;
-
 // Follows definitions backwards. A sum stands in for the larger of two bounds.
 class Search {
  public:

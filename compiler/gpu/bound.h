@@ -29,11 +29,14 @@ struct Bound {
   Bound operator*(const Bound& other) const;
 };
 
+// For a loop whose length has no bound.
+inline constexpr double kAssumedTrips = 32;
+
 // Each gives nothing if the answer depends on data. The host knows the values up to `host_depth`.
 std::optional<Bound> bound_trips(const ir::Inst& loop, int host_depth);
 std::optional<Bound> bound_elements(ir::Value tensor, int host_depth);
 
-// The operations of one pass over the region, with a guess for the loops whose length has no bound.
+// The operations of one pass over the region.
 Bound estimate_work(const ir::Region& region, int host_depth);
 
 }  // namespace ksc::gpu

@@ -15,7 +15,6 @@ using namespace ir;
 using Home = Kernel::Temporary::Home;
 
 constexpr double kMostElementsInRegisters = 32;
-constexpr double kAssumedTrips = 32;
 
 bool is_threaded(const Inst* inst) { return inst->loop && inst->loop->is_threaded; }
 

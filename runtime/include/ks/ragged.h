@@ -6,13 +6,14 @@ namespace ks {
 
 namespace detail {
 
-template <class T, int... Ranks>
+// Arrays of arrays, of these ranks from the outside.
+template <template <class, int> class Level, class T, int... Ranks>
 struct Boxing {
   using type = T;
 };
-template <class T, int First, int... Rest>
-struct Boxing<T, First, Rest...> {
-  using type = Array<typename Boxing<T, Rest...>::type, First>;
+template <template <class, int> class Level, class T, int First, int... Rest>
+struct Boxing<Level, T, First, Rest...> {
+  using type = Level<typename Boxing<Level, T, Rest...>::type, First>;
 };
 
 // Copies ranges of ranges, down to anything that converts to a view.
@@ -42,7 +43,7 @@ concept RangeOfRanges = requires(const Rows& rows) { (*rows.begin()).size(); };
 // copies share their elements.
 template <class T, int Outer = 1, int Inner = 1, int... Deeper>
 class Ragged {
-  using Boxed = typename detail::Boxing<T, Outer, Inner, Deeper...>::type;
+  using Boxed = typename detail::Boxing<detail::Array, T, Outer, Inner, Deeper...>::type;
   using Row = typename detail::Flat<Boxed>::Element;
 
  public:
@@ -52,9 +53,8 @@ class Ragged {
   // Copies nested std::vectors or the like.
   template <detail::RangeOfRanges Rows>
     requires(Outer == 1)
-  Ragged(const Rows& rows)
-      : rows_(detail::Nested<Boxed>::packed(detail::box_rows<Boxed>(rows), detail::kInCpp)) {
-  }  // NOLINT: converts by design.
+  Ragged(const Rows& rows)  // NOLINT: converts by design.
+      : rows_(detail::Nested<Boxed>::packed(detail::box_rows<Boxed>(rows), detail::kInCpp)) {}
   explicit Ragged(View<const T, kAxes> elements) : rows_(detail::copy_of(elements)) {}
 
   // The number of rows.
@@ -122,7 +122,7 @@ struct Access {
 // which it does not copy.
 template <class T, int... Ranks>
 class RaggedView {
-  using Boxed = typename detail::Boxing<T, Ranks...>::type;
+  using Boxed = typename detail::Boxing<detail::Array, T, Ranks...>::type;
   using Whole = View<const T, detail::Flat<Boxed>::kAxes>;
 
  public:

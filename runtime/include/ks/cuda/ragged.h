@@ -8,15 +8,6 @@ namespace ks::cuda {
 
 namespace detail {
 
-template <class T, int... Ranks>
-struct Boxing {
-  using type = T;
-};
-template <class T, int First, int... Rest>
-struct Boxing<T, First, Rest...> {
-  using type = Array<typename Boxing<T, Rest...>::type, First>;
-};
-
 // The same elements in buffers of this call's own, as other threads may be reading the originals.
 template <class T, int Rank>
 Array<T, Rank> borrowed(const Array<T, Rank>& array) {
@@ -33,7 +24,7 @@ Array<T, Rank> borrowed(const Array<T, Rank>& array) {
 // It cannot be changed, and copies share their elements. The stream that made it must outlive it.
 template <class T, int Outer = 1, int Inner = 1, int... Deeper>
 class Ragged {
-  using Boxed = typename detail::Boxing<T, Outer, Inner, Deeper...>::type;
+  using Boxed = typename ks::detail::Boxing<detail::Array, T, Outer, Inner, Deeper...>::type;
   using OnHost = ks::Ragged<T, Outer, Inner, Deeper...>;
 
  public:

@@ -115,7 +115,7 @@ Boxed boxed_rows(const DLTensor* tensor, const char* name) {
 // It may borrow the elements.
 template <class T, int... Ranks>
 Ragged<T, Ranks...> ragged(const DLTensor* tensor, const char* name) {
-  using Boxed = typename Boxing<T, Ranks...>::type;
+  using Boxed = typename Boxing<Array, T, Ranks...>::type;
   return Access::ragged<Ragged<T, Ranks...>>(holds_rows(tensor)
                                                  ? Nested<Boxed>::packed(boxed_rows<Boxed>(tensor, name), kInCpp)
                                                  : Nested<Boxed>(all_axes<Boxed>(tensor, name)));
