@@ -42,9 +42,7 @@ struct Span {
 template <class T, int Rank>
 struct Array : Span<T, Rank> {
   Array() = default;
-  Array(const Span<T, Rank>& span) : Span<T, Rank>(span) {
-    retain(this->block);
-  }  // NOLINT(google-explicit-constructor)
+  Array(const Span<T, Rank>& span) : Span<T, Rank>(span) { retain(this->block); }  // NOLINT: converts by design.
   Array(const Array& other) : Span<T, Rank>(other) { retain(this->block); }
   Array(Array&& other) noexcept : Span<T, Rank>(other) { other.block = nullptr; }
   Array& operator=(Array other) noexcept {

@@ -74,8 +74,7 @@ KS_INLINE void add_lanes_strided(T* first, Int stride, simd<T, N> values, Mask l
 // Long bodies leave the hardware's own prefetching behind. The address is never read, so it may lie anywhere.
 KS_INLINE void prefetch_after(const void* element) {
   constexpr std::uintptr_t kBytesAhead = 1024;
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(element) +
-                                                   kBytesAhead));  // NOLINT(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(element) + kBytesAhead));
 }
 
 // A sum of 32-bit vectors that keeps four digits over any number of terms: no running total takes more than a few

@@ -51,14 +51,12 @@ KS_FROM_LIBM(asin, asin) KS_FROM_LIBM(acos, acos) KS_FROM_LIBM(atan, atan)
 KS_FROM_LIBM(sinh, sinh) KS_FROM_LIBM(cosh, cosh) KS_FROM_LIBM(tanh, tanh)
 KS_FROM_LIBM(erf, erf) KS_FROM_LIBM(erfc, erfc)
 #undef KS_FROM_LIBM
-    // clang-format on
 
-    KS_HOST_DEVICE inline float atan2(float y, float x) {
-  return __builtin_atan2f(y, x);
-}
+KS_HOST_DEVICE inline float atan2(float y, float x) { return __builtin_atan2f(y, x); }
 KS_HOST_DEVICE inline double atan2(double y, double x) { return __builtin_atan2(y, x); }
 KS_HOST_DEVICE inline float pow(float x, float y) { return __builtin_powf(x, y); }
 KS_HOST_DEVICE inline double pow(double x, double y) { return __builtin_pow(x, y); }
+// clang-format on
 
 template <Real T>
 KS_HOST_DEVICE T sigmoid(T x) {
