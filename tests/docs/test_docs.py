@@ -67,6 +67,9 @@ class Pages(unittest.TestCase):
     def test_tutorial(self) -> None:
         self.follow("docs/tutorial.md")
 
+    def test_prelude(self) -> None:
+        self.follow("docs/prelude.md")
+
     def test_differentiation(self) -> None:
         self.follow("docs/differentiation.md")
 
