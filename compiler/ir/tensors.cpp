@@ -60,11 +60,15 @@ Value index_all(Builder& builder, Value tensor, ValueSpan indices) {
   return tensor;
 }
 
+Value exists(Builder& builder, Value row) {
+  const Inst* index = def_if(row, Op::kIndex);
+  if (index == nullptr || index->operands[0].type().rank() == 1) return Value::boolean(true);
+  return is_element(builder, index->operands[0], index->operands[1]);
+}
+
 Value is_element(Builder& builder, Value row, Value position) {
   const Value is_in_row = builder.in_range(position, builder.size(row));
-  const Inst* index = def_if(row, Op::kIndex);
-  if (index == nullptr || index->operands[0].type().rank() == 1) return is_in_row;
-  return builder.both(is_element(builder, index->operands[0], index->operands[1]), is_in_row);
+  return builder.both(exists(builder, row), is_in_row);
 }
 
 Value zip_scalars(Builder& builder, ValueSpan values, const std::function<Value(ValueSpan)>& combine) {

@@ -20,7 +20,9 @@ Value build_one(Builder& builder, ValueSpan sizes, const std::function<Value(Val
 
 Value index_all(Builder& builder, Value tensor, ValueSpan indices);
 
-// Whether the element exists, given that the row may be only an address.
+// A row of a dense axis is only an address, and may have been taken ahead of the test that keeps it in range. A pass
+// that touches memory where the program would not has to ask whether the row, or its element, is there.
+Value exists(Builder& builder, Value row);
 Value is_element(Builder& builder, Value row, Value position);
 
 // Applies `combine` to the matching scalars of values of one shape, and gives a value of that shape.

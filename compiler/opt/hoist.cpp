@@ -171,9 +171,10 @@ class Hoister : public Rewriter {
       return values;
     };
     bind_all(results, builder.branch(builder.is_positive(map(loop.count())), run, [&] { return unset; }));
-    // The branch dies with its results, so the loop keeps its own checks until a later round moves them.
+    // The branch dies with its results, so the loop keeps its own checks until a later round moves them. A row that is
+    // only an address is taken again outside the branch, where `exists` can see through it.
     for (const Inst* inst : insts) {
-      if (inst->op == Op::kCheck) hoisted_.erase(inst);
+      if (inst->op == Op::kCheck || (inst->op == Op::kIndex && is_speculatable(*inst))) hoisted_.erase(inst);
     }
   }
 

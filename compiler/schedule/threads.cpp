@@ -155,11 +155,11 @@ class Threader : public Rewriter {
           builder.allocate(result.type().stacked(true), {most == kMostChunks ? Value::integer(most) : chunks}));
 
     const auto run_chunk = [&, length = length](Value chunk, ValueSpan) {
-      const Value needs_copies = builder.is_positive(chunk);
       Values copies;
       for (std::size_t k = 0; k < shared.size(); ++k) {
-        copies.push_back(zeros_if(needs_copies, originals[k]));
-        bind(shared[k], builder.select(needs_copies, copies[k], originals[k]));
+        const Value needs_copy = builder.both(builder.is_positive(chunk), exists(builder, originals[k]));
+        copies.push_back(zeros_if(needs_copy, originals[k]));
+        bind(shared[k], builder.select(needs_copy, copies[k], originals[k]));
       }
       const Chunk piece = Chunk::cut(builder, map(loop.count()), length, chunk);
       const auto body = [&](Value step, ValueSpan) { return iterate(loop, builder.add(piece.first, step), {}); };

@@ -231,7 +231,8 @@ class BodyVectorizer : public Rewriter {
                                             .registers);
     const Registers outer = mask_;
     const bool is_adding = index.result().type().is_ref;
-    for_each(builder, builder.size(own), [&](Value position) {
+    const Value length = builder.select(exists(builder, row.tensor), builder.size(own), Value::integer(0));
+    for_each(builder, length, [&](Value position) {
       mask_ = is_adding ? all : in_range;
       const Registers elements = access(Op::kLoadLanes, step_into(is_adding ? packed : row, uniform(position)), {});
       mask_ = is_adding ? in_range : all;

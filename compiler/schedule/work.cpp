@@ -92,11 +92,10 @@ class WorkEstimator {
     const Inst* row = def_if(size.operands[0], Op::kIndex);
     if (row == nullptr || row->operands[0].depth() >= depth_) return {};
     const Value rows = outside_.map(row->operands[0]);
-    const Value count = builder_.size(rows);
-    const auto measure = [&] {
-      return Values{builder_.size(builder_.index(rows, builder_.div(count, Value::integer(2))), size.number)};
-    };
-    return builder_.branch(builder_.is_positive(count), measure, [&] { return Values{count}; }).front();
+    const Value middle = builder_.div(builder_.size(rows), Value::integer(2));
+    const auto measure = [&] { return Values{builder_.size(builder_.index(rows, middle), size.number)}; };
+    const auto none = [] { return Values{Value::integer(0)}; };
+    return builder_.branch(is_element(builder_, rows, middle), measure, none).front();
   }
 
   Builder& builder_;
@@ -117,7 +116,7 @@ Value estimate_elements(Builder& builder, Value tensor) {
     for (const Value size : builder.sizes(tensor)) elements = builder.mul(elements, to_float(builder, size));
     return elements;
   }
-  const Value count = builder.size(tensor);
+  const Value count = builder.select(exists(builder, tensor), builder.size(tensor), Value::integer(0));
   const Value step = builder.add(builder.div(count, Value::integer(kSampledRows)), Value::integer(1));
   const Value sample = reduce(builder, Combine::kSum, ceiling(builder, count, step), [&](Value k) {
     const Value row = builder.index(tensor, builder.mul(k, step));

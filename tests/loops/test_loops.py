@@ -263,6 +263,10 @@ class Nests(LoopTest):
         )
         self.assert_agrees(source, "f", numbers(3, 3), 3)
 
+    def test_a_row_whose_index_was_looked_up_is_not_read_ahead_of_its_test(self):
+        source = ROOT / "tests/conformance/pitfalls/guarded_row_is_not_touched.ks"
+        self.assert_agrees(source, "looked_up", numbers(1, 40, 3), [0, 10**9])
+
     def test_a_matrix_of_half_known_size_stays_whole_in_a_stack(self):
         source = self.source(
             """(def f (Tensor 2 Float) ((n : Integer) (x : Float))
