@@ -99,6 +99,19 @@ class Products(LoopTest):
         error = self.call(source, "[value_and_grad f]", [numbers(9, 10), numbers(7, 10), 9], status=1).stderr
         self.assertIn("index 7 is out of range", error)
 
+    def test_a_product_adds_to_no_place_that_is_unchecked(self):
+        source = self.source(
+            """(def f (Vec Float) ((a : Tensor 2 Float) (n : Integer) (down : Integer) (across : Integer))
+                 (let ((inner side) (size a))
+                   (buildFromSparse (constVec n (tuple)) (tuple inner side side)
+                     (lam (at : Tuple Integer Integer Integer)
+                       (let ((k i j) at)
+                         (tuple (add (mul i down) (mul j across))
+                                (mul (index (tuple k i) a) (index (tuple k j) a))))))))"""
+        )
+        self.assert_agrees(source, "f", numbers(9, 10), 100, 10, 1)
+        self.assertIn("index 99 is out of range", self.call(source, "f", [numbers(9, 10), 99, 10, 1], status=1).stderr)
+
     def test_a_branch_that_is_not_taken_makes_no_nan(self):
         source = self.source(
             """(def f Float ((a : Tensor 2 Float) (b : Tensor 2 Float))

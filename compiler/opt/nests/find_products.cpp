@@ -68,10 +68,19 @@ class Finder {
     const Inst* zeros = def_if(target.tensor, Op::kZeros);
     if (is_in_nest(target.tensor) && (zeros == nullptr || std::ranges::any_of(zeros->operands, is_in_nest))) return;
     for (const ProductTerm& term : site.terms) {
-      if (!std::ranges::all_of(target.positions, [&](Value at) { return is_affine(at, term.loops(), nest, depends_); }))
-        return;
+      const auto is_regular = [&](Value position) { return is_affine(position, term.loops(), nest, depends_); };
+      if (!std::ranges::all_of(target.positions, is_regular) || !runs_every_check(site, term)) return;
     }
     if (target.tensor.type().is_dense()) sites[&nest].push_back(std::move(site));
+  }
+
+  // The place that is added to relies on the checks, and only the making of an operand runs them. Of the two, only the
+  // left's goes into a branch.
+  bool runs_every_check(const ProductSite& site, const ProductTerm& term) const {
+    return std::ranges::all_of(checks_on(site.path), [&](const Inst* check) {
+      return meets_check(term.left, *check, site.path, depends_) ||
+             (!site.is_masked() && meets_check(term.right, *check, site.path, depends_));
+    });
   }
 
   void consider_sum(const Path& path, std::size_t output) {
@@ -194,6 +203,11 @@ bool is_affine(Value position, const Loops& loops, const Inst& nest, const Depen
 
 ProductSites find_products(const Function& function, Reach reach) {
   return loop_depth(function.body) < 3 ? ProductSites() : Finder(function, reach).sites;
+}
+
+bool meets_check(Value operand, const Inst& check, const Path& path, const Dependence& depends) {
+  return std::ranges::all_of(
+      loops_of(path), [&](const Inst* loop) { return depends(operand, *loop) || !depends(check.operands[0], *loop); });
 }
 
 bool is_affine(Value position, const Loops& loops, const Inst& nest, const Dependence& depends) {

@@ -48,6 +48,10 @@ inline bool allows_products(const ir::Module& module) { return !module.arithmeti
 
 ProductSites find_products(const ir::Function& function, Reach reach);
 
+// Whether the operand varies in each loop of the path that the check does. Making it into a tensor then runs the check
+// for all that it is about.
+bool meets_check(ir::Value operand, const ir::Inst& check, const Path& path, const Dependence& depends);
+
 // Whether the Integer is only arithmetic on what is fixed in `nest` and on the indices of its loops, and moves by
 // fixed steps along these.
 bool is_affine(ir::Value position, const Loops& loops, const ir::Inst& nest, const Dependence& depends);

@@ -39,6 +39,16 @@ Loops loops_of(std::span<const Level> path) {
   return loops;
 }
 
+std::vector<const Inst*> checks_on(std::span<const Level> path) {
+  std::vector<const Inst*> checks;
+  for (const Level& level : path) {
+    for (const Inst* inst : level.before_child()) {
+      if (inst->op == Op::kCheck) checks.push_back(inst);
+    }
+  }
+  return checks;
+}
+
 int loop_depth(const Region& region) {
   int deepest = 0;
   for (const Inst* inst : region.insts) {

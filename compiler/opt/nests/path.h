@@ -23,6 +23,8 @@ using Path = std::vector<Level>;
 using Loops = std::vector<const ir::Inst*>;
 
 Loops loops_of(std::span<const Level> path);
+// Those that guard the statement.
+std::vector<const ir::Inst*> checks_on(std::span<const Level> path);
 inline bool is_inside(ir::Value value, const ir::Inst& loop) { return value.depth() >= loop.index().depth(); }
 
 // How many loops deep it goes.

@@ -122,31 +122,21 @@ bool is_range_test(Value condition, const Loops& loops) {
 // this checks as much instead.
 bool replace_checks(const ProductNest& nest, const Path& path) {
   Builder& builder = nest.builder;
-  for (const Level& level : path) {
-    for (const Inst* check : level.before_child()) {
-      if (check->op != Op::kCheck) continue;
-      if (check->failure != Failure::kIndex || def_if(check->operands[1], Op::kIndex) == nullptr ||
-          nest.holds(check->operands[2]) || !is_range_test(check->operands[0], loops_of(path)))
-        return false;
-      const Values details = {Value::integer(0), nest.outside.map(check->operands[2])};
-      const Origin outer = std::exchange(builder.origin, check->origin);
-      builder.check(builder.in_range(details[0], details[1]), Failure::kIndex, details);
-      builder.origin = outer;
-    }
+  for (const Inst* check : checks_on(path)) {
+    if (check->failure != Failure::kIndex || def_if(check->operands[1], Op::kIndex) == nullptr ||
+        nest.holds(check->operands[2]) || !is_range_test(check->operands[0], loops_of(path)))
+      return false;
+    const Values details = {Value::integer(0), nest.outside.map(check->operands[2])};
+    const Origin outer = std::exchange(builder.origin, check->origin);
+    builder.check(builder.in_range(details[0], details[1]), Failure::kIndex, details);
+    builder.origin = outer;
   }
   return true;
 }
 
-// Whether it varies in every loop that a check on the path does.
 bool meets_all_checks(const ProductNest& nest, const Path& path, Value operand) {
-  Loops others;
-  return std::ranges::all_of(path, [&](const Level& level) {
-    if (!nest.depends(operand, *level.owner)) others.push_back(level.owner);
-    return std::ranges::all_of(level.before_child(), [&](const Inst* inst) {
-      const auto varies = [&](const Inst* loop) { return nest.depends(inst->operands[0], *loop); };
-      return inst->op != Op::kCheck || std::ranges::none_of(others, varies);
-    });
-  });
+  return std::ranges::all_of(checks_on(path),
+                             [&](const Inst* check) { return meets_check(operand, *check, path, nest.depends); });
 }
 
 }  // namespace

@@ -52,10 +52,8 @@ NestSplitter::Slice NestSplitter::slice(const Path& path, ValueSpan values) cons
   };
   for (const Level& level : path) {
     if (!level.is_loop()) pending.push_back(level.owner->operands[0]);
-    for (const Inst* inst : level.before_child()) {
-      if (inst->op == Op::kCheck) add(*inst);
-    }
   }
+  for (const Inst* check : checks_on(path)) add(*check);
   while (!pending.empty()) {
     const Value value = pending.back();
     pending.pop_back();

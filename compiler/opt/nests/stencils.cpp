@@ -63,10 +63,7 @@ std::optional<Axis> solve_axis(Value position, Value size, const Loops& loops) {
 
 bool plan_gather(Site& site, const Inst& zeros) {
   // A gather never tries a position that is out of range, and so would miss the error.
-  const auto has_check = [](const Level& level) {
-    return std::ranges::count(level.before_child(), Op::kCheck, &Inst::op) > 0;
-  };
-  if (std::ranges::any_of(site.path, has_check)) return false;
+  if (!checks_on(site.path).empty()) return false;
   const Loops loops = loops_of(site.path);
   const ValueSpan sizes = ValueSpan(zeros.operands).last(site.target.positions.size());
   bool is_shifted = false;
@@ -211,7 +208,7 @@ class Mover {
     };
     if (level.is_loop()) return copier.bind(level.owner->index(), indices_.at(level.owner->index())), enter();
     const Value condition = copier.map(level.owner->operands[0]);
-    builder_.when(level.region == &level.owner->body() ? condition : builder_.negate(condition), enter);
+    builder_.when(level.is_then() ? condition : builder_.negate(condition), enter);
   }
 
   void add_in_place(const Loops& loops) {
