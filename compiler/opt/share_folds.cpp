@@ -91,7 +91,8 @@ bool is_pure_fold(const Inst& inst, const CallGraph& graph) {
 
 // The later loop must do just what the earlier one does that can fail, and so is as safe in its place.
 std::optional<Successor> succeeds(const Inst& earlier, const Inst& later, const ValueSet& defined_between) {
-  if (std::ranges::any_of(free_values(later), [&](Value value) { return defined_between.contains(value); })) return {};
+  const auto comes_too_late = [&](Value value) { return defined_between.contains(without_rebox(value)); };
+  if (std::ranges::any_of(free_values(later), comes_too_late)) return {};
   Numbering number;
   if (number.add(earlier) != number.add(later)) return {};
   Successor successor{&later, {}};
@@ -117,9 +118,8 @@ void find_successors(const Region& region, const CallGraph& graph, Successors& f
     const Inst& earlier = *region.insts[first];
     if (is_new || !is_pure_fold(earlier, graph) || !is_pure_fold(later, graph)) continue;
     ValueSet defined_between;
-    for (const Inst* inst : std::span(region.insts).subspan(first, k - first)) {
-      if (inst->op != Op::kRebox) defined_between.insert(inst->results.begin(), inst->results.end());
-    }
+    for (const Inst* inst : std::span(region.insts).subspan(first, k - first))
+      defined_between.insert(inst->results.begin(), inst->results.end());
     if (const std::optional<Successor> successor = succeeds(earlier, later, defined_between)) {
       found[&earlier] = *successor;
       latest.erase(entry);
