@@ -247,7 +247,8 @@ Value Builder::without_copy(Value result) {
   const Inst* element = yield ? def_if(yield, Op::kIndex) : nullptr;
   if (element == nullptr || element->operands[1] != result.def()->index()) return result;
   const Value source = element->operands[0];
-  if (source.depth() > depth() || !source.type().converts_to(result.type()) || contains_op(*result.def(), Op::kCheck)) return result;
+  if (source.depth() > depth() || !source.type().converts_to(result.type()) || contains_op(*result.def(), Op::kCheck))
+    return result;
   for (int axis = 0; axis < result.type().rank(); ++axis) {
     if (outer_size(source, axis, depth()) != outer_size(result, axis, depth())) return result;
   }

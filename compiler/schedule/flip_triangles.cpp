@@ -1,8 +1,8 @@
 // The pairs after i are counted from i, so the same step is another j for each i. Counted from the far end it is the
 // same j, which lanes over i can share:
 //
-//   loop n { i: loop n - i - 1 { t: ... v[i + 1 + t] } }     =>     loop n { i: loop n - i - 1 { t: ... v[n - 1 - t] }
-//   }
+//   loop n { i: loop n - i - 1 { t:     =>     loop n { i: loop n - i - 1 { t:
+//     ... v[i + 1 + t] } }                       ... v[n - 1 - t] } }
 #include <algorithm>
 
 #include "ir/rewriter.h"
