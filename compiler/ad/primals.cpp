@@ -32,6 +32,23 @@ bool is_unrepeatable(const Inst& inst, int depth) {
   });
 }
 
+bool may_bound_an_index(Value condition, int levels) {
+  const Inst* def = ir::def_if(condition, Op::kScalar);
+  return def != nullptr && std::ranges::any_of(def->operands, [&](Value operand) {
+           return operand.type() == ir::kInt ||
+                  (operand.type() == ir::kBool && (levels == 0 || may_bound_an_index(operand, levels - 1)));
+         });
+}
+
+// The forward copy of a check may die with its loop or move past the reverse sweep, which indexes just what the forward
+// one did. An `assert` counts where it may have made the check of an index needless.
+bool guards_reverse_sweep(const Inst& inst) {
+  constexpr int kLevels = 6;
+  if (inst.op != Op::kCheck) return false;
+  return inst.failure == ir::Failure::kAssert ? may_bound_an_index(inst.operands[0], kLevels)
+                                              : !ir::is_binding(inst.failure);
+}
+
 // The position among a loop's yields at which it already stacks the value, if it does.
 std::optional<std::size_t> stacked_position(const Inst& loop, Value value) {
   for (std::size_t k = 0; k < loop.loop->outputs.size(); ++k) {
@@ -210,8 +227,7 @@ void Primals::settle(const Inst& inst) {
   Frame& frame = frames_.back();
   const int depth = static_cast<int>(frames_.size()) - 1;
   const bool is_shared = depth == 0 && !record_;
-  // The forward copy of a check may die with its loop, and the reverse sweep indexes just what the forward one did.
-  const bool is_guard = inst.op == Op::kCheck && !ir::is_binding(inst.failure) && !is_shared;
+  const bool is_guard = !is_shared && guards_reverse_sweep(inst);
   if ((!is_guard && !is_needed(inst)) || frame.supplied.contains(&inst)) return;
   const auto is_refilled = [&](Value root) { return frame.needed.contains(root); };
   if (!is_guard && stores(inst) && std::ranges::none_of(ir::written_roots(inst), is_refilled)) {

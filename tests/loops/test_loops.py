@@ -280,6 +280,19 @@ class Nests(LoopTest):
         source = ROOT / "tests/conformance/pitfalls/guarded_row_is_not_touched.ks"
         self.assert_agrees(source, "looked_up", numbers(1, 40, 3), [0, 10**9])
 
+    def test_an_assert_that_bounds_an_index_guards_the_reverse_loop_too(self):
+        source = self.source(
+            """(def tree Float ((x : Float) (n : Integer))
+                 (if (eq n 0) x (mul (tree (sin x) (sub n 1)) (tree x (sub n 1)))))
+               (def f Float ((v : Vec Float) (at : Vec Integer))
+                 (sumbuild (size at) (lam (i : Integer)
+                   (let (k (index i at)) (assert (and (gte k 0) (lt k (size v))) (tree (index k v) 2))))))
+               (def g (Tuple (Vec Float) Integer) ((v : Vec Float) (at : Vec Integer))
+                 (tuple (get$1$2 ([grad f] v at)) (sum at)))"""
+        )
+        self.assert_agrees(source, "g", numbers(2), [1, 0, 1])
+        self.assertIn("assert", self.call(source, "g", [numbers(2), [0, 10**12]], status=1).stderr)
+
     def test_a_matrix_of_half_known_size_stays_whole_in_a_stack(self):
         source = self.source(
             """(def f (Tensor 2 Float) ((n : Integer) (x : Float))
