@@ -8,7 +8,7 @@ other, so checking `[fwd f]` and `[rev f]` in this way checks all four second de
 import math
 import random
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from ks_types import FLOAT, Type, Value, floats, map_values, scalars, tangent, tuple_of
@@ -209,8 +209,16 @@ def neighbouring_answers(ksc: Ksc, groups: list[dict], float_bits: int) -> list[
     return [list(answers) for answers in zip(*runs)]
 
 
+def every_role(_: Subject) -> Iterable[str]:
+    return ROLES
+
+
 def examine(
-    ksc: Ksc, subjects: list[Subject], options: Options | None, report: Report, roles: Iterable[str] = ROLES
+    ksc: Ksc,
+    subjects: list[Subject],
+    options: Options | None,
+    report: Report,
+    roles: Callable[[Subject], Iterable[str]] = every_role,
 ) -> None:
     """Checks the subjects on the interpreter and, given its options, in the compiler for these roles."""
     interpreted = interpret(ksc, subjects, report)
@@ -218,7 +226,7 @@ def examine(
         check_slopes(report, subject, calls, results)
     if not options:
         return
-    groups = [{role: calls[role] for role in roles} for _, calls, _ in interpreted]
+    groups = [{role: calls[role] for role in roles(subject)} for subject, calls, _ in interpreted]
     compiled, nearby = evaluate_groups(ksc, groups, options), neighbouring_answers(ksc, groups, options.float_bits)
     for (subject, calls, expected), results, neighbours in zip(interpreted, compiled, nearby):
         for role, result in results.items():

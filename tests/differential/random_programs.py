@@ -11,7 +11,7 @@ from pathlib import Path
 
 import configurations
 import reach
-from checks import MODES, Finding, Report, derivatives_of, examine
+from checks import MODES, Finding, Report, Subject, derivatives_of, every_role, examine
 from generator import Program, random_program
 from runner import INTERPRETER, Ksc, Options, save
 from shrink import shrink
@@ -25,6 +25,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--batch", type=int, default=10, help="programs in one compile")
     parser.add_argument("--depth", type=int, default=4, help="roughly how deep expressions nest")
     parser.add_argument("--second-order", type=float, default=0.3, help="the share of programs that get two orders")
+    parser.add_argument("--one-role", action="store_true", help="compile only one of f, [fwd f] and [rev f], at random")
     parser.add_argument("--failures", type=Path, default=Path("build/failures"), help="the folder for failing programs")
     parser.add_argument("--shrink-seconds", type=float, default=120, help="for each failure")
     parser.add_argument("--max-failures", type=int, default=20, help="stop after the batch that reaches this many")
@@ -35,6 +36,10 @@ def inner_mode(arguments: argparse.Namespace, seed: int) -> str | None:
     """The mode of the program's derivative that is tested as well as the program, or None."""
     rng = random.Random(f"order {seed}")
     return rng.choice(MODES) if rng.random() < arguments.second_order else None
+
+
+def one_role(subject: Subject) -> list[str]:
+    return random.Random(subject.call.function).choices(["value", "fwd", "rev"], [1, 1, 2])
 
 
 def save_failure(
@@ -49,7 +54,7 @@ def save_failure(
         if finding.subject.call.function != program.function.name:
             subjects = derivatives_of(ksc, subjects, [mode])
         report = Report()
-        examine(ksc, subjects, options if is_compiled else None, report, [finding.role])
+        examine(ksc, subjects, options if is_compiled else None, report, lambda _: [finding.role])
         return next((found for found in report.findings if found.check == finding.check), None)
 
     # The shrinker relies on the interpreter to refuse broken programs, so it cannot follow the interpreter's errors.
@@ -70,7 +75,7 @@ def run_batch(arguments: argparse.Namespace, ksc: Ksc, seeds: range, report: Rep
     modes = {seed: mode for seed in seeds if (mode := inner_mode(arguments, seed))}
     derivatives = derivatives_of(ksc, [subjects[seed] for seed in modes], modes.values())
     options = configurations.random_options(arguments, seeds[0])
-    examine(ksc, [*subjects.values(), *derivatives], options, report)
+    examine(ksc, [*subjects.values(), *derivatives], options, report, one_role if arguments.one_role else every_role)
 
     failed = 0
     for seed, subject in subjects.items():

@@ -54,6 +54,7 @@ class Usage(KscTest):
             "build a.ks -o a.cu": "`a.cu` is not supported",
             "build a.ks -o a.h --wrt x": "--export",
             "build a.ks -o a.h --namespace a-b": "namespace",
+            "build a.ks -o a.h --namespace main": "has taken the name `main`",
             "bench a.ks main --size 1e3": "--size",
             "--compile-and-run --ks-source-file a.ks --cpp-output-file a.cpp": "--exe-output-file",
         }.items():

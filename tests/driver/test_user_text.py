@@ -7,7 +7,7 @@ import unittest
 
 from harness import CXX, KscTest
 
-FOLDER = "a \"b\" 'c' $(d) `e` #f %g \\ h,i é"
+FOLDER = "a \"b\" 'c' $(d) $LIB `e` #f %g \\ h,i é"
 AWKWARD = """
 ; ends in a backslash \\
 ; or in the trigraph for one ??/

@@ -1,6 +1,7 @@
 #include "driver/backend/shared_library.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include "driver/backend/cache.h"
@@ -34,13 +35,24 @@ CacheKey key_of(const Compilation& compilation, const CompileOptions& options) {
   return key;
 }
 
-void find_or_build(CacheKey source_key, const CompileOptions& options, const LibraryRecipe& recipe,
-                   const std::function<void(const fs::path&)>& use) {
+// dlopen would expand `$LIB` or `$ORIGIN`. It knows a library by its name, so the descriptor is never closed.
+std::string literal_name(const fs::path& path) {
+  if (path.string().find('$') == std::string::npos) return path;
+  return fmt::format("/proc/self/fd/{}", open(path.c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+}  // namespace
+
+void with_shared_library(const Compilation& compilation, const CompileOptions& options, const LibraryRecipe& recipe,
+                         const std::function<void(const fs::path&)>& use) {
   const CxxCompiler compiler = CxxCompiler::of(options.machine);
   const Cache cache(recipe.cache_tag.empty() ? fs::path() : Cache::default_folder());
   // The cache watches the text of headers itself.
-  const std::string key =
-      source_key.add(runtime_include_dir().string()).add(compiler.identity()).add(recipe.cache_tag).text();
+  const std::string key = key_of(compilation, options)
+                              .add(runtime_include_dir().string())
+                              .add(compiler.identity())
+                              .add(recipe.cache_tag)
+                              .text();
   const auto use_cached = [&] {
     try {
       const std::optional<fs::path> path = cache.find(key);
@@ -73,19 +85,8 @@ void find_or_build(CacheKey source_key, const CompileOptions& options, const Lib
   }
 }
 
-}  // namespace
-
-void with_shared_library(const Compilation& compilation, const CompileOptions& options, const LibraryRecipe& recipe,
-                         const std::function<void(const fs::path&)>& use) {
-  find_or_build(key_of(compilation, options), options, recipe, use);
-}
-
-void with_shared_library(const LibraryRecipe& recipe, const std::function<void(const fs::path&)>& use) {
-  find_or_build({}, {}, recipe, use);
-}
-
 void* open_library(const fs::path& path) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* library = dlopen(literal_name(path).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw UserError(fmt::format("cannot load the compiled program: {}", dlerror()));
   return library;
 }

@@ -22,9 +22,6 @@ struct LibraryRecipe {
 void with_shared_library(const Compilation& compilation, const CompileOptions& options, const LibraryRecipe& recipe,
                          const std::function<void(const std::filesystem::path&)>& use);
 
-// The same for code that comes from no program, which its tag must describe in full.
-void with_shared_library(const LibraryRecipe& recipe, const std::function<void(const std::filesystem::path&)>& use);
-
 // Loads it into this process for good, or throws a UserError.
 void* open_library(const std::filesystem::path& path);
 

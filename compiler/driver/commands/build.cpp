@@ -72,6 +72,8 @@ void execute(const Build& command, Sources& sources) {
   if (!command.name_space.empty() && !is_namespace(command.name_space)) {
     throw UsageError(fmt::format("`{}` cannot name a C++ namespace", command.name_space));
   }
+  if (output.extension() != ".so" && is_global_name(command.name_space))
+    throw UsageError(fmt::format("C++ has taken the name `{}`, so it cannot name a namespace", command.name_space));
   Compilation compilation(command.files, sources);
   compilation.protect_inputs(output, command.options.includes);
   const bool is_library = output.extension() == ".so";

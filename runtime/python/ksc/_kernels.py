@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -19,6 +20,8 @@ def load(program: Program, request: list[str], inputs: str, outputs: str, is_ele
     with tempfile.TemporaryDirectory(prefix="ksc-") as folder:
         library = f"{folder}/kernel.so"
         program.ask(*request, f"--library={library}")
+        if "$" in library:  # The loader would expand `$LIB` or `$ORIGIN`.
+            library = f"/proc/self/fd/{os.open(library, os.O_RDONLY)}"
         try:
             kernel = _native.Kernel(library, inputs, outputs, is_elementwise)
         except _native.Failure as failure:

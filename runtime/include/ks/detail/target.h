@@ -1,8 +1,14 @@
 // What the application's compiler flags allow, and the attributes that steer inlining.
 #pragma once
 
+// An unoptimised build wants to be quick to make and to step through.
+#if defined(__OPTIMIZE__) || defined(__CUDACC__)
 #define KS_INLINE [[gnu::always_inline]] inline
 #define KS_INLINE_LAMBDA __attribute__((always_inline))
+#else
+#define KS_INLINE inline
+#define KS_INLINE_LAMBDA
+#endif
 #define KS_NOINLINE [[gnu::noinline]]
 
 // For the functions that CUDA kernels call too.
