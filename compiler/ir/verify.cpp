@@ -131,7 +131,7 @@ class Verifier {
       case Op::kAddLanes: return in[0].is_dense() && in[1].is(Scalar::kBool) && in[2].is(Scalar::kInt) && in[3] == kInt;
       case Op::kMoveRows:
         return in.size() == 6 && in[0].is_dense() && in[1].is(Scalar::kBool) && in[5].rank() == 2 &&
-               in[0].is_ref == (inst.number != 0) && in[5].is_ref == (inst.number == 0);
+               (in[0].is_ref || inst.number == 0) && in[5].is_ref == (inst.number == 0);
       case Op::kMerge: return in[0] == in[1].as_ref();
       case Op::kAddProduct: {
         const Product product = Product::of(inst);

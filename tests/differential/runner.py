@@ -69,26 +69,25 @@ def save(call: Call, source: Path, options: Options) -> str:
     return f"CXX={shlex.quote(options.cxx)} {command}" if options.cxx else command
 
 
+def run_in(folder: Path, ksc: Ksc, calls: list[Call], options: Options, *words: str) -> list[Value] | Failed:
+    output = folder / "results.json"
+    command = [ksc.path, *write_program(calls, folder / "calls.ks", options), "--output", output, *words]
+    environment = os.environ | ({"CXX": options.cxx} if options.cxx else {})
+    try:
+        done = subprocess.run(
+            command, env=environment, capture_output=True, text=True, timeout=TIME_LIMIT_SECONDS, check=False
+        )
+    except subprocess.TimeoutExpired:
+        return Failed("no answer within the time limit")
+    ksc.passes_at_work.update({name for name, mark in PASS_LINE.findall(done.stderr) if not mark})
+    if done.returncode != 0:
+        return Failed(f"exit status {done.returncode}: {PASS_LINE.sub('', done.stderr).strip()[:2000]}")
+    return json.loads(output.read_text())
+
+
 def run_together(ksc: Ksc, calls: list[Call], options: Options) -> list[Value] | Failed:
     with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder) / "results.json"
-        command = [ksc.path, *write_program(calls, Path(folder) / "calls.ks", options), "--output", output]
-        environment = os.environ | ({"CXX": options.cxx} if options.cxx else {})
-        try:
-            done = subprocess.run(
-                [*command, "--time-passes"],
-                env=environment,
-                capture_output=True,
-                text=True,
-                timeout=TIME_LIMIT_SECONDS,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            return Failed("no answer within the time limit")
-        ksc.passes_at_work.update({name for name, mark in PASS_LINE.findall(done.stderr) if not mark})
-        if done.returncode != 0:
-            return Failed(f"exit status {done.returncode}: {PASS_LINE.sub('', done.stderr).strip()[:2000]}")
-        return json.loads(output.read_text())
+        return run_in(Path(folder), ksc, calls, options, "--time-passes")
 
 
 def evaluate(ksc: Ksc, calls: list[Call], options: Options) -> list[Outcome]:

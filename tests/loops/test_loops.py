@@ -199,6 +199,14 @@ class Rows(LoopTest):
         for rows, columns in [(1, 1), (37, 3), (37, 16), (70, 39)]:
             self.assert_agrees(source, "f", numbers(rows, columns))
 
+    def test_a_row_that_its_lane_has_just_filled_is_moved_too(self):
+        source = self.source(
+            """(def f (Vec Float) ((v : Vec Float) (steps : Vec Float))
+                 (sumbuild (size v) (lam (i : Integer)
+                   (scan (lam (p : Tuple Float Float) (tanh (add (get$1$2 p) (index i v)))) 0.5 steps))))"""
+        )
+        self.assert_agrees(source, "[rev f]", numbers(37), numbers(21), numbers(21), options=["--checkpoint", "store"])
+
 
 class Stencils(LoopTest):
     def test_the_reverse_of_a_convolution_is_a_gather_and_a_sum(self):

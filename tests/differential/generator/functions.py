@@ -113,6 +113,44 @@ def recursion(scope: Scope, type_: Type) -> Expression:
     return apply(type_, first.name, *passed_on, form(INTEGER, rounds.text), scope.small(type_))
 
 
+# How a function's result follows from two calls of itself, or from a loop of them. The first three are linear.
+TREES = [
+    "(add {0} (mul {2} {1}))",
+    "(sub (div {0} (add 1.5 (sin {2}))) {1})",
+    "(sumbuild 2 (lam (branch : Integer) (mul (add {2} (to_float branch)) {0})))",
+    "(mul (tanh {0}) (add {1} {2}))",
+    "(sin (add {0} {2}))",
+]
+TREE_DEPTH = 3
+
+
+@production(3, FLOAT)
+def tree_recursion(scope: Scope, type_: Type) -> Expression:
+    state, count = Variable(scope.fresh("a"), type_), Variable(scope.fresh("c"), INTEGER)
+    helper = plan(scope, "tree", type_, count, state)
+    body = inside(scope, helper).repeated(2**TREE_DEPTH)
+    passed_on = [parameter.use() for parameter in helper.parameters[:-2]]
+
+    def part() -> Expression:
+        return damped(using(body, [state], body.small(type_)))
+
+    left, right = (
+        apply(type_, helper.name, *passed_on, form(INTEGER, f"(sub {count.name} {by})"), part()) for by in (1, 2)
+    )
+    define(
+        scope,
+        helper,
+        apply(type_, f"if (lte {count.name} 0)", part(), form(type_, scope.rng.choice(TREES), left, right, part())),
+    )
+    return apply(
+        type_,
+        helper.name,
+        *passed_on,
+        form(INTEGER, f"(mod {{}} {TREE_DEPTH + 1})", scope.small(INTEGER)),
+        scope.small(type_),
+    )
+
+
 @production(1.5, lambda type_: holds(type_, FLOAT))
 def hand_written(scope: Scope, type_: Type) -> Expression:
     """A function whose rules are those of its body. A skewed one halves them, in both modes so that they agree."""

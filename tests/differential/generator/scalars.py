@@ -90,6 +90,14 @@ def slope_check(scope: Scope, type_: Type) -> Expression:
     return form(type_, f"($check {function} {rule} (sin {{}}) 1.5 0.7)", scope.write(FLOAT))
 
 
+@production(0.2, FLOAT)
+def deep_branches(scope: Scope, type_: Type) -> Expression:
+    """Deep enough to be cut into functions."""
+    name, levels = scope.fresh("x"), 34
+    tests = "".join(f"(if (lt {name} {-2.1371 + level / 16}) (mul {name} 0.{level}) " for level in range(levels))
+    return form(type_, f"(let ({name} {{}}) {tests}{{}}{')' * levels})", scope.small(FLOAT), scope.write(FLOAT))
+
+
 @production(4, FLOAT)
 def vec_statistic(scope: Scope, type_: Type) -> Expression:
     values = scope.write(vec(FLOAT, scope.any_size(positive=True)))
