@@ -39,10 +39,9 @@ class Linearity {
     if (!std::ranges::all_of(inst.results, [](Value result) { return result.type() == ir::kFloat; })) return false;
     if (inst.op == Op::kScalar) return holds_of_scalar(inst, may_scale);
     if (inst.op == Op::kCall) return calls;
-    const auto is_sum = [](const ir::Output& output) { return output.combine == ir::Combine::kSum; };
-    const bool only_sums = inst.loop && !inst.is_sequential() && std::ranges::all_of(inst.loop->outputs, is_sum);
+    const bool is_sum = ir::only_sums(inst) && !inst.is_sequential();
     // A region is reversed whole, so one that leads to a call's adjoint may not read that call's result.
-    return (inst.op == Op::kIf || only_sums) && ir::written_roots(inst).empty() &&
+    return (inst.op == Op::kIf || is_sum) && ir::written_roots(inst).empty() &&
            std::ranges::all_of(inst.regions, [&](const Region& region) {
              const auto depends = [&](Value yield) { return is_dependent(yield); };
              return holds(region, may_scale && calls) && (!inst.loop || std::ranges::all_of(region.yields, depends));

@@ -77,6 +77,11 @@ bool is_speculatable(const Inst& inst) {
   return inst.op == Op::kScalar || inst.op == Op::kSize || inst.op == Op::kStopGradient;
 }
 
+bool only_sums(const Inst& inst) {
+  return inst.loop &&
+         std::ranges::count(inst.loop->outputs, Combine::kSum, &Output::combine) == std::ssize(inst.loop->outputs);
+}
+
 bool is_guard(const Inst& inst) {
   return inst.op == Op::kCheck || contains(inst, [](const Inst& inner) {
            return inner.op == Op::kCheck &&

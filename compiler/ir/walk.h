@@ -74,6 +74,9 @@ bool is_speculatable(const Inst& inst);
 // Whether what follows it may rely on it: a check, or a loop that checks the shapes of rows.
 bool is_guard(const Inst& inst);
 
+// Whether it is a loop that stacks nothing, and takes no maximum or minimum.
+bool only_sums(const Inst& inst);
+
 // A rough count of operations, taking a loop of unknown length to run `assumed_trips` times.
 double estimate_cost(const Inst& inst, double assumed_trips);
 double estimate_cost(const Region& region, double assumed_trips);

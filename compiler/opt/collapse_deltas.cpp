@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "ir/rewriter.h"
+#include "ir/walk.h"
 #include "opt/fusion.h"
 #include "opt/passes.h"
 
@@ -18,8 +19,7 @@ class OtherSteps {
   OtherSteps(const Inst& loop, Value test) : loop_(loop), test_(test) {}
 
   bool do_nothing() const {
-    const auto is_sum = [](const Output& output) { return output.combine == Combine::kSum; };
-    return std::ranges::all_of(loop_.loop->outputs, is_sum) && !has_effect(loop_.body()) &&
+    return only_sums(loop_) && !has_effect(loop_.body()) &&
            std::ranges::all_of(loop_.output_yields(), [&](Value term) { return is_zero(term, kLevels); });
   }
 

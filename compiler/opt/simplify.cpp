@@ -30,9 +30,7 @@ class Simplifier : public Rewriter {
 
   void visit_loop(const Inst& loop) {
     const Value count = map(loop.count());
-    const bool only_sums =
-        std::ranges::all_of(loop.loop->outputs, [](const Output& output) { return output.combine == Combine::kSum; });
-    if (count.is_integer(1) && only_sums && !loop.is_sequential())
+    if (count.is_integer(1) && only_sums(loop) && !loop.is_sequential())
       return bind_all(loop.results, splice(loop.body(), Values{Value::integer(0)}));
     const auto body = [&](Value index, ValueSpan carried) {
       return iterate(loop, index, with_unchanging_state(loop, carried));

@@ -1,4 +1,4 @@
-"""The random choice of how a batch is compiled."""
+"""The options that the scripts share, and the random choice of how a batch is compiled."""
 
 import argparse
 import os
@@ -18,8 +18,12 @@ SETTINGS = {
 ARCHITECTURES = {"avx2": "haswell", "sse2": "x86-64"}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser, depth: int) -> None:
     parser.add_argument("--ksc", default="build/bin/ksc")
+    parser.add_argument("--first", type=int, default=0, help="the number of the first program")
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--depth", type=int, default=depth, help="roughly how deep expressions nest")
+    parser.add_argument("--failures", type=Path, default=Path("build/failures"), help="the folder for failing programs")
     parser.add_argument(
         "--backend",
         nargs="+",

@@ -6,7 +6,6 @@ Nest number N is the same in every run, so `--first N --count 1` repeats it.
 
 import argparse
 import sys
-from pathlib import Path
 
 import configurations
 import reach
@@ -17,12 +16,8 @@ from runner import INTERPRETER, Ksc, save
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    configurations.add_arguments(parser)
+    configurations.add_arguments(parser, depth=2)
     parser.set_defaults(optimize="both")
-    parser.add_argument("--first", type=int, default=0, help="the number of the first nest")
-    parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--depth", type=int, default=2, help="roughly how many stages a nest has")
-    parser.add_argument("--failures", type=Path, default=Path("build/failures"), help="the folder for failing nests")
     arguments = parser.parse_args()
 
     ksc, report = Ksc(arguments.ksc), Report()

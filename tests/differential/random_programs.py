@@ -7,7 +7,6 @@ Program number N is the same in every run, so `--first N --count 1` repeats it; 
 import argparse
 import random
 import sys
-from pathlib import Path
 
 import configurations
 import reach
@@ -19,14 +18,10 @@ from shrink import shrink
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    configurations.add_arguments(parser)
-    parser.add_argument("--first", type=int, default=0, help="the number of the first program")
-    parser.add_argument("--count", type=int, default=100)
+    configurations.add_arguments(parser, depth=4)
     parser.add_argument("--batch", type=int, default=10, help="programs in one compile")
-    parser.add_argument("--depth", type=int, default=4, help="roughly how deep expressions nest")
     parser.add_argument("--second-order", type=float, default=0.3, help="the share of programs that get two orders")
     parser.add_argument("--one-role", action="store_true", help="compile only one of f, [fwd f] and [rev f], at random")
-    parser.add_argument("--failures", type=Path, default=Path("build/failures"), help="the folder for failing programs")
     parser.add_argument("--shrink-seconds", type=float, default=120, help="for each failure")
     parser.add_argument("--max-failures", type=int, default=20, help="stop after the batch that reaches this many")
     return parser.parse_args()

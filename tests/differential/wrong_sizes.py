@@ -82,14 +82,10 @@ def run_batch(arguments: argparse.Namespace, seeds: range, options: Options, cou
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    configurations.add_arguments(parser)
+    configurations.add_arguments(parser, depth=2)
     parser.set_defaults(float="64")
-    parser.add_argument("--first", type=int, default=0, help="the number of the first program")
-    parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--batch", type=int, default=10, help="programs in one compile")
-    parser.add_argument("--depth", type=int, default=2, help="roughly how deep expressions nest")
     parser.add_argument("--tries", type=int, default=3, help="calls of each program")
-    parser.add_argument("--failures", type=Path, default=Path("build/failures"), help="the folder for failing programs")
     arguments = parser.parse_args()
 
     seeds, counts = range(arguments.first, arguments.first + arguments.count), Counter()

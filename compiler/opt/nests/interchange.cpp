@@ -41,10 +41,9 @@ bool goes_down_columns(const Inst& outer, const Inst& inner, const Dependence& d
 }
 
 bool can_leave(const Inst& outer, const Inst& inner) {
-  const auto is_sum = [](const Output& output) { return output.combine == Combine::kSum; };
   const auto is_own_ref = [&](Value value) { return value.type().is_ref && is_inside(value, outer); };
   const bool is_short = inner.count().is_constant() && inner.count().as_integer() <= kFewRows;
-  return !is_short && !contains_op(inner.body(), Op::kLoop) && std::ranges::all_of(inner.loop->outputs, is_sum) &&
+  return !is_short && !contains_op(inner.body(), Op::kLoop) && only_sums(inner) &&
          std::ranges::none_of(inner.results, &Type::is_counted, &Value::type) &&
          std::ranges::none_of(free_values(inner), is_own_ref);
 }
