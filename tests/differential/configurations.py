@@ -20,6 +20,7 @@ ARCHITECTURES = {"avx2": "haswell", "sse2": "x86-64"}
 
 def add_arguments(parser: argparse.ArgumentParser, depth: int) -> None:
     parser.add_argument("--ksc", default="build/bin/ksc")
+    parser.add_argument("--count-passes", action="store_true", help="say in how many compiles each pass found work")
     parser.add_argument("--first", type=int, default=0, help="the number of the first program")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--depth", type=int, default=depth, help="roughly how deep expressions nest")

@@ -126,3 +126,21 @@ def scalars(type_: Type, *values: Value) -> list[tuple]:
 
 def floats(type_: Type, value: Value) -> list[float]:
     return [number for scalar, number in scalars(type_, value) if scalar == FLOAT]
+
+
+def dense_shape(type_: Type, value: Value) -> tuple:
+    """Raises ValueError if the value is ragged."""
+    if isinstance(type_, Tuple):
+        return tuple(dense_shape(part, item) for part, item in zip(type_.parts, value))
+    if not isinstance(type_, Tensor):
+        return ()
+    [row] = {dense_shape(inner_axes(type_), item) for item in value} or [()]
+    return len(value), row
+
+
+def is_ragged(type_: Type, value: Value) -> bool:
+    try:
+        dense_shape(type_, value)
+    except ValueError:
+        return True
+    return False

@@ -20,7 +20,7 @@ def main() -> int:
     parser.set_defaults(optimize="both")
     arguments = parser.parse_args()
 
-    ksc, report = Ksc(arguments.ksc), Report()
+    ksc, report = Ksc(arguments.ksc, arguments.count_passes), Report()
     for seed in range(arguments.first, arguments.first + arguments.count):
         known = len(report.findings)
         options = configurations.random_options(arguments, seed, may_be_strict=False)

@@ -84,7 +84,7 @@ def run_batch(arguments: argparse.Namespace, ksc: Ksc, seeds: range, report: Rep
 def main() -> int:
     arguments = parse_arguments()
     seeds = range(arguments.first, arguments.first + arguments.count)
-    ksc, report, written = Ksc(arguments.ksc), Report(), set()
+    ksc, report, written = Ksc(arguments.ksc, arguments.count_passes), Report(), set()
     tested = failed = 0
     while (batch := seeds[tested : tested + arguments.batch]) and failed < arguments.max_failures:
         failed += run_batch(arguments, ksc, batch, report, written)

@@ -8,9 +8,10 @@ import subprocess
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from ks_types import Type, Value, tuple_of
+from ks_types import Type, Value, is_ragged, tuple_of
 
 ENTRY = "all_calls"
 # Far beyond any honest run; it turns a hang into a finding.
@@ -26,6 +27,10 @@ class Call:
     result_type: Type
     argument: Value
 
+    @cached_property
+    def is_ragged(self) -> bool:
+        return is_ragged(self.argument_type, self.argument)
+
 
 @dataclass(frozen=True)
 class Failed:
@@ -38,10 +43,15 @@ class Options:
     float_bits: int = 64
     cxx: str = ""  # In place of $CXX.
 
+    @property
+    def is_compiled(self) -> bool:
+        return "interp" not in self.words
+
 
 @dataclass(frozen=True)
 class Ksc:
     path: str
+    counts_passes: bool = False
     passes_at_work: Counter = field(default_factory=Counter)  # The number of compiles in which each found work.
 
 
@@ -73,6 +83,8 @@ def run_in(folder: Path, ksc: Ksc, calls: list[Call], options: Options, *words: 
     output = folder / "results.json"
     command = [ksc.path, *write_program(calls, folder / "calls.ks", options), "--output", output, *words]
     environment = os.environ | ({"CXX": options.cxx} if options.cxx else {})
+    if options.is_compiled and any(call.is_ragged for call in calls):
+        environment["IS_RAGGED"] = "1"  # For the variants.
     try:
         done = subprocess.run(
             command, env=environment, capture_output=True, text=True, timeout=TIME_LIMIT_SECONDS, check=False
@@ -87,13 +99,19 @@ def run_in(folder: Path, ksc: Ksc, calls: list[Call], options: Options, *words: 
 
 def run_together(ksc: Ksc, calls: list[Call], options: Options) -> list[Value] | Failed:
     with tempfile.TemporaryDirectory() as folder:
-        return run_in(Path(folder), ksc, calls, options, "--time-passes")
+        return run_in(Path(folder), ksc, calls, options, *["--time-passes"] * ksc.counts_passes)
 
 
 def evaluate(ksc: Ksc, calls: list[Call], options: Options) -> list[Outcome]:
     """The result of each call, or Failed. A batch that fails is halved until the culprits stand alone."""
     if not calls:
         return []
+    if options.is_compiled and len({call.is_ragged for call in calls}) > 1:
+        # One ragged argument would keep them all from the body for rectangular ones.
+        parts = [
+            iter(evaluate(ksc, [call for call in calls if call.is_ragged == kind], options)) for kind in (False, True)
+        ]
+        return [next(parts[call.is_ragged]) for call in calls]
     results = run_together(ksc, calls, options)
     if not isinstance(results, Failed):
         return results

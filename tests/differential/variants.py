@@ -33,6 +33,8 @@ EAGER = [
     Edit("opt/nests/find_products.cpp", "kLeastWork = 32 * 32 * 32;", "kLeastWork = 8;"),
     Edit("opt/nests/interchange.cpp", "kFewRows = 64;", "kFewRows = 8;"),
     Edit("gpu/make_kernels.cpp", "kMostWorkOfOneTeam = 1 << 18;", "kMostWorkOfOneTeam = 1 << 8;"),
+    # Of an entry's two bodies, only the one that will run is worth the C++ compiler's time.
+    Edit("lower/functions.cpp", "{general, dense}", '2, std::getenv("IS_RAGGED") ? general : dense'),
 ]
 
 # Each is a slip that leaves the IR well formed.
