@@ -5,6 +5,7 @@
 
 #include "ir/rewriter.h"
 #include "ir/walk.h"
+#include "support/error.h"
 
 namespace ksc::ad {
 namespace {
@@ -74,6 +75,12 @@ class Primals::Prologue : public ir::Rewriter {
   }
 
  private:
+  void visit(const Inst& inst) override {
+    const Value measured = inst.op == Op::kSize ? inst.operands[0] : Value();
+    expect(!measured || !measured.type().is_ref || !map(measured).is_constant(), "a muted accumulator has no size");
+    copy(inst);
+  }
+
   Primals& primals_;
   int depth_;
 };

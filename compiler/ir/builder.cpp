@@ -132,6 +132,8 @@ Value Builder::size(Value tensor, int axis) {
   if (const Value known = known_size(tensor, axis)) return facts_.canonical(known);
   const Inst* row = def_if(tensor, Op::kIndex);
   if (row != nullptr && row->operands[0].type().rank() > 1) return size(row->operands[0], axis + 1);
+  // A reverse pass mutes the accumulators that it does not refill, and could not ask one for its size.
+  if (const Inst* zeros = def_if(tensor, Op::kZerosLike)) return size(zeros->operands[0], axis);
   return emit({.op = Op::kSize, .number = axis}, {tensor}, kInt);
 }
 
