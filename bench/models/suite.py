@@ -1,5 +1,6 @@
 """Whole models beside PyTorch and JAX. docs/models.md has the method."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -92,6 +93,8 @@ def measure(case: str, settings: Settings) -> list[Measurement]:
 
     if case == COMPILE:
         return [each for mode in settings.ksc_modes for each in measure_compile(mode, settings)]
+    # Some kernels leave two threads on one core for seconds, where each spins while it waits for the other.
+    os.environ["OMP_PROC_BIND"] = "true"
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=settings.folder)))
         inputs = folder / "inputs"

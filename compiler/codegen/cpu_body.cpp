@@ -1,5 +1,6 @@
 // A function for the CPU: its vectors, threads and arenas.
 #include <algorithm>
+#include <map>
 
 #include "codegen/body.h"
 #include "codegen/storage.h"
@@ -16,11 +17,24 @@ constexpr std::int64_t kMostLanes = 16;
 constexpr std::int64_t kStackElements = 1024;
 constexpr std::int64_t kRecursiveStackElements = 8;
 constexpr std::int64_t kLongestUnrolled = 4;
+// The C++ compiler's time grows much faster than a function does, so a large one has its nests set apart. Both are in
+// instructions.
+constexpr int kLargeFunction = 1000;
+constexpr int kLargeNest = 60;
+
+int count_instructions(const Region& region) {
+  int count = 0;
+  walk(region, [&](const Inst&) { ++count; });
+  return count;
+}
 
 class CpuEmitter final : public BodyEmitter {
  public:
   CpuEmitter(Context& shared, FunctionId function_id, Code& lines)
-      : BodyEmitter(shared, function_id, lines), users_(find_users(function)), escaping_(find_escaping(function)) {}
+      : BodyEmitter(shared, function_id, lines),
+        users_(find_users(function)),
+        escaping_(find_escaping(function)),
+        is_large_(count_instructions(function.body) >= kLargeFunction) {}
 
  private:
   void emit(const Region& region) override {
@@ -175,7 +189,39 @@ class CpuEmitter final : public BodyEmitter {
     let(loop.output_results()[output], fmt::format("{}.sum({})", total, name(loop.count())));
   }
 
+  // Loops of a constant length are left, since their small tensors may live in registers.
+  bool is_set_apart(const Inst& loop) const {
+    const auto may_be_long = [](const Inst& inst) { return inst.loop && !inst.count().is_constant(); };
+    return is_large_ && may_be_long(loop) && contains(loop.body(), may_be_long) &&
+           count_instructions(loop.body()) >= kLargeNest;
+  }
+
+  // What a nest reads is passed to it by value. Through a capture, it would be loaded again after each store.
+  std::map<std::string, Type> inputs_of(const Inst& loop) {
+    std::map<std::string, Type> inputs;
+    for (const Value value : free_values(loop)) {
+      const std::string variable = name(value);
+      if (!constant_bound(value) && variable.find_first_not_of("v0123456789") == std::string::npos)
+        inputs.emplace(variable, value.type());
+    }
+    return inputs;
+  }
+
+  void close_loop(const Inst& loop) override {
+    BodyEmitter::close_loop(loop);
+    if (!is_set_apart(loop)) return;
+    Strings arguments;
+    for (const auto& input : inputs_of(loop)) arguments.push_back(input.first);
+    code.line("}}({});", join(arguments));
+  }
+
   void open_loop(const Inst& loop) override {
+    if (is_set_apart(loop)) {
+      Strings params;
+      for (const auto& [variable, type] : inputs_of(loop))
+        params.push_back(fmt::format("const {} {}", context.borrower_type(type), variable));
+      code.line("[&]({}) KS_NOINLINE_LAMBDA {{", join(params));
+    }
     if (loop.count().is_constant() && loop.count().as_integer() <= kLongestUnrolled &&
         !contains_op(loop.body(), Op::kLoop)) {
       code.line("#pragma GCC unroll {}", kLongestUnrolled);
@@ -212,6 +258,7 @@ class CpuEmitter final : public BodyEmitter {
 
   const Users users_;
   const ValueSet escaping_;
+  const bool is_large_;
   ValueMap<std::int64_t> constant_bounds_;
   std::string arena_;     // The current region's arena scope, once it has one.
   bool streams_ = false;  // In a flat loop that may be long.

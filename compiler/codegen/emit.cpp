@@ -11,8 +11,8 @@ namespace ksc::codegen {
 namespace {
 
 // Generated code keeps values that only some paths use, and guards accesses in ways that GCC's warnings cannot follow.
-constexpr std::string_view kSilencedWarnings[] = {"unused-variable", "unused-parameter", "unused-but-set-variable",
-                                                  "array-bounds", "infinite-recursion"};
+constexpr std::string_view kSilencedWarnings[] = {
+    "shadow", "unused-variable", "unused-parameter", "unused-but-set-variable", "array-bounds", "infinite-recursion"};
 constexpr std::string_view kSilencedGccWarnings[] = {
     "maybe-uninitialized",           "uninitialized", "stringop-overflow",   "stringop-overread",
     "aggressive-loop-optimizations", "bool-compare",  "tautological-compare"};

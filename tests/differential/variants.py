@@ -32,6 +32,7 @@ EAGER = [
     Edit("opt/nests/tile_products.cpp", "kLongestTile = 512;", "kLongestTile = 32;"),
     Edit("opt/nests/find_products.cpp", "kLeastWork = 32 * 32 * 32;", "kLeastWork = 8;"),
     Edit("opt/nests/interchange.cpp", "kFewRows = 64;", "kFewRows = 8;"),
+    Edit("codegen/cpu_body.cpp", "kLargeFunction = 1000;", "kLargeFunction = 200;"),
     Edit("gpu/make_kernels.cpp", "kMostWorkOfOneTeam = 1 << 18;", "kMostWorkOfOneTeam = 1 << 8;"),
     # Of an entry's two bodies, only the one that will run is worth the C++ compiler's time.
     Edit("lower/functions.cpp", "{general, dense}", '2, std::getenv("IS_RAGGED") ? general : dense'),

@@ -10,6 +10,7 @@
 #define KS_INLINE_LAMBDA
 #endif
 #define KS_NOINLINE [[gnu::noinline]]
+#define KS_NOINLINE_LAMBDA __attribute__((noinline))
 
 // For the functions that CUDA kernels call too.
 #ifdef __CUDACC__
