@@ -62,9 +62,13 @@ class Report:
         return "".join(f"{count:7} {what}\n" for what, count in sorted(self.counts.items()))
 
 
-def random_tangent(type_: Type, value: Value, seed: int) -> Value:
+def any_number(rng: random.Random) -> float:
+    return round(rng.uniform(-1, 1), 3)
+
+
+def random_tangent(type_: Type, value: Value, seed: str, draw: Callable = any_number) -> Value:
     rng = random.Random(seed)
-    return map_values(type_, lambda scalar, _: round(rng.uniform(-1, 1), 3) if scalar == FLOAT else [], value)
+    return map_values(type_, lambda scalar, _: draw(rng) if scalar == FLOAT else [], value)
 
 
 def derivative_call(call: Call, mode: str, result: Value) -> Call:
@@ -198,7 +202,9 @@ def neighbouring_answers(ksc: Ksc, groups: list[dict], float_bits: int) -> list[
     """For each group of calls, the answers that rounding could as well have given."""
 
     def jittered(call: Call) -> Call:
-        return moved(call, random_tangent(call.argument_type, call.argument, "jitter"), JITTER[float_bits])
+        # Each number moves the whole way, or the one that matters might hardly move.
+        signs = random_tangent(call.argument_type, call.argument, "jitter", lambda rng: rng.choice([-1, 1]))
+        return moved(call, signs, JITTER[float_bits])
 
     runs = [
         evaluate_groups(ksc, [{role: jittered(call) for role, call in calls.items()} for calls in groups], INTERPRETER)
