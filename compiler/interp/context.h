@@ -28,9 +28,8 @@ struct Context {
   Location location() const { return now.site ? program[now.site].location : Location(); }
 
   [[noreturn]] void fail_too_deep() const {
-    const UserError error(kTooDeep, location());
-    if (options.on_deep_recursion) options.on_deep_recursion(error);
-    throw error;
+    if (options.on_deep_recursion) options.on_deep_recursion(UserError(kTooDeep, location()));
+    throw UserError(kTooDeep, location());
   }
 
   template <class Number>

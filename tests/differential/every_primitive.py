@@ -2,6 +2,7 @@
 """Takes every primitive and prelude function through both modes and all four second derivatives."""
 
 import argparse
+import os
 import random
 import re
 import sys
@@ -153,10 +154,11 @@ def main() -> int:
     parser.add_argument("--ksc", default="build/bin/ksc")
     parser.add_argument("--backend", choices=["interp", "cpp"], default="cpp")
     parser.add_argument("--only", default="", help="test only the cases that hold this text")
-    parser.add_argument("--unscheduled", action="store_true", help="no SIMD and no threads, which compiles far sooner")
+    parser.add_argument("--unscheduled", action="store_true", help="no SIMD or threads, and -O0: far quicker")
     arguments = parser.parse_args()
     skipped = ("--skip", "choose-lanes", "--skip", "threads") if arguments.unscheduled else ()
-    compiler = Options(("--backend", "cpp", "--strict-float", *skipped))
+    cxx = f"{os.environ.get('CXX', 'c++')} -O0" if arguments.unscheduled else ""
+    compiler = Options(("--backend", "cpp", "--strict-float", *skipped), cxx=cxx)
 
     ksc, report = Ksc(arguments.ksc), Report()
     subjects = [subject(k, *case) for k, case in enumerate(CASES) if arguments.only in case[1]]

@@ -15,7 +15,9 @@ if(KSC_BUILD_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter)
   foreach(backend cpp cuda-sim)
     add_test(NAME models_${backend} COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/test_models.py")
-    set_tests_properties(models_${backend} PROPERTIES ENVIRONMENT "${environment};KSC_BACKEND=${backend}")
+    # At these sizes nearly all the time is the C++ compiler's.
+    set_tests_properties(models_${backend} PROPERTIES
+      ENVIRONMENT "${environment};KSC_BACKEND=${backend};CXX=${CMAKE_CXX_COMPILER} -O0")
   endforeach()
   set_tests_properties(models_cuda-sim PROPERTIES LABELS cuda)
 endif()
