@@ -1,8 +1,8 @@
 // Matrix products of any strides.
 //
 // The left operand is taken a slab at a time, which stays in the second-level cache. A narrow panel of the right one is
-// packed just before it is needed, stays in the first-level cache, and meets every row of the slab. Meanwhile the next
-// panel is fetched, so weights that come from memory cost little even for a few rows.
+// packed just before it is needed, and meets every row of the slab. Meanwhile the next panel is fetched, so weights
+// that come from memory cost little even for a few rows.
 //
 // The order in which an element's terms are added depends on the sizes alone, so threads change no bit.
 #pragma once
@@ -15,11 +15,6 @@
 namespace ks::detail {
 inline namespace KS_TARGET {
 
-template <class T>
-inline constexpr Int kPanelWidth = kBlockRegisters * kLanes<T>;
-inline constexpr Int kMostTerms = 256;
-inline constexpr Int kSlabBytes = 288 << 10;
-
 inline Int pieces_of(Int count, Int length) { return (count + length - 1) / length; }
 // The length, a multiple of `step`, that cuts `count` into about that many equal pieces.
 inline Int even_length(Int count, Int pieces, Int step) { return pieces_of(count, pieces * step) * step; }
@@ -29,22 +24,27 @@ void add_slab(Product<T> p) {
   // An operand is packed only if it is then read often, and lies so far apart that it would fit the cache badly.
   constexpr Int kFewestColumnsToPack = 256;
   constexpr Int kFewestRowsToPack = 3 * kBlockRows;
+  constexpr Int kCacheWayBytes = 4096;
+  const bool packs_left =
+      p.columns >= kFewestColumnsToPack &&
+      (kPacksContiguousRows || p.left.column_stride != 1 || p.left.row_stride * Int{sizeof(T)} % kCacheWayBytes == 0);
   const bool packs_right =
       p.right.column_stride != 1 ||
       (p.rows >= kFewestRowsToPack && p.inner * abs(p.right.row_stride) * Int{sizeof(T)} > kSlabBytes);
   ArenaScope arena;
-  if (p.columns >= kFewestColumnsToPack) {
+  if (packs_left) {
     const Int stride = (pieces_of(p.inner, kPanelWidth<T>) | 1) * kPanelWidth<T>;
     p.left = pack(allocate<T, 2>(arena, {p.rows, stride}, p.where).data, stride, p.left, p.rows, p.inner);
   }
   T* const packed = allocate<T, 2>(arena, {p.inner, kPanelWidth<T>}, p.where).data;
+  const Int fetches = pieces_of(p.rows, kBlockRows) * pieces_of(p.inner, kTermsPerFetch);
   for (Int column = 0; column < p.columns; column += kPanelWidth<T>) {
     Product<T> panel = p.some_columns(column, min(kPanelWidth<T>, p.columns - column));
     if (packs_right || panel.columns % kLanes<T> != 0)
       panel.right = pack(packed, kPanelWidth<T>, panel.right, p.inner, panel.columns);
     const Int rest = p.columns - column - panel.columns;
     add_panel<kBlockRegisters>(panel, Prefetcher(p.right.from(0, rest > 0 ? column + panel.columns : 0), p.inner,
-                                                 min(kPanelWidth<T>, rest), pieces_of(p.rows, kBlockRows)));
+                                                 min(kPanelWidth<T>, rest), fetches));
   }
 }
 

@@ -2,19 +2,11 @@
 // has made a NaN.
 #pragma once
 
-#include "ks/detail/lanes.h"
+#include "ks/detail/products/blocking.h"
 #include "ks/detail/products/prefetch.h"
 
 namespace ks::detail {
 inline namespace KS_TARGET {
-
-// A block of the result takes three quarters of the registers.
-inline constexpr int kBlockRows = 6;
-#if defined(KS_AVX512) || defined(__aarch64__)
-inline constexpr int kBlockRegisters = 4;
-#else
-inline constexpr int kBlockRegisters = 2;
-#endif
 
 // Right for all strides and values.
 template <class T>
@@ -42,7 +34,7 @@ KS_INLINE bool may_hold_nan(const V (&sums)[Count]) {
 // Adds the `count` rows from `first` on, with the whole block in registers. Rows past those repeat the last, in vain.
 // Needs: the rows of `total` and `right` are contiguous, and those of `right` fill the registers.
 template <int Rows, int Registers, class T>
-KS_INLINE void add_block(const Product<T>& p, Int first, Int count) {
+KS_INLINE void add_block(const Product<T>& p, Int first, Int count, Prefetcher& next) {
   constexpr int kWidth = kLanes<T>;
   using V = simd<T, kWidth>;
   V sums[Rows * Registers];
@@ -57,14 +49,23 @@ KS_INLINE void add_block(const Product<T>& p, Int first, Int count) {
     __builtin_prefetch(total + min(Int{row}, count - 1) * stride + p.columns - 1, 1);
   }
   const T* const left = p.left.at(first, 0);
+  for (Int k = 0; k < p.inner;) {
+    next.step();
+    if constexpr (kTermsPerFetch < kMostTerms) {
+      const T* const row_due = total + min(k / kTermsPerFetch, count - 1) * stride;
+#pragma GCC unroll 4
+      for (int n = 0; n < Registers - 1; ++n) __builtin_prefetch(row_due + n * kWidth, 1);
+    }
+    const Int end = min(k + kTermsPerFetch, p.inner);
 #pragma GCC unroll 2
-  for (Int k = 0; k < p.inner; ++k) {
-    const T* const column = left + k * p.left.column_stride;
-    const T* const right = p.right.data + k * p.right.row_stride;
+    for (; k < end; ++k) {
+      const T* const column = left + k * p.left.column_stride;
+      const T* const right = p.right.data + k * p.right.row_stride;
 #pragma GCC unroll 24
-    for (int n = 0; n < Rows * Registers; ++n)
-      sums[n] =
-          fma(V(column[offsets[n / Registers]]), load<kWidth>(right + n % Registers * kWidth, AllLanes()), sums[n]);
+      for (int n = 0; n < Rows * Registers; ++n)
+        sums[n] =
+            fma(V(column[offsets[n / Registers]]), load<kWidth>(right + n % Registers * kWidth, AllLanes()), sums[n]);
+    }
   }
   if (p.guard != Guard::kNone && may_hold_nan(sums)) return add_product_plainly(p.some_rows(first, count));
 
@@ -94,14 +95,10 @@ template <int Registers, class T>
   // With fewer rows than this, a block would only wait for its sums.
   constexpr int kFewerRows = 4;
   Int row = 0;
-  for (; p.rows - row > 2 * kFewerRows || p.rows - row == kBlockRows; row += kBlockRows) {
-    next.step();
-    add_block<kBlockRows, Registers>(p, row, kBlockRows);
-  }
-  for (; row < p.rows; row += kFewerRows) {
-    next.step();
-    add_block<kFewerRows, Registers>(p, row, min(p.rows - row, Int{kFewerRows}));
-  }
+  for (; p.rows - row > 2 * kFewerRows || p.rows - row == kBlockRows; row += kBlockRows)
+    add_block<kBlockRows, Registers>(p, row, kBlockRows, next);
+  for (; row < p.rows; row += kFewerRows)
+    add_block<kFewerRows, Registers>(p, row, min(p.rows - row, Int{kFewerRows}), next);
 }
 
 // For a result of one column. Needs: the rows of `left` and the column of `right` are contiguous.
