@@ -8,7 +8,7 @@ from ks_types import BOOL, FLOAT, INTEGER, Type, argument_type, fits, has_known_
 from generator.bindings import using
 from generator.expression import Expression, apply, form, index_form
 from generator.scope import Scope, Variable, element_count, production
-from generator.tensors import damped, is_matrix
+from generator.tensors import damped, fold, is_matrix
 
 # In the name of each function whose rules differ from its true slope.
 SKEWED = "skewed"
@@ -206,6 +206,23 @@ def reverse_derivative(scope: Scope, type_: Type) -> Expression:
         gradient = form(None, scope.rng.choice(with_tangent), point, scope.small(result))
     count = len(helper.parameters)
     return apply(type_, f"get${count}${count}", gradient) if count > 1 else gradient
+
+
+@production(5, FLOAT)
+def value_and_gradient(scope: Scope, type_: Type) -> Expression:
+    """Both are used, and the function has a fold, which the two can share."""
+    state = scope.rng.choice([FLOAT, vec(FLOAT, scope.any_size())])
+    helper = plan(scope, "folding", type_, Variable(scope.fresh("x"), type_))
+    body = inside(scope, helper).repeated(DERIVATIVE_COST)
+
+    def result(inner: Scope, final: Variable) -> Expression:
+        return using(inner, [final, helper.parameters[-1]], inner.small(type_))
+
+    define(scope, helper, body.let(fold(body, state), result))
+    both, count = scope.fresh("p"), len(helper.parameters)
+    slope = f"(get${count}${count} (get$2$2 {both}))" if count > 1 else f"(get$2$2 {both})"
+    template = f"(let ({both} ([value_and_grad {helper.name}] {{}})) (add (get$1$2 {both}) {slope}))"
+    return form(type_, template, index_form(arguments_for(scope, helper)))
 
 
 @production(6, lambda type_: is_matrix(type_) and type_.element == FLOAT and type_.sizes[0].text.isdigit())

@@ -105,6 +105,23 @@ def sum_(scope: Scope, type_: Type) -> Expression:
     return total if type_ in (FLOAT, INTEGER) else unless_empty(scope, type_, sizes, total)
 
 
+@production(5, FLOAT)
+def reread(scope: Scope, type_: Type) -> Expression:
+    """A costly temporary that one loop reads at two places, so that it is stored and its adjoint has two writers."""
+    sizes = scope.any_sizes(scope.rng.choice([1, 1, 2]))
+    [element] = elements_of(scope, source := Tensor(sizes, FLOAT))
+    costly = scope.lam([element], element_count(sizes), lambda _: form(FLOAT, "(exp (sin {}))", element.use()))
+
+    def term(inner: Scope, temporary: Variable) -> Expression:
+        places = [index_form([inner.index_below(size) for size in sizes]) for _ in range(2)]
+        return apply(FLOAT, "mul", *(apply(FLOAT, "index", place, temporary.use()) for place in places))
+
+    def total(outer: Scope, temporary: Variable) -> Expression:
+        return apply(type_, "sumbuild", *outer.loop(sizes, lambda inner: term(inner, temporary)))
+
+    return scope.let(apply(source, "map", costly, scope.write(source)), total)
+
+
 def damped(expression: Expression) -> Expression:
     """Keeps a state that feeds itself from overflowing, most of the time."""
     if expression.type == FLOAT:
