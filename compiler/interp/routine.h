@@ -3,6 +3,7 @@
 #pragma once
 
 #include <coroutine>
+#include <exception>
 #include <utility>
 #include <variant>
 
@@ -18,12 +19,14 @@ class Routine {
   struct promise_type {
     Callee callee;
     Datum message;  // An argument on its way out, a result on its way in, and at last the routine's own result.
+    std::exception_ptr error;
 
     Routine get_return_object() { return Routine(Handle::from_promise(*this)); }
     std::suspend_always initial_suspend() { return {}; }
     std::suspend_always final_suspend() noexcept { return {}; }
     void return_value(Datum result) { message = std::move(result); }
-    void unhandled_exception() { throw; }
+    // If this threw, Clang 16 would destroy the routine's variables a second time with its frame.
+    void unhandled_exception() { error = std::current_exception(); }
   };
   using Handle = std::coroutine_handle<promise_type>;
 
@@ -40,6 +43,7 @@ class Routine {
   Datum resume(Datum result) {
     handle_.promise().message = std::move(result);
     handle_.resume();
+    if (handle_.promise().error) std::rethrow_exception(handle_.promise().error);
     return std::move(handle_.promise().message);
   }
   bool done() const { return handle_.done(); }
