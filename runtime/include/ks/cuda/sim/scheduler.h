@@ -2,8 +2,7 @@
 // Both go in an order shuffled by $KSC_SIM_SEED.
 #pragma once
 
-#include <ucontext.h>
-
+#include "ks/cuda/sim/context.h"
 #include "ks/cuda/sim/memory.h"
 
 struct dim3 {
@@ -56,17 +55,14 @@ class Scheduler {
     if (threads_[current_].times_given_way++ < kMostTimes) suspend();
   }
 
-  bool is_on_stack(const void* address) const {
-    return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(threads_[current_].fiber) <
-           sizeof(Fiber);
-  }
+  bool is_on_stack(const void* address) const { return threads_[current_].fiber->context.is_on_stack(address); }
 
  private:
   static constexpr std::uint64_t kBlock = std::uint64_t{1} << kWarp;
 
   struct Fiber {
     char stack[1 << 18];
-    ucontext_t context;
+    Context context;
     Fiber* next_idle;
   };
   struct Thread {
@@ -109,7 +105,7 @@ class Scheduler {
     shuffle(order_, count_);
     for (unsigned k = 0; k < count_; ++k) threads_[k] = {};
     started_ = finished_ = at_barrier_ = 0;
-    while (started_ < count_) swapcontext(&home_, &idle_fiber().context);
+    while (started_ < count_) home_.switch_to(idle_fiber().context);
     while (finished_ < count_) {
       bool has_moved = false;
       for (unsigned k = 0; k < count_; ++k) {
@@ -117,7 +113,7 @@ class Scheduler {
         if (thread.fiber == nullptr || thread.awaited != 0) continue;
         has_moved = true;
         become(order_[k]);
-        swapcontext(&home_, &thread.fiber->context);
+        home_.switch_to(thread.fiber->context);
       }
       require(has_moved, "some threads wait at a barrier or a shuffle that others never reach");
     }
@@ -127,13 +123,8 @@ class Scheduler {
     if (idle_ == nullptr) {
       idle_ = new Fiber;
       idle_->next_idle = nullptr;
-      getcontext(&idle_->context);
-      idle_->context.uc_stack = {};
-      idle_->context.uc_stack.ss_sp = idle_->stack;
-      idle_->context.uc_stack.ss_size = sizeof idle_->stack;
       running_ = this;
-      makecontext(
-          &idle_->context, [] { running_->serve(); }, 0);
+      idle_->context.prepare(idle_->stack, sizeof idle_->stack, [] { running_->serve(); });
     }
     return *idle_;
   }
@@ -151,7 +142,7 @@ class Scheduler {
       }
       self->next_idle = idle_;
       idle_ = self;
-      swapcontext(&self->context, &home_);
+      self->context.switch_to(home_);
     }
   }
 
@@ -159,7 +150,7 @@ class Scheduler {
     current_ = thread;
     threadIdx = place_of(thread, blockDim);
   }
-  void suspend() { swapcontext(&threads_[current_].fiber->context, &home_); }
+  void suspend() { threads_[current_].fiber->context.switch_to(home_); }
 
   [[gnu::noinline]] Exchange meet(std::uint64_t awaited, Exchange given) {
     Thread& self = threads_[current_];
@@ -189,7 +180,7 @@ class Scheduler {
   static inline Scheduler* running_ = nullptr;
   const void* body_ = nullptr;
   void (*run_body_)(const void*) = nullptr;
-  ucontext_t home_{};
+  Context home_;
   Fiber* idle_ = nullptr;
   Thread threads_[kMostThreads];
   unsigned order_[kMostThreads] = {};
