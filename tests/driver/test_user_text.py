@@ -27,7 +27,9 @@ class UserText(KscTest):
             ' (a*/b 1.0 (Vec_init 2.0) "" true (shift 0))))',
         )
         header = self.write(f"{FOLDER}/a.h", "namespace ks::external { inline long shift(long n) { return n + 1; } }")
-        self.environment["TMPDIR"] = self.environment["KSC_CACHE_DIR"] = str(source.parent)
+        self.environment["KSC_CACHE_DIR"] = str(source.parent)
+        # Clang itself cannot use a temporary folder with `%` in its name.
+        self.environment["TMPDIR"] = str(self.write(f"{FOLDER.replace('%', '')}/empty", "").parent)
         finished = self.ksc("run", source, "--include", header, status=1)
         self.assertEqual(finished.stdout, '%s%n\0??/"\\*/{}2')
         self.assertIn(f"{source}:6:", finished.stderr)

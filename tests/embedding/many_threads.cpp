@@ -35,8 +35,10 @@ void work(const std::vector<float>& v, const ks::Ragged<float>& rows, float slop
 
 }  // namespace
 
-// The runtime takes all its memory through this form.
-void* operator new(std::size_t bytes, std::align_val_t alignment, const std::nothrow_t&) noexcept {
+// The runtime takes all its memory through this form. Clang's ThreadSanitizer defines it too, so the linker wraps it.
+void* counting_new(std::size_t bytes, std::align_val_t alignment,
+                   const std::nothrow_t&) __asm__("__wrap__ZnwmSt11align_val_tRKSt9nothrow_t");
+void* counting_new(std::size_t bytes, std::align_val_t alignment, const std::nothrow_t&) {
   ++allocations;
   return ::operator new(bytes, alignment);
 }

@@ -20,7 +20,8 @@ class Headers(ApplicationTest):
         self.build_and_run(*CXX, "app.cpp")
 
     def test_threads_do_not_race_and_memory_stays_flat(self):
-        self.build_and_run(*CXX, "-std=c++20", "-O1", "-fsanitize=thread", HERE / "many_threads.cpp")
+        counting = "-Wl,--wrap=_ZnwmSt11align_val_tRKSt9nothrow_t"
+        self.build_and_run(*CXX, "-std=c++20", "-O1", "-fsanitize=thread", counting, HERE / "many_threads.cpp")
 
     def test_the_header_opens_with_its_interface(self):
         interface = self.read("library.h").partition("namespace ks::detail")[0]
