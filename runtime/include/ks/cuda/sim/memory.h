@@ -19,6 +19,9 @@ class Memory {
   // Null if there is no room.
   void* allocate(std::size_t bytes) {
     constexpr std::size_t kAlignment = 16;
+    // The system would promise terabytes, which no device has.
+    constexpr std::size_t kLargest = std::size_t{256} << 30;
+    if (bytes > kLargest) return nullptr;
     if (page_ == 0) start();
     const std::size_t padded = (bytes + kAlignment - 1) / kAlignment * kAlignment;
     const std::size_t usable = (padded + page_ - 1) / page_ * page_;
