@@ -88,6 +88,9 @@ class Activation {
   }
 
   Term lower(const types::PrimitiveCall& call, types::Type type) {
+    // The part may hold a `lam`, which has no leaves.
+    if (call.primitive == types::Primitive::kGet)
+      return lower(call.argument).parts()[static_cast<std::size_t>(call.part)];
     if (call.primitive != types::Primitive::kCheckpoint)
       return {type, lower_primitive(builder_, call, lower(call.argument), type, is_silent_)};
     if (!is_silent_) return lower(call.argument);

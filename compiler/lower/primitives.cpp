@@ -50,6 +50,13 @@ Values zero_tangent(Builder& builder, const Term& value) {
 
 }  // namespace
 
+Value to_integer(Builder& builder, Value number) {
+  constexpr double kLimit = 0x1p63;
+  const Value above_least = builder.le(builder.number(-kLimit), number);
+  builder.check(builder.both(above_least, builder.lt(number, builder.number(kLimit))), ir::Failure::kToInt, {number});
+  return builder.scalar(Prim::kToInt, {number});
+}
+
 Values lower_primitive(Builder& builder, const types::PrimitiveCall& call, const Term& argument, types::Type result,
                        bool is_silent) {
   const Values& leaves = argument.leaves;
@@ -109,7 +116,6 @@ Values lower_primitive(Builder& builder, const types::PrimitiveCall& call, const
     case Primitive::kVecImax: return {extreme(builder, leaves[0], ir::Combine::kMax, true)};
     case Primitive::kVecImin: return {extreme(builder, leaves[0], ir::Combine::kMin, true)};
 
-    case Primitive::kGet: return parts[static_cast<std::size_t>(call.part)].leaves;
     case Primitive::kBuild: return build(builder, checked_sizes(), apply);
     case Primitive::kSumBuild: return sum(builder, checked_sizes(), apply);
     case Primitive::kConstVec: return build(builder, checked_sizes(), [&](ValueSpan) { return parts[1]; });
@@ -155,7 +161,8 @@ Values lower_primitive(Builder& builder, const types::PrimitiveCall& call, const
     case Primitive::kStopGradient: return stop_gradient(builder, leaves);
     case Primitive::kSameSize: return ir::check_same_size(builder, leaves[0], leaves[1]), Values{leaves[0]};
     case Primitive::kZeroTangent: return zero_tangent(builder, argument);
-    // A checkpoint encloses its argument, which the caller has seen to.
+    // The caller sees to the first two.
+    case Primitive::kGet:
     case Primitive::kCheckpoint:
     case Primitive::kRetype: return leaves;
   }

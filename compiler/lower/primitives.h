@@ -9,6 +9,7 @@ namespace ksc::lower {
 
 Values lower_primitive(Builder& builder, const types::PrimitiveCall& call, const Term& argument, types::Type result,
                        bool is_silent);
+Value to_integer(Builder& builder, Value number);
 
 using Terms = std::vector<Term>;
 using MakeElement = std::function<Term(ValueSpan indices)>;
@@ -44,6 +45,5 @@ Value dot(Builder& builder, const Term& a, const Term& b);
 Value check_derivative(Builder& builder, const Terms& arguments);
 void print(Builder& builder, const Term& value);
 void print(Builder& builder, const std::string& text);
-Value to_integer(Builder& builder, Value number);
 
 }  // namespace ksc::lower

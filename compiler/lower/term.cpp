@@ -55,7 +55,8 @@ Values sizes_of(Builder& builder, const Term& tensor) {
   const Value leaf = full == tensor.leaves.end() ? tensor.leaves.front() : *full;
   Values sizes;
   for (int axis = 0; axis < tensor.type.rank(); ++axis) sizes.push_back(builder.size(leaf, axis));
-  // This never fails, but shows that a row of one leaf exists in all, so that finding it can move out of loops.
+  // Once the entry has checked its arguments, this cannot fail. It shows that a row of one leaf exists in all, so that
+  // finding it can move out of loops.
   for (const Value other : tensor.leaves) {
     if (!other.type().is_dense() && other.type().scalar != ir::Scalar::kUnit)
       ir::check_same_size(builder, sizes.front(), builder.size(other));
