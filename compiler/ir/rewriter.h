@@ -42,16 +42,23 @@ class Rewriter {
   ValueMap<Value> copies_;
 };
 
-// Gives the function the body that a `Pass(builder, arguments...)` makes of its old one.
-template <class Pass = Rewriter, class... Arguments>
-void rewrite_function(Module& module, FunctionId id, Arguments&&... arguments) {
+// Gives the function the body that `make(builder)` builds and gives the yields of. The old one lasts until then.
+template <class Make>
+void replace_body(Module& module, FunctionId id, const Make& make) {
   Function fresh{Signature(module[id])};
   {
     Builder builder(module, fresh);
-    Pass pass(builder, std::forward<Arguments>(arguments)...);
-    builder.finish(pass.splice(module[id].body, builder.params()));
+    builder.finish(make(builder));
   }
   module[id] = std::move(fresh);
+}
+
+// Gives the function the body that a `Pass(builder, arguments...)` makes of its old one.
+template <class Pass = Rewriter, class... Arguments>
+void rewrite_function(Module& module, FunctionId id, Arguments&&... arguments) {
+  replace_body(module, id, [&](Builder& builder) {
+    return Pass(builder, std::forward<Arguments>(arguments)...).splice(module[id].body, builder.params());
+  });
 }
 
 }  // namespace ksc::ir

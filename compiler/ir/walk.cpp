@@ -91,7 +91,7 @@ bool is_guard(const Inst& inst) {
 
 double estimate_cost(const Inst& inst, double assumed_trips) {
   if (inst.op == Op::kScalar) return info(inst.prim).cost;
-  if (inst.op == Op::kCall || inst.op == Op::kExternal) return kCallCost;
+  if (inst.callee || inst.op == Op::kExternal) return kCallCost;
   double cost = 1;
   for (const Region& region : inst.regions) cost += estimate_cost(region, assumed_trips);
   if (inst.op != Op::kLoop) return cost;

@@ -60,6 +60,11 @@ Values free_values(const Inst& inst);
 using Users = ValueMap<std::vector<const Inst*>>;
 Users find_users(const Function& function);
 
+// The last instruction, if the region yields exactly its results.
+inline const Inst* tail_of(const Region& region) {
+  return !region.insts.empty() && region.insts.back()->results == region.yields ? region.insts.back() : nullptr;
+}
+
 // The tensor or reference that `view` is a row of, or itself.
 Value root_of(Value view);
 

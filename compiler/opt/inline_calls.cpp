@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <map>
 #include <ranges>
 #include <set>
 
+#include "ir/inlining.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
@@ -22,32 +22,9 @@ constexpr std::size_t kCallSize = 20;
 constexpr std::size_t kMathsSize = 6;
 constexpr int kDeepestInlined = 24;
 
-struct Extent {
-  std::size_t size = 0;
-  int depth = 0;
-  bool has_loop = false;
-};
-
-// The functions to inline, each with its extent once its own callees are inlined.
-using Inlined = std::map<FunctionId, Extent>;
-
-Extent measure(const Region& region, const Inlined& inlined) {
-  Extent whole;
-  const auto add = [&](Extent part) {
-    whole = {whole.size + part.size, std::max(whole.depth, part.depth), whole.has_loop || part.has_loop};
-  };
-  for (const Inst* inst : region.insts) {
-    if (inst->op == Op::kCall && inlined.contains(inst->callee)) {
-      add(inlined.at(inst->callee));
-      continue;
-    }
-    add({inst->callee ? kCallSize : inst->op == Op::kScalar && is_approximate(inst->prim) ? kMathsSize : 1});
-    for (const Region& inner : inst->regions) {
-      const Extent part = measure(inner, inlined);
-      add({part.size, part.depth + 1, part.has_loop || inst->op == Op::kLoop});
-    }
-  }
-  return whole;
+std::size_t weigh(const Inst& inst) {
+  if (inst.callee) return kCallSize;
+  return inst.op == Op::kScalar && is_approximate(inst.prim) ? kMathsSize : 1;
 }
 
 Inlined choose(const Unit& unit) {
@@ -55,7 +32,7 @@ Inlined choose(const Unit& unit) {
   for (const FunctionId id : unit.graph.functions()) {
     const Function& function = unit.module[id];
     if (!function.is_defined || function.rules.any() || unit.graph.is_recursive(id)) continue;
-    const Extent extent = measure(function.body, inlined);
+    const Extent extent = measure(function.body, inlined, weigh);
     const auto copies = static_cast<std::size_t>(std::max(unit.graph.call_sites(id) - 1, 0));
     const bool is_affordable =
         extent.size <= kAlwaysInlined || (extent.size <= kLargestInlined && extent.size * copies <= kGrowthPerFunction);
@@ -78,7 +55,7 @@ class Inliner : public Rewriter {
   }
 
   void visit(const Inst& inst) override {
-    if (inst.op == Op::kCall && inlined_.contains(inst.callee) && !is_better_apart(inst.callee)) {
+    if (is_inlined(inst, inlined_) && !is_better_apart(inst.callee)) {
       return bind_all(inst.results, splice(builder.module()[inst.callee].body, map_all(inst.operands)));
     }
     if (inst.op == Op::kCall) named_.insert(inst.callee);
@@ -111,9 +88,9 @@ bool inline_calls(const Unit& unit) {
   bool changed = false;
   for (const FunctionId id : std::views::reverse(unit.functions)) {
     const bool survives = !inlined.contains(id) || unit.graph.is_entry(id) || named.contains(id);
-    const auto is_inlined = [&](const Inst& inst) { return inst.op == Op::kCall && inlined.contains(inst.callee); };
-    if (!survives || !contains(unit.module[id].body, is_inlined)) continue;
-    rewrite_function<Inliner>(unit.module, id, inlined, measure(unit.module[id].body, inlined).size, named);
+    const auto is_work = [&](const Inst& inst) { return is_inlined(inst, inlined); };
+    if (!survives || !contains(unit.module[id].body, is_work)) continue;
+    rewrite_function<Inliner>(unit.module, id, inlined, measure(unit.module[id].body, inlined, weigh).size, named);
     changed = true;
   }
   return changed;

@@ -17,7 +17,7 @@ namespace {
 
 using namespace ir;
 
-// The way down is taken three times, so it may hold no loop, call or effect.
+// The way down is taken three times, so each of its steps must be cheap and have no effect.
 constexpr double kHeavyStep = 40;
 // Endless recursion is still an error.
 constexpr std::int64_t kDeepest = 1 << 28;
@@ -31,15 +31,14 @@ struct Shape {
 
 std::optional<Shape> find_shape(const Function& function, FunctionId id, const CallGraph& graph) {
   const Region& body = function.body;
-  if (function.rules.any() || body.insts.empty()) return std::nullopt;
-  const Inst& fork = *body.insts.back();
+  if (function.rules.any() || tail_of(body) == nullptr) return std::nullopt;
+  const Inst& fork = *tail_of(body);
   std::vector<const Inst*> calls;
-  bool prints = false;
   walk(body, [&](const Inst& inst) {
     if (inst.callee && graph.in_one_cycle(id, inst.callee)) calls.push_back(&inst);
-    prints |= inst.regions.empty() && graph.prints(inst);
   });
-  if (prints || fork.op != Op::kIf || fork.results != body.yields || calls.size() != 1) return std::nullopt;
+  const bool prints = std::ranges::any_of(body.insts, [&](const Inst* inst) { return graph.prints(*inst); });
+  if (prints || fork.op != Op::kIf || calls.size() != 1) return std::nullopt;
   const Inst& call = *calls.front();
   const auto recursing = std::ranges::find_if(
       fork.regions, [&](const Region& region) { return std::ranges::count(region.insts, &call) > 0; });

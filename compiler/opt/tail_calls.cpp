@@ -12,11 +12,6 @@ namespace {
 
 using namespace ir;
 
-// The last instruction, if the region yields exactly its results.
-const Inst* tail_of(const Region& region) {
-  return !region.insts.empty() && region.insts.back()->results == region.yields ? region.insts.back() : nullptr;
-}
-
 void find_tail_calls(const Module& module, const Region& region, std::vector<const Inst*>& calls) {
   const Inst* tail = tail_of(region);
   if (tail == nullptr) return;
@@ -148,13 +143,6 @@ class Looper : public Rewriter {
 
   const Group& group_;
 };
-
-void replace_body(Module& module, FunctionId id, const std::function<Values(Builder&)>& make) {
-  Function fresh{Signature(module[id])};
-  Builder builder(module, fresh);
-  builder.finish(make(builder));
-  module[id] = std::move(fresh);
-}
 
 void make_loop(Module& module, const Group& group) {
   const Signature& first = module[group.members.front()];

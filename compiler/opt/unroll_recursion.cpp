@@ -19,9 +19,9 @@ bool calls(const auto& tree, FunctionId id) {
 
 // The function's last `if`, where one branch is all of its recursion and what comes before costs next to nothing.
 const Inst* fork_of(const Region& body, FunctionId id) {
-  const Inst* last = body.insts.back();
+  const Inst* last = tail_of(body);
   const bool forks =
-      last->op == Op::kIf && last->results == body.yields && calls(last->regions[0], id) != calls(last->regions[1], id);
+      last != nullptr && last->op == Op::kIf && calls(last->regions[0], id) != calls(last->regions[1], id);
   return forks && std::all_of(body.insts.begin(), body.insts.end() - 1,
                               [](const Inst* inst) { return is_speculatable(*inst); })
              ? last
