@@ -1,11 +1,15 @@
 """`@ksc.elementwise`, against Python's own evaluation of the same function."""
 
+import functools
 import math
 import pickle
+import runpy
+import tempfile
 from math import tanh as squash
+from pathlib import Path
 
 import numpy as np
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from shared import PackageTest, relu3, swish
 
 import ksc
@@ -74,6 +78,51 @@ class Translation(PackageTest):
         with np.errstate(all="ignore"):
             expected = np.vectorize(of_every_function)(which, x)
         assert_allclose(ksc.elementwise(of_every_function)(which, x), expected, rtol=1e-13)
+
+    def test_logarithms_are_exact_at_powers_of_their_base(self):
+        logarithm = ksc.elementwise(lambda x, base: math.log2(x) if base == 2 else math.log10(x))
+        for dtype in (np.float32, np.float64):
+            for base, powers in [(2, range(-120, 121)), (10, range(-30, 31))]:
+                x = np.array([float(base) ** n for n in powers] + [0, math.inf], dtype)
+                assert_array_equal(logarithm(x, base), [*powers, -math.inf, math.inf])
+        assert_allclose(
+            logarithm(np.array([8192.001, np.finfo(float).max]), 2), [math.log2(8192.001), 1024], rtol=1e-15
+        )
+
+    def test_a_call_is_recursive_only_if_python_would_make_it_so(self):
+        class Activations:
+            @staticmethod
+            def squash(x):
+                return 2 * squash(x)
+
+        def inner(y=5.0):
+            return y + 1
+
+        @functools.wraps(inner)
+        def doubled(x=3.0):
+            return 2 * inner(x)
+
+        assert_allclose(ksc.elementwise(Activations.squash)(0.5), 2 * math.tanh(0.5))
+        self.assertEqual(ksc.elementwise(doubled)(x=1.0), 4)
+        self.assertEqual(ksc.elementwise(lambda x: x + doubled())(1.0), 9)
+
+    def test_many_nested_returns(self):
+        step = """
+    if x > {0}:
+        z = y - {0}
+        if z < 0:
+            return z
+    else:
+        z = x
+    y += z / 64
+"""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "steps.py")
+            path.write_text("def steps(x, y):\n" + "".join(map(step.format, range(30))) + "    return y * z\n")
+            steps = runpy.run_path(str(path))["steps"]
+            compiled = ksc.elementwise(steps)
+        x, y = np.meshgrid(np.arange(-1.5, 40, 4), np.arange(-1.5, 40, 4))
+        assert_allclose(compiled(x, y), np.vectorize(steps)(x, y), rtol=1e-12)
 
     def test_what_it_cannot_take_is_reported_at_its_line(self):
         def loop(x):

@@ -45,7 +45,7 @@ class Elementwise(Callee):
         super().__init__()
         functools.update_wrapper(self, function)
         self._function = function
-        parameters = inspect.signature(function).parameters.values()
+        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
         self._names = [parameter.name for parameter in parameters]
         self._defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
         self._leaves = [Leaf(name, "Float", ()) for name in self._names]

@@ -25,6 +25,15 @@ COMPARISONS: dict[type, str] = {
 _SAME_NAME = "sqrt exp expm1 log log1p sin cos tan asin acos atan sinh cosh tanh erf erfc lgamma floor"
 _CEIL = "(neg (floor (neg a)))"
 
+
+def _logarithm(base: float) -> str:
+    """Near a power of the base it works from that power, so that a floor or ceiling there comes out right."""
+    return f"""
+        (let ((r (div (log a) {math.log(base)})) (n (floor (add r 0.5)))
+              (q (if (lt (abs (sub r n)) 1e-3) (div a (pow {base} n)) 0.0)))
+          (if (gt q 0.5) (add n (div (log q) {math.log(base)})) r))"""
+
+
 # By the function, and the number of its arguments.
 FUNCTIONS: dict[tuple[object, int], str] = {
     **{(getattr(math, name), 1): f"({name} a)" for name in _SAME_NAME.split()},
@@ -37,8 +46,8 @@ FUNCTIONS: dict[tuple[object, int], str] = {
     (math.pow, 2): "(pow a b)",
     (math.atan2, 2): "(atan2 a b)",
     (math.log, 2): "(div (log a) (log b))",
-    (math.log2, 1): f"(div (log a) {math.log(2)})",
-    (math.log10, 1): f"(div (log a) {math.log(10)})",
+    (math.log2, 1): _logarithm(2.0),
+    (math.log10, 1): _logarithm(10.0),
     (math.ceil, 1): _CEIL,
     (math.trunc, 1): f"(if (lt a 0.0) {_CEIL} (floor a))",
     (math.degrees, 1): f"(mul a {math.degrees(1)})",

@@ -35,6 +35,7 @@ class PythonSource:
             problem = "shares its line with another lambda" if found else "has changed since Python read it"
             raise Error(f"{code.co_filename}:{code.co_firstlineno}: error: the source of `{code.co_name}` {problem}")
         self.tree: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda = found[0]
+        self._is_method = any(isinstance(node, ast.ClassDef) and self.tree in node.body for node in ast.walk(module))
 
     def error(self, node: Any, message: str, kind: type[Error] = Error) -> Error:
         """In the compiler's format."""
@@ -47,6 +48,10 @@ class PythonSource:
 
     def is_local(self, name: str) -> bool:
         return name in self.function.__code__.co_varnames + self.function.__code__.co_cellvars
+
+    def is_own_name(self, node: ast.expr) -> bool:
+        """While a function is being decorated, the value of its name is still that of any earlier definition."""
+        return isinstance(node, ast.Name) and node.id == self.function.__code__.co_name and not self._is_method
 
     def value_of(self, node: ast.Name | ast.Attribute) -> object:
         """The present value of a name from outside the function, or of an attribute of one."""

@@ -44,6 +44,11 @@ def _variable(name: str) -> str:
     return name.encode("unicode_escape").decode() + "'"
 
 
+def _definition(name: str, parameters: Sequence[str], body: str) -> str:
+    declared = " ".join(f"({_variable(parameter)} : Float)" for parameter in parameters)
+    return f"(def {name} Float ({declared}) {body})"
+
+
 def _let(bindings: Sequence[tuple[str, str]], body: str) -> str:
     for pattern, value in reversed(bindings):
         body = f"(let ({pattern} {value}) {body})"
@@ -58,12 +63,25 @@ def _nodes(statements: Sequence[ast.stmt]) -> list[ast.AST]:
     return [node for statement in statements for node in ast.walk(statement)]
 
 
+def _may_return(statement: ast.stmt) -> bool:
+    return any(isinstance(node, ast.Return) for node in ast.walk(statement))
+
+
+def _ways_through(statements: Sequence[ast.stmt]) -> int:
+    """How many paths reach their end, where only an `if` that may return forks a path."""
+    ways = 1
+    for statement in filter(_may_return, statements):
+        ways *= _ways_through(statement.body) + _ways_through(statement.orelse) if isinstance(statement, ast.If) else 0
+    return ways
+
+
 def _assigned(statements: Sequence[ast.stmt]) -> set[str]:
-    """The variables that every path through them sets."""
+    """The variables that every path to their end sets."""
     names: set[str] = set()
     for statement in statements:
         if isinstance(statement, ast.If):
-            names |= _assigned(statement.body) & _assigned(statement.orelse)
+            branches = [_assigned(branch) for branch in (statement.body, statement.orelse) if _ways_through(branch)]
+            names |= set.intersection(*branches) if branches else set()
         elif not isinstance(statement, ast.AnnAssign) or statement.value:
             names |= _stored([statement])
     return names
@@ -85,11 +103,10 @@ class _Translator:
             raise self._unsupported(tree)
         if variadic := tree.args.vararg or tree.args.kwarg:
             raise self.source.error(variadic, "each parameter must have a name of its own")
-        parameters = [*tree.args.posonlyargs, *tree.args.args, *tree.args.kwonlyargs]
-        self.defined = {parameter.arg for parameter in parameters}
-        declared = " ".join(f"({_variable(parameter.arg)} : Float)" for parameter in parameters)
+        parameters = [parameter.arg for parameter in (*tree.args.posonlyargs, *tree.args.args, *tree.args.kwonlyargs)]
+        self.defined = set(parameters)
         body = self._number(tree.body) if isinstance(tree, ast.Lambda) else self._block(tree.body, None)
-        return f"(def {name} Float ({declared}) {body})"
+        return _definition(name, parameters, body)
 
     def _unsupported(self, node: ast.AST) -> Error:
         text = ast.unparse(node).partition("\n")[0]
@@ -102,8 +119,11 @@ class _Translator:
             match statement:
                 case ast.Return(value=ast.expr() as value):
                     return _let(bindings, self._number(value))
-                case ast.If() if any(isinstance(node, ast.Return) for node in ast.walk(statement)):
-                    return _let(bindings, self._branch(statement, statements[position + 1 :], ending))
+                case ast.If() if _may_return(statement):
+                    rest = statements[position + 1 :]
+                    if rest and _ways_through([statement]) > 1:
+                        rest, ending = [], self._set_apart(rest, self.defined | _assigned([statement]), ending)
+                    return _let(bindings, self._branch(statement, rest, ending))
                 case ast.If():
                     names = sorted(_assigned([statement]) | (_stored([statement]) & self.defined))
                     variables = " ".join(map(_variable, names))
@@ -122,6 +142,15 @@ class _Translator:
         if ending is None:
             raise self.source.error(self.source.tree, "this function can end without returning a float")
         return _let(bindings, ending)
+
+    def _set_apart(self, statements: Sequence[ast.stmt], names: set[str], ending: str | None) -> str:
+        """A call of the statements as a function, since a copy on each path to them would grow exponentially."""
+        before, self.defined = self.defined, set(names)
+        body = self._block(statements, ending)
+        self.defined = before
+        name = f"rest{len(self.definitions.texts)}"
+        self.definitions.texts.append(_definition(name, sorted(names), body))
+        return f"({name} {' '.join(map(_variable, sorted(names)))})"
 
     def _branch(self, statement: ast.If, rest: Sequence[ast.stmt], ending: str | None) -> str:
         condition, before = self._truth(statement.test), self.defined
@@ -218,10 +247,7 @@ class _Translator:
             isinstance(name, ast.Name) and self.source.is_local(name.id)
         ):
             raise self._unsupported(call)
-        function = self.source.function
-        # While a function is being decorated, its name is still that of any earlier definition.
-        is_recursive = isinstance(name, ast.Name) and name.id == function.__name__
-        callee = function if is_recursive else self.source.value_of(name)
+        callee = self.source.function if self.source.is_own_name(name) else self.source.value_of(name)
         if any(callee is each for each in (min, max)) and len(call.args) > 2 and not call.keywords:
             rest = ast.copy_location(ast.Call(name, call.args[1:], []), call)
             return self._apply(FUNCTIONS[callee, 2], [call.args[0], rest])
@@ -232,8 +258,9 @@ class _Translator:
         callee = getattr(callee, "_function", callee)  # That of an Elementwise.
         if not inspect.isfunction(callee):
             raise self._unsupported(call)
+        signature = inspect.signature(callee, follow_wrapped=False)
         try:
-            bound = inspect.signature(callee).bind(*call.args, **{str(word.arg): word.value for word in call.keywords})
+            bound = signature.bind(*call.args, **{str(word.arg): word.value for word in call.keywords})
         except TypeError as cause:
             raise self.source.error(call, str(cause)) from None
         translated = self.definitions.name_of(callee)
