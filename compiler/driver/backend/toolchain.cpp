@@ -1,6 +1,7 @@
 #include "driver/backend/toolchain.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <fstream>

@@ -1,6 +1,7 @@
 #include "driver/data/leaves.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <span>
 
