@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <memory>
 #include <optional>
 
 #include "driver/backend/toolchain.h"
@@ -32,6 +33,18 @@ std::string unshield(std::string text) {
   std::erase(text, kShield);
   return text;
 }
+
+// Keeps a footer as written. Newer versions of CLI11 would wrap it, and an example cut in two cannot be pasted.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  HelpFormatter() { column_width(36); }
+
+  std::string make_footer(const CLI::App* /*app*/) const override { return ""; }
+
+  std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode mode) const override {
+    return fmt::format("{}\n{}\n", Formatter::make_help(app, std::move(name), mode), app->get_footer());
+  }
+};
 
 // Gives the help or the version, if the user asked for that instead.
 std::optional<Print> parse(CLI::App& app, const Words& arguments) {
@@ -287,7 +300,7 @@ void refuse_unknown_command(CLI::App& app, const std::string& word) {
 
 Command parse_current(const Words& arguments) {
   CLI::App app("ksc differentiates Knossos programs and compiles them to C++ or CUDA.", "ksc");
-  app.get_formatter()->column_width(36);
+  app.formatter(std::make_shared<HelpFormatter>());
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", "ksc " KSC_VERSION, "Print the version");
   const CLI::Option* include_dir =
@@ -321,7 +334,7 @@ Command parse_current(const Words& arguments) {
 
 Command parse_legacy(const Words& arguments) {
   CLI::App app("The command line of the original Knossos.", "ksc");
-  app.get_formatter()->column_width(36);
+  app.formatter(std::make_shared<HelpFormatter>());
   Legacy legacy;
   CLI::Option* generate = app.add_flag("--generate-cpp")->description("Write the C++ file");
   CLI::Option* run =
