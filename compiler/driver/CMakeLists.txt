@@ -21,7 +21,7 @@ ksc_add_stage(driver
     gradcheck/compare_slopes.cpp gradcheck/finite_difference.cpp
     system/guarded_thread.cpp system/process.cpp
   DEPENDS support syntax types interp lower ad opt schedule gpu codegen ksc_data)
-target_link_libraries(ksc_driver PRIVATE CLI11::CLI11 Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(ksc_driver PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 # Both are relative to the executable's folder.
 file(RELATIVE_PATH installed_include_dir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}/ksc")

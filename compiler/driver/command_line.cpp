@@ -260,6 +260,7 @@ void define(CLI::App& app, Bind& bind) {
   add_repeated(app, "--then", "DERIVATIVE", bind.derivatives, "");
   app.add_option("--library", bind.library)->needs("--name");
   app.add_flag("--sizes", bind.wants_sizes)->needs("--name");
+  app.add_flag("--snapshot", bind.reads_snapshot);
   add_machine(app, bind.options.machine, "");
   add_compile_options(app, bind.options);
 }

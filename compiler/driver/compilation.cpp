@@ -37,9 +37,9 @@ Compilation::Compilation(std::span<const std::string> files, Sources& sources)
     : sources_(sources),
       module_(or_reject([&](Diagnostics& diagnostics) { return types::check_files(files, sources, diagnostics); })) {}
 
-Compilation::Compilation(std::string path, std::string text, Sources& sources)
+Compilation::Compilation(std::string path, std::string text, syntax::Imports& imports, Sources& sources)
     : sources_(sources), module_(or_reject([&](Diagnostics& diagnostics) {
-        return types::check_text(std::move(text), sources, diagnostics, std::move(path));
+        return types::check_text(std::move(text), sources, diagnostics, std::move(path), &imports);
       })) {}
 
 std::size_t Compilation::add_entry(const EntryRequest& request) {

@@ -29,7 +29,7 @@ struct EntryRequest {
 class Compilation {
  public:
   Compilation(std::span<const std::string> files, Sources& sources);
-  Compilation(std::string path, std::string text, Sources& sources);
+  Compilation(std::string path, std::string text, syntax::Imports& imports, Sources& sources);
 
   // Each gives the index of the new entry.
   std::size_t add_entry(const EntryRequest& request);

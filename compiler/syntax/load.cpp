@@ -35,15 +35,16 @@ bool is_library(const EmbeddedFile& file) { return file.name == "nn.ks"; }
 
 class Loader {
  public:
-  Loader(Sources& sources, Diagnostics& diagnostics) : sources_(sources), diagnostics_(diagnostics) {}
+  Loader(Sources& sources, Diagnostics& diagnostics, Imports& imports)
+      : sources_(sources), diagnostics_(diagnostics), imports_(imports) {}
 
   std::optional<std::vector<File>> load(std::span<const Input> inputs) {
     for (const EmbeddedFile& file : kPrelude) {
       if (!is_library(file)) add_embedded(file);
     }
     for (const Input& input : inputs) add_input(input, Origin::kGiven, {});
-    while (!imports_.empty()) {
-      for (const auto& [path, location] : std::exchange(imports_, {})) add_import(path, location);
+    while (!pending_.empty()) {
+      for (const auto& [path, location] : std::exchange(pending_, {})) add_import(path, location);
     }
     if (!complete_) return std::nullopt;
     return std::move(files_);
@@ -63,20 +64,26 @@ class Loader {
 
   void add_import(const std::string& name, Location location) {
     const auto* embedded = std::ranges::find(kPrelude, name, &EmbeddedFile::name);
-    const fs::path path = fs::path(sources_.path(location.file)).parent_path() / name;
+    const std::string path = fs::path(sources_.path(location.file)).parent_path() / name;
+    const auto known = std::ranges::find(imports_.files, path, &Imports::File::path);
     std::error_code ignored;
     if (name.find('\0') != std::string::npos) {
       fail(location, "a path cannot hold the character 0");
-    } else if (fs::exists(path, ignored) || embedded == kPrelude.end()) {
-      add_input({path.string(), std::nullopt}, Origin::kImported, location);
-    } else {
+    } else if (known != imports_.files.end()) {
+      if (known->text && imports_.is_snapshot) add_input({path, known->text}, Origin::kImported, location);
+    } else if (embedded != kPrelude.end() && (imports_.is_snapshot || !fs::exists(path, ignored))) {
       add_embedded(*embedded);
+    } else {
+      const std::size_t next = sources_.size();
+      add_input({path, std::nullopt}, Origin::kImported, location);
+      Imports::File& file = imports_.files.emplace_back(Imports::File{path, std::nullopt});
+      if (sources_.size() > next) file.text = sources_.text(FileId(next));
     }
   }
 
   void add_input(const Input& input, Origin origin, Location named_at) {
     std::error_code error;
-    const fs::path canonical = fs::canonical(input.path, error);
+    const fs::path canonical = imports_.is_snapshot ? fs::path(input.path) : fs::canonical(input.path, error);
     if (!seen_.insert(error ? input.path : canonical.string()).second) return;
 
     std::string bytes = input.bytes.value_or("");
@@ -113,22 +120,25 @@ class Loader {
       const auto& declaration =
           file.declarations.emplace_back(parse_declaration(form, sources_.text(id), diagnostics_));
       if (const auto* import = std::get_if<Import>(&declaration.form))
-        imports_.emplace_back(import->path, form.location);
+        pending_.emplace_back(import->path, form.location);
     }
   }
 
   Sources& sources_;
   Diagnostics& diagnostics_;
+  Imports& imports_;
   std::vector<File> files_;
-  std::vector<std::pair<std::string, Location>> imports_;  // Those not yet loaded.
+  std::vector<std::pair<std::string, Location>> pending_;  // The imports that are not yet loaded.
   std::set<std::string> seen_;
   bool complete_ = true;
 };
 
 }  // namespace
 
-std::optional<std::vector<File>> load(std::span<const Input> inputs, Sources& sources, Diagnostics& diagnostics) {
-  return Loader(sources, diagnostics).load(inputs);
+std::optional<std::vector<File>> load(std::span<const Input> inputs, Sources& sources, Diagnostics& diagnostics,
+                                      Imports* imports) {
+  Imports unwanted;
+  return Loader(sources, diagnostics, imports != nullptr ? *imports : unwanted).load(inputs);
 }
 
 }  // namespace ksc::syntax

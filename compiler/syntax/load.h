@@ -10,6 +10,7 @@
 #include "support/diagnostics.h"
 #include "support/source.h"
 #include "syntax/ast.h"
+#include "syntax/imports.h"
 
 namespace ksc::syntax {
 
@@ -28,6 +29,7 @@ struct Input {
 
 // The prelude, the inputs, then what they import, each file once. Nothing if one of them could not be read as
 // s-expressions, since checking the rest would only report the names that it defines.
-std::optional<std::vector<File>> load(std::span<const Input> inputs, Sources& sources, Diagnostics& diagnostics);
+std::optional<std::vector<File>> load(std::span<const Input> inputs, Sources& sources, Diagnostics& diagnostics,
+                                      Imports* imports = nullptr);
 
 }  // namespace ksc::syntax

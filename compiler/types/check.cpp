@@ -183,9 +183,10 @@ void check_external_identifiers(const Program& program, Diagnostics& diagnostics
   }
 }
 
-std::optional<Module> check_inputs(std::span<const syntax::Input> inputs, Sources& sources, Diagnostics& diagnostics) {
+std::optional<Module> check_inputs(std::span<const syntax::Input> inputs, Sources& sources, Diagnostics& diagnostics,
+                                   syntax::Imports* imports = nullptr) {
   const std::size_t earlier_errors = diagnostics.errors().size();
-  const auto files = syntax::load(inputs, sources, diagnostics);
+  const auto files = syntax::load(inputs, sources, diagnostics, imports);
   if (!files) return std::nullopt;
   std::optional<Module> module = check_loaded(*files, diagnostics);
   if (diagnostics.errors().size() > earlier_errors) return std::nullopt;
@@ -216,9 +217,10 @@ std::optional<Module> check_files(std::span<const std::string> paths, Sources& s
   return check_inputs(inputs, sources, diagnostics);
 }
 
-std::optional<Module> check_text(std::string text, Sources& sources, Diagnostics& diagnostics, std::string path) {
+std::optional<Module> check_text(std::string text, Sources& sources, Diagnostics& diagnostics, std::string path,
+                                 syntax::Imports* imports) {
   const syntax::Input input{std::move(path), std::move(text)};
-  return check_inputs({&input, 1}, sources, diagnostics);
+  return check_inputs({&input, 1}, sources, diagnostics, imports);
 }
 
 }  // namespace ksc::types

@@ -8,6 +8,7 @@
 
 #include "support/diagnostics.h"
 #include "support/source.h"
+#include "syntax/imports.h"
 #include "types/program.h"
 
 namespace ksc::types {
@@ -36,6 +37,6 @@ std::optional<Module> check_files(std::span<const std::string> paths, Sources& s
 
 // The same for one file that is already in memory.
 std::optional<Module> check_text(std::string text, Sources& sources, Diagnostics& diagnostics,
-                                 std::string path = "input.ks");
+                                 std::string path = "input.ks", syntax::Imports* imports = nullptr);
 
 }  // namespace ksc::types

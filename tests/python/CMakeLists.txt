@@ -11,6 +11,6 @@ function(add_python_test name)
     "PYTHONPATH=${PROJECT_BINARY_DIR}/python" "CXX=${CMAKE_CXX_COMPILER}" "KSC_CACHE_DIR=${PROJECT_BINARY_DIR}/cache")
 endfunction()
 
-add_python_test(numpy test_arrays test_elementwise)
+add_python_test(numpy test_arrays test_elementwise test_pickles)
 add_python_test(torch test_tensors test_autograd test_transforms test_examples)
 add_python_test(processes test_processes)

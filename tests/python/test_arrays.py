@@ -1,7 +1,5 @@
 """Modules, and calls with NumPy's arrays."""
 
-import copy
-import pickle
 import resource
 import sys
 import tempfile
@@ -46,10 +44,6 @@ class Modules(PackageTest):
         product = m["[fwd [grad energy]]"].wrt("table")(table, keys, d_table=[0, 1])
         assert_array_equal(product, [0, 24])
 
-    def test_copies_work(self):
-        for twin in (copy.deepcopy(m).waves, pickle.loads(pickle.dumps(m.waves))):
-            assert_array_equal(twin(2, X, X), m.waves(2, X, X))
-
     def test_a_module_is_the_program_as_it_was_loaded(self):
         main, imported = self.folder / "a.ks", self.folder / "b.ks"
         main.write_text('(import "b.ks") (edef half Float Float) (def f Float (x : Float) (half (g x)))')
@@ -59,8 +53,17 @@ class Modules(PackageTest):
         main.unlink()
         self.assertEqual(loaded.f(3), 4.5)
         imported.write_text("(def g Float (x : Float) x)")
-        with self.assert_fails("has changed since it was loaded"):
-            loaded["[grad g]"]
+        self.assertEqual(loaded["[grad g]"](3), 6)
+        (self.folder / "half.h").write_text("")
+        with self.assert_fails("half.h` has changed since"):
+            loaded["[fwd g]"](3, 1)
+
+    def test_a_jacobian_may_wait_for_its_parameter(self):
+        assert_allclose(m["[jacobian waves]"].wrt("w")(2, X, X), np.diag(2 * np.sin(X)))
+        with self.assert_fails("jacobian"):
+            m["[jacobian waves]"](2, X, X)
+        with self.assert_fails("`wave`"):
+            m["[jacobian wave]"]
 
 
 class Calls(PackageTest):
@@ -86,6 +89,19 @@ class Calls(PackageTest):
         self.assertEqual((tag, flag, truths.tolist()), ("é", True, (X > 0).tolist()))
         assert_array_equal(numbers, X)
         self.assertFalse(np.shares_memory(numbers, X))
+
+    def test_a_tensor_of_tuples_is_never_read_transposed(self):
+        for items in ([(1.0, True), (0.0, True)], ([1.0, 0.0], [True, True])):
+            numbers, truths = m.tagged("", items, [], True)[2]
+            self.assertEqual((numbers.tolist(), truths.tolist()), ([1, 0], [True, True]))
+        for items, message in [
+            ([[1.0, True], [0.0, True]], "`items[0]` has the type list, but must be a tuple of 2"),
+            ([X[:2], X[:2] > 0], "`items[0]` has the type ndarray"),
+            (((1.0, True), (0.0, True)), "`items` could be rows or columns"),
+            ((X, X[:2] > 0), "sizes do not match"),
+        ]:
+            with self.subTest(message), self.assert_fails(message):
+                m.tagged("", items, [], True)
 
     def test_a_ragged_tensor_is_a_list(self):
         rows = m.squared_rows([np.array([1.0, 2.0]), [], [3]])

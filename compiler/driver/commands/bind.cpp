@@ -1,56 +1,64 @@
 // Answers runtime/python/ksc/_compiler.py with one JSON object.
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <iostream>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "codegen/c_interface.h"
 #include "codegen/c_signature.h"
-#include "codegen/public_types.h"
+#include "codegen/context.h"
 #include "driver/backend/shared_library.h"
 #include "driver/backend/toolchain.h"
 #include "driver/commands/commands.h"
-#include "driver/data/json.h"
 #include "driver/system/files.h"
 #include "support/error.h"
 
 namespace ksc::driver {
 namespace {
 
-using codegen::join;
-using codegen::Strings;
+using nlohmann::json;
+using Kind = types::Type::Kind;
 
-std::string json_string(std::string_view text) { return to_json({std::string(text)}, 64); }
-
-// A tuple is an array, a leaf an object, and a leaf that is not passed null.
-std::string describe_form(types::Type type, std::span<const codegen::CLeaf> leaves) {
-  Strings texts;
-  for (const codegen::CLeaf& leaf : leaves) {
-    const std::string_view scalar = leaf.type.scalar == ir::Scalar::kFloat    ? "Float"
-                                    : leaf.type.scalar == ir::Scalar::kInt    ? "Integer"
-                                    : leaf.type.scalar == ir::Scalar::kBool   ? "Bool"
-                                    : leaf.type.scalar == ir::Scalar::kString ? "String"
-                                                                              : "Tuple";
-    texts.push_back(leaf.is_dropped
-                        ? "null"
-                        : fmt::format(R"({{"name": {}, "scalar": "{}", "ranks": [{}]}})", json_string(leaf.name),
-                                      scalar, join(codegen::level_ranks(leaf.type))));
-  }
-  return codegen::join_leaves(type, texts, "[{}]");
+json describe(const codegen::CLeaf& leaf) {
+  if (leaf.is_dropped) return nullptr;
+  const char* scalar = leaf.type.scalar == ir::Scalar::kFloat    ? "Float"
+                       : leaf.type.scalar == ir::Scalar::kInt    ? "Integer"
+                       : leaf.type.scalar == ir::Scalar::kBool   ? "Bool"
+                       : leaf.type.scalar == ir::Scalar::kString ? "String"
+                                                                 : "Tuple";
+  json ranks = json::array();
+  for (ir::Type level = leaf.type; level.is_tensor(); level = level.element()) ranks.push_back(level.rank());
+  return {{"name", leaf.name}, {"scalar", scalar}, {"ranks", ranks}};
 }
 
-std::string describe(const types::Function& function, const types::Entry& entry) {
+// A tuple has its parts, and the number of axes of the tensors around it. Its leaves are taken from the front.
+json describe_form(types::Type type, std::span<const codegen::CLeaf>& leaves, int axes = 0) {
+  for (; type.is(Kind::kTensor) || type.is(Kind::kRecord); type = type.element())
+    axes += type.is(Kind::kTensor) ? type.rank() : 0;
+  if (!type.is(Kind::kTuple) || type.parts().empty()) return describe(std::exchange(leaves, leaves.subspan(1)).front());
+  json parts = json::array();
+  for (const types::Type part : type.parts()) parts.push_back(describe_form(part, leaves, axes));
+  return {{"parts", parts}, {"axes", axes}};
+}
+
+json describe_value(types::Type type, std::span<const codegen::CLeaf> leaves) {
+  return {{"type", type.to_string()}, {"form", describe_form(type, leaves)}};
+}
+
+json describe(const types::Function& function, const types::Entry& entry) {
   const codegen::CSignature signature = codegen::c_signature(function, entry);
-  Strings parameters;
+  json parameters = json::array();
   for (const types::Parameter& parameter : function.parameters) {
-    parameters.push_back(fmt::format(R"({{"name": {}, "type": {}, "form": {}}})", json_string(parameter.name),
-                                     json_string(parameter.type.to_string()),
-                                     describe_form(parameter.type, signature.parameters[parameters.size()])));
+    parameters.push_back(describe_value(parameter.type, signature.parameters[parameters.size()]));
+    parameters.back()["name"] = parameter.name;
   }
-  return fmt::format(R"({{"name": {}, "identifier": {}, "comment": {}, "parameters": [{}], "type": {}, "form": {}}})",
-                     json_string(entry.name), json_string(entry.identifier), json_string(function.comment),
-                     join(parameters), json_string(function.result.to_string()),
-                     describe_form(function.result, signature.result));
+  return {{"name", entry.name},
+          {"identifier", entry.identifier},
+          {"comment", function.comment},
+          {"parameters", parameters},
+          {"result", describe_value(function.result, signature.result)}};
 }
 
 types::EntryDerivative parse_derivative(const std::string& text) {
@@ -79,25 +87,43 @@ void write_library(const Bind& command, const Compilation& compilation) {
     compiled.uses_threads = false;  // The package supplies them.
     return compiled;
   };
-  const LibraryRecipe recipe{generate, {"-fvisibility=hidden"}, "binding " + join(command.derivatives)};
+  const LibraryRecipe recipe{generate, {"-fvisibility=hidden"}, "binding " + codegen::join(command.derivatives)};
   with_shared_library(compilation, options, recipe, [&](const std::filesystem::path& library) {
     write_file(command.library, read_file(library), Access::kPrivate);
   });
 }
 
-// Lets the package see that an import has changed between two requests.
-std::size_t digest_of(const Sources& sources) {
-  std::string texts;
-  for (std::size_t file = 0; file < sources.size(); ++file) texts.append(sources.text(FileId(file))).push_back('\0');
-  return std::hash<std::string>{}(texts);
+// A snapshot holds the text of the program and of its imports, which are named from the program's folder.
+json take_snapshot(const std::string& path, const syntax::Imports& imports, const Sources& sources) {
+  const std::string folder = std::filesystem::path(path).parent_path() / "";
+  json files = json::array();
+  for (const auto& [name, text] : imports.files)
+    files.push_back({name.substr(name.starts_with(folder) ? folder.size() : 0), text ? json(*text) : json()});
+  std::size_t program = 0;
+  while (sources.path(FileId(program)) != path) ++program;
+  return {{"text", sources.text(FileId(program))}, {"imports", files}};
+}
+
+// Gives the text of the program.
+std::string open_snapshot(const std::string& path, const json& snapshot, syntax::Imports& imports) {
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  imports.is_snapshot = true;
+  for (const json& file : snapshot.at("imports")) {
+    imports.files.push_back({folder / file.at(0).get<std::string>(), std::nullopt});
+    if (!file.at(1).is_null()) imports.files.back().text = file.at(1).get<std::string>();
+  }
+  return snapshot.at("text");
 }
 
 }  // namespace
 
 void execute(const Bind& command, Sources& sources) {
-  std::ostringstream text;
-  text << std::cin.rdbuf();
-  Compilation compilation(command.path, std::move(text).str(), sources);
+  std::ostringstream input;
+  input << std::cin.rdbuf();
+  std::string text = std::move(input).str();
+  syntax::Imports imports;
+  if (command.reads_snapshot) text = open_snapshot(command.path, json::parse(text), imports);
+  Compilation compilation(command.path, std::move(text), imports, sources);
   const bool is_named = !command.function.name.empty();
   compilation.add_all({&command.function, is_named ? 1U : 0U});
   for (const std::string& derivative : command.derivatives) {
@@ -105,19 +131,21 @@ void execute(const Bind& command, Sources& sources) {
     compilation.derive_last(parse_derivative(derivative));
   }
 
-  Strings functions;
+  json reply = {{"functions", json::array()}, {"sizes", json::array()}};
   for (const types::Entry& entry : compilation.entries()) {
     try {
-      functions.push_back(describe(compilation.program()[entry.function], entry));
+      reply["functions"].push_back(describe(compilation.program()[entry.function], entry));
     } catch (const UserError&) {
       if (is_named) throw;  // Otherwise the error waits until the function is asked for.
     }
   }
+  if (!command.reads_snapshot) reply["snapshot"] = take_snapshot(command.path, imports, sources);
   if (!command.library.empty()) write_library(command, compilation);
-  const Strings sizes =
-      command.wants_sizes ? compilation.to_cpp(Artifact::kSizes, "", command.options).result_sizes : Strings();
-  fmt::print("{{\"digest\": \"{:016x}\", \"functions\": [{}], \"sizes\": [{}]}}\n", digest_of(sources), join(functions),
-             join(sizes));
+  if (command.wants_sizes) {
+    for (const std::string& formulas : compilation.to_cpp(Artifact::kSizes, "", command.options).result_sizes)
+      reply["sizes"].push_back(json::parse(formulas));
+  }
+  fmt::print("{}\n", reply.dump());
 }
 
 }  // namespace ksc::driver

@@ -96,6 +96,7 @@ struct Bind {
   std::vector<std::string> derivatives;
   std::string library;  // Where to write the compiled function, if anywhere.
   bool wants_sizes = false;
+  bool reads_snapshot = false;  // Standard input holds the `snapshot` of an earlier reply instead, and no file is read.
   CompileOptions options;
 };
 

@@ -1,38 +1,111 @@
 """Asks the ksc program about a source text. compiler/driver/commands/bind.cpp is the other side."""
 
+import hashlib
 import json
 import subprocess
+from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ksc import _native
+from ksc import _native, _pickles
 from ksc._error import Error
 
 EXECUTABLE = Path(_native.__file__).parent / "bin" / "ksc"
 
 
-class Program:
-    """Holds its text, so that a derivative that is compiled later is still that of the function that was loaded."""
+class Options(NamedTuple):
+    strict_float: bool = False
+    checkpoint: str = "auto"
+    include: tuple[str, ...] = ()  # Absolute paths.
 
-    def __init__(self, text: bytes, path: str, options: tuple[str, ...] = (), folder: Path | None = None) -> None:
-        self.text = text
+    def flags(self) -> list[str]:
+        headers = [f"--include={header}" for header in self.include]
+        return [f"--checkpoint={self.checkpoint}", *headers, *["--strict-float"] * self.strict_float]
+
+
+def _bind(path: str, arguments: list[str], text: bytes, folder: Path | None = None) -> Any:
+    command = [str(EXECUTABLE), "bind", f"--path={path}", *arguments]
+    pipe = subprocess.PIPE
+    try:
+        process = subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe)
+    except (OSError, ValueError) as cause:
+        raise Error(f"cannot run ksc: {cause}") from cause
+    with process:
+        try:
+            reply, errors = process.communicate(text)
+        finally:
+            process.terminate()  # After Ctrl-C. Killing it would leave its temporary files.
+    if process.returncode != 0:
+        raise Error(errors.decode(errors="replace").rstrip() or f"ksc stopped with status {process.returncode}")
+    return json.loads(reply)
+
+
+def _digest_of(header: str) -> str | None:
+    try:
+        return hashlib.sha256(Path(header).read_bytes()).hexdigest()
+    except OSError:
+        return None  # ksc says why, once it needs the header.
+
+
+class Program:
+    """Holds its text and that of its imports, so that what is compiled later is still what was loaded."""
+
+    def __init__(self, path: str, snapshot: dict[str, Any], options: Options) -> None:
         self.path = path
+        self.snapshot = snapshot
         self.options = options
-        self.folder = folder  # That a relative path starts from.
-        self.digest: str | None = None  # Of the text and its imports.
+        self._headers = {header: _digest_of(header) for header in options.include}
+        self._functions: list[Any] | None = None
+        self._descriptions: dict[tuple[str, ...], Any] = {}
+
+    @classmethod
+    def read(cls, path: str, text: bytes, options: Options, folder: Path | None = None) -> "Program":
+        """Checks the text, and reads its imports. A relative path starts from the folder."""
+        reply = _bind(path, [], text, folder)
+        program = cls(path, reply["snapshot"], options)
+        program._functions = reply["functions"]
+        return program
 
     def ask(self, *request: str) -> Any:
-        command = [str(EXECUTABLE), "bind", f"--path={self.path}", *self.options, *request]
-        try:
-            finished = subprocess.run(command, input=self.text, cwd=self.folder, capture_output=True, check=False)
-        except (OSError, ValueError) as cause:
-            raise Error(f"cannot run ksc: {cause}") from cause
-        if finished.returncode != 0:
-            message = finished.stderr.decode(errors="replace").rstrip()
-            raise Error(message or f"ksc stopped with status {finished.returncode}")
+        return _bind(self.path, ["--snapshot", *self.options.flags(), *request], json.dumps(self.snapshot).encode())
 
-        reply = json.loads(finished.stdout.decode(errors="replace"))
-        self.digest = self.digest or reply["digest"]
-        if reply["digest"] != self.digest:
-            raise Error(f"a file that {self.path} imports has changed since it was loaded; load it again")
-        return reply
+    def write_library(self, request: list[str], library: str) -> None:
+        for header, digest in self._headers.items():
+            if _digest_of(header) != digest:
+                raise Error(f"the header `{header}` has changed since {self.path} was loaded; load it again")
+        self.ask(*request, f"--library={library}")
+
+    def functions(self) -> list[Any]:
+        """The descriptions of those that it defines, less any that share an identifier."""
+        described = self.ask()["functions"] if self._functions is None else self._functions
+        counts = Counter(description["identifier"] for description in described)
+        self._functions = [description for description in described if counts[description["identifier"]] == 1]
+        self._descriptions |= {(f"--name={each['name']}",): each for each in self._functions}
+        return self._functions
+
+    def describe(self, *request: str) -> Any:
+        if request not in self._descriptions:
+            self._descriptions[request] = self.ask(*request)["functions"][0]
+        return self._descriptions[request]
+
+    def identity(self) -> str:
+        """The same in any process exactly if the compiled code means the same."""
+        return repr((self.snapshot, self.options.strict_float, self.options.checkpoint, list(self._headers.values())))
+
+    def to_state(self) -> dict[str, Any]:
+        """What a pickle keeps. docs/python.md describes it."""
+        return {"version": _pickles.VERSION, "path": self.path, **self.snapshot, **self.options._asdict()}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Program":
+        _pickles.check_version(state)
+        options = Options(state["strict_float"], state["checkpoint"], state["include"])
+        return cls(state["path"], {"text": state["text"], "imports": state["imports"]}, options)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickles of version 1 name this class, and hold the program's text but not its imports."""
+        options = Options(*_pickles.options_of_version_1(state["options"]))
+        folder = state["folder"] if state["folder"] and state["folder"].is_dir() else None
+        program = Program.read(state["path"], state["text"], options, folder)
+        _pickles.check_imports_of_version_1(state, program.snapshot)
+        vars(self).update(vars(program))

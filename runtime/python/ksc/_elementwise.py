@@ -9,7 +9,7 @@ from typing import Any
 
 from ksc._arguments import Checker
 from ksc._callee import Callee, framework_of
-from ksc._compiler import Program
+from ksc._compiler import Options, Program
 from ksc._error import Error
 from ksc._operator import Operator
 from ksc._signature import Leaf, bind
@@ -78,7 +78,8 @@ class Elementwise(Callee):
 
     def _define(self, is_vector: tuple[bool, ...]) -> Operator:
         translation = self._translation = self._translation or translate(self._function)
-        program = Program(f"{translation.source}\n{_mapped(translation.name, is_vector)}".encode(), "<elementwise>")
+        text = f"{translation.source}\n{_mapped(translation.name, is_vector)}"
+        program = Program("<elementwise>", {"text": text, "imports": []}, Options())
         inputs = [Leaf(name, "Float", [1] * vector, k) for k, (name, vector) in enumerate(zip(self._names, is_vector))]
         output = Leaf("result", "Float", [1] * any(is_vector))
         self._operators[is_vector] = Operator(

@@ -1,15 +1,19 @@
 """A function of a compiled program."""
 
 import functools
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ksc._arguments import Checker
 from ksc._callee import Callee, Traced, framework_of, is_being_traced
 from ksc._compiler import Program
+from ksc._error import Error
 from ksc._operator import Formulas, Operator
 from ksc._ragged import to_lists
 from ksc._signature import Signature
+
+_JACOBIAN = re.compile(r"\[\s*jacobian\s")
 
 
 def _renumber(formula: Any, numbers: dict[int, int]) -> Any:
@@ -25,16 +29,29 @@ class Function(Callee):
 
     __module__ = "ksc"
 
-    def __init__(self, program: Program, name: str, wrt: tuple[str, ...] = (), description: Any = None) -> None:
+    # A pickle of version 1 passes one more argument, which the compiler now gives anew.
+    def __init__(self, program: Program, name: str, wrt: tuple[str, ...] = (), *_: object) -> None:
         super().__init__()
-        request = [f"--name={name}", *(f"--wrt={parameter}" for parameter in wrt)]
-        description = description or program.ask(*request)["functions"][0]
-        signature = Signature(description)
-        self.__name__ = signature.name
-        self.__doc__ = "\n\n".join(filter(None, [signature.text, description["comment"]]))
-        self._origin = program, name, wrt, description
-        self._signature = signature
+        self._program, self._name, self._wrt = program, name, wrt
+        self._request = [f"--name={name}", *(f"--wrt={parameter}" for parameter in wrt)]
         self._restrictions: dict[tuple[str, ...], Function] = {}
+        self.__name__ = self._title = name
+        try:
+            self.__name__, self._title = self._signature.name, self._signature.text
+            self.__doc__ = "\n\n".join(filter(None, [self._title, self._signature.comment]))
+        except Error:
+            # A Jacobian may exist only by one parameter, which `wrt` is yet to pick. A call raises the error again.
+            if wrt or not _JACOBIAN.search(name):
+                raise
+            program.describe(f"--name={_JACOBIAN.sub('[rev ', name)}")
+
+    @functools.cached_property
+    def _signature(self) -> Signature:
+        return Signature(self._program.describe(*self._request))
+
+    @functools.cached_property
+    def _operator(self) -> Operator:
+        program, request, signature = self._program, self._request, self._signature
 
         @functools.cache
         def size_formulas() -> Formulas:
@@ -45,7 +62,7 @@ class Function(Callee):
 
         inputs = [leaf for leaf in signature.all_inputs if leaf]
         outputs = [leaf for leaf in signature.all_outputs if leaf]
-        self._operator = Operator(name, program, request, len(signature.names), inputs, outputs, size_formulas)
+        return Operator(self._name, program, request, len(signature.names), inputs, outputs, size_formulas)
 
     def _call(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
         operator = self._operator
@@ -61,11 +78,14 @@ class Function(Callee):
         if is_being_traced():
             return Traced(self._key, None, parameters)
         if parameters not in self._restrictions:
-            self._restrictions[parameters] = Function(*self._origin[:2], parameters)
+            self._restrictions[parameters] = Function(self._program, self._name, parameters)
         return self._restrictions[parameters]
 
     def __repr__(self) -> str:
-        return f"<ksc.Function {self._signature.text}>"
+        return f"<ksc.Function {self._title}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Function, self._origin
+    def __getstate__(self) -> dict[str, Any]:
+        return self._program.to_state() | {"name": self._name, "wrt": self._wrt}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Function.__init__(self, Program.from_state(state), state["name"], state["wrt"])

@@ -19,7 +19,7 @@ def load(program: Program, request: list[str], inputs: str, outputs: str, is_ele
     # Under a name of its own, since the dynamic loader takes a name that it has seen for the same library.
     with tempfile.TemporaryDirectory(prefix="ksc-") as folder:
         library = f"{folder}/kernel.so"
-        program.ask(*request, f"--library={library}")
+        program.write_library(request, library)
         if "$" in library:  # The loader would expand `$LIB` or `$ORIGIN`.
             library = f"/proc/self/fd/{os.open(library, os.O_RDONLY)}"
         try:

@@ -1,13 +1,12 @@
 """Programs, from text or from a file."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, cast
 
 from ksc._callee import Traced, is_being_traced, register
-from ksc._compiler import Program
+from ksc._compiler import Options, Program
 from ksc._error import Error, MissingFunction
 from ksc._function import Function
 
@@ -24,14 +23,9 @@ class Module:
         self.__program = program
         self.__key = register(self)
         self.__functions: dict[str, Function] = {}
-        descriptions = program.ask()["functions"]
-        counts = Counter(description["identifier"] for description in descriptions)
-        for description in descriptions:
-            if counts[description["identifier"]] == 1:
-                function = self.__functions[description["name"]] = Function(
-                    program, description["name"], (), description
-                )
-                vars(self).setdefault(description["identifier"], function)
+        for description in program.functions():
+            function = self.__functions[description["name"]] = Function(program, description["name"])
+            vars(self).setdefault(description["identifier"], function)
 
     def __getitem__(self, name: str) -> Function:
         if is_being_traced():
@@ -54,16 +48,18 @@ class Module:
     def __repr__(self) -> str:
         return f"<ksc.Module {self.__program.path}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Module, (self.__program,)
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__program.to_state()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Module.__init__(self, Program.from_state(state))
 
 
-def _options(strict_float: bool, checkpoint: Checkpoint, include: Iterable[StrPath] | StrPath) -> tuple[str, ...]:
+def _options(strict_float: bool, checkpoint: Checkpoint, include: Iterable[StrPath] | StrPath) -> Options:
     if checkpoint not in ("auto", "store", "recompute"):
         raise Error(f"`checkpoint` must be 'auto', 'store' or 'recompute', not {checkpoint!r}")
     headers = [include] if isinstance(include, str | os.PathLike) else include
-    flags = [f"--checkpoint={checkpoint}", *(f"--include={Path(header).absolute()}" for header in headers)]
-    return (*flags, "--strict-float") if strict_float else tuple(flags)
+    return Options(bool(strict_float), checkpoint, tuple(str(Path(header).absolute()) for header in headers))
 
 
 def compile(
@@ -72,9 +68,8 @@ def compile(
     """Checks a program. Its imports start from the current folder, and the options are the command line's."""
     if not isinstance(source, str):
         raise Error(f"`source` must be a str, not {type(source).__name__}; ksc.load reads a file")
-    folder = Path.cwd() if "import" in source else None
     text = source.encode(errors="surrogatepass")
-    return Module(Program(text, "<source>", _options(strict_float, checkpoint, include), folder))
+    return Module(Program.read("<source>", text, _options(strict_float, checkpoint, include)))
 
 
 def load(
@@ -86,4 +81,4 @@ def load(
         text = file.read_bytes()
     except OSError as cause:
         raise Error(f"cannot read `{path}`: {cause.strerror}") from None
-    return Module(Program(text, str(file), _options(strict_float, checkpoint, include)))
+    return Module(Program.read(str(file), text, _options(strict_float, checkpoint, include)))

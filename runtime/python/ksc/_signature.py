@@ -1,7 +1,7 @@
 """The parameters and result of a function, and the leaves that they come apart into."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ksc._error import Error
 
@@ -23,33 +23,54 @@ class Leaf:
         return Leaf(f"d_{self.name}", self.scalar, self.ranks, parameter)
 
 
+class Parts(NamedTuple):
+    """A tuple, or a tensor of them."""
+
+    forms: "tuple[Form, ...]"
+    axes: int  # Of all the tensors around it.
+
+
 # None is what carries nothing, such as the tangent of an Integer.
-Form = Leaf | tuple["Form", ...] | None
+Form = Leaf | Parts | None
 
 
 def _read_form(description: Any, parameter: int) -> Form:
-    if isinstance(description, list):
-        return tuple(_read_form(part, parameter) for part in description)
+    if description and "parts" in description:
+        return Parts(tuple(_read_form(part, parameter) for part in description["parts"]), description["axes"])
     return description and Leaf(**description, parameter=parameter)
 
 
 def _ends(form: Form) -> list[Leaf | None]:
-    return [end for part in form for end in _ends(part)] if isinstance(form, tuple) else [form]
+    return [end for part in form.forms for end in _ends(part)] if isinstance(form, Parts) else [form]
+
+
+def _columns(form: Parts, value: Any, name: str, axes: int) -> Sequence[Any]:
+    """A value for each part. Under the axes of a tensor, a list is always an axis and a tuple always the tuple."""
+    count = len(form.forms)
+    if isinstance(value, list) and axes:
+        rows = [_columns(form, row, f"{name}[{k}]", axes - 1) for k, row in enumerate(value)]
+        return [[row[position] for row in rows] for position in range(count)]
+    is_tuple = isinstance(value, tuple) or (isinstance(value, list) and not form.axes)
+    if not is_tuple or len(value) != count:
+        found = f"{len(value)} parts" if is_tuple else f"the type {type(value).__name__}"
+        raise Error(f"`{name}` has {found}, but must be a tuple of {count}")
+    if axes and any(isinstance(part, Leaf) and isinstance(each, tuple) for part, each in zip(form.forms, value)):
+        raise Error(f"`{name}` could be rows or columns: pass a list of tuples, or a tuple of arrays or lists")
+    return list(value)
 
 
 def _take_apart(form: Form, value: Any, name: str, values: list[Any]) -> None:
     if isinstance(form, Leaf):
         values.append(value)
     elif form is not None:
-        if not isinstance(value, tuple | list) or len(value) != len(form):
-            found = f"{len(value)} parts" if isinstance(value, tuple | list) else f"the type {type(value).__name__}"
-            raise Error(f"`{name}` has {found}, but must be a tuple of {len(form)}")
-        for position, part in enumerate(form):
-            _take_apart(part, value[position], f"{name}[{position}]", values)
+        for position, column in enumerate(_columns(form, value, name, form.axes)):
+            _take_apart(form.forms[position], column, f"{name}[{position}]", values)
 
 
 def _put_together(form: Form, values: Iterator[Any]) -> Any:
-    return next(values) if isinstance(form, Leaf) else tuple(_put_together(part, values) for part in form or ())
+    if isinstance(form, Parts):
+        return tuple(_put_together(part, values) for part in form.forms)
+    return next(values) if form else ()
 
 
 def bind(
@@ -80,14 +101,15 @@ class Signature:
         self.name: str = description["name"]
         self.names: list[str] = [parameter["name"] for parameter in parameters]
         declared = " ".join(f"({parameter['name']} : {parameter['type']})" for parameter in parameters)
-        self.text = f"{self.name} {declared or '()'} -> {description['type']}"
+        self.text = f"{self.name} {declared or '()'} -> {description['result']['type']}"
+        self.comment: str = description["comment"]
         self._parameters = tuple(_read_form(parameter["form"], k) for k, parameter in enumerate(parameters))
-        self._result = _read_form(description["form"], 0)
+        self._result = _read_form(description["result"]["form"], 0)
         self._is_flat = all(isinstance(form, Leaf) for form in self._parameters)
         forms = (*self._parameters, self._result)
         self.is_of_arrays = all(isinstance(form, Leaf) and len(form.ranks) == 1 for form in forms)
         # The compiler counts what carries nothing too.
-        self.all_inputs = _ends(self._parameters)
+        self.all_inputs = [end for form in self._parameters for end in _ends(form)]
         self.all_outputs = _ends(self._result)
 
     def take_apart(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Sequence[Any]:

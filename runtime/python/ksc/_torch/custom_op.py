@@ -69,7 +69,7 @@ def _result_shapes(operator: Operator, values: list[Any]) -> list[Any]:
 
 def _unused_name(operator: Operator, *variant: object) -> str:
     """The same in each process, since PyTorch caches compiled graphs by the names in them."""
-    digest = hashlib.sha256(repr((operator.program.text, operator.request, variant)).encode()).hexdigest()
+    digest = hashlib.sha256(repr((operator.program.identity(), operator.request, variant)).encode()).hexdigest()
     name = "_".join(["call", *re.findall("[A-Za-z0-9]+", operator.name), digest[:12]])
     while hasattr(torch.ops.ksc, name):
         name += "_"
