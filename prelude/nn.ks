@@ -14,20 +14,31 @@
     (build height (lam (i : Integer)
       (build width (lam (j : Integer) (index (tuple i j) m)))))))
 
+; Far from 0 both are a rectifier, where their formulas would multiply an infinity by 0.
 (def gelu Float (x : Float)
-  (mul (mul 0.5 x) (add 1.0 (erf (div x (sqrt 2.0))))))
+  (if (lt (abs x) 1e3) (mul (mul 0.5 x) (erfc (div x (neg (sqrt 2.0))))) (max x 0.0)))
 
-(def swish Float (x : Float) (mul x (sigmoid x)))
+(def swish Float (x : Float)
+  (if (lt (abs x) 1e3) (mul x (sigmoid x)) (max x 0.0)))
 
 (def linear (Vec Float) ((layer : Linear) (x : Vec Float))
   (let ((weight bias) layer)
     (ts_add (mul weight x) bias)))
 
+; A point near the mean of a row, which is exact for a level one, and a unit in which its squares cannot overflow.
+(def $centre_and_unit (Tuple Float Float) (x : Vec Float)
+  (let ((low (if (eq (size x) 0) 0.0 (min x)))
+        (high (if (eq (size x) 0) 0.0 (max x))))
+    (stop_gradient (tuple (max low (min high (mean x)))
+                          (div 1.0 (max 1.0 (sub (mul 0.5 high) (mul 0.5 low))))))))
+
 (def layer_norm (Vec Float) ((norm : Norm) (x : Vec Float))
   (let (((gain bias) norm)
-        (centred (sub x (mean x)))
+        ((centre unit) ($centre_and_unit x))
+        (near (mul unit (sub x centre)))
+        (centred (sub near (mean near)))
         (variance (div (dot centred centred) (to_float (size x))))
-        (scale (div 1.0 (sqrt (add variance 1e-5)))))
+        (scale (div 1.0 (sqrt (add variance (mul (mul 1e-5 unit) unit))))))
     (ts_add (map2 (lam (pair : Tuple Float Float) (mul pair)) (mul scale centred) gain) bias)))
 
 (def softmax_rows Rows (scores : Rows)
@@ -38,7 +49,11 @@
     (div (dot errors errors) (to_float (size errors)))))
 
 (def cross_entropy Float ((logits : Vec Float) (target : Integer))
-  (sub (logsumexp logits) (index target logits)))
+  (let ((gaps (sub logits ($exp_shift logits)))
+        (gap (index target gaps))
+        ((head tail outweighs) ($log_total gaps)))
+    ; Slopes of 1 and -1 would swamp that of the tail before they cancelled.
+    (add (if (and outweighs (eq gap 0.0)) 0.0 (sub head gap)) tail)))
 
 ; Each query's average of the values, weighted by how well it matches their keys. If it is causal, query i sees the
 ; keys up to i.
@@ -48,12 +63,14 @@
     (build (size queries) (lam (i : Integer)
       (let ((query (index i queries))
             (scale (div 1.0 (sqrt (to_float (size query)))))
-            (weights (softmax (build count (lam (j : Integer)
+            (shares (softmax (build count (lam (j : Integer)
               (if (and is_causal (gt j i))
                   (div -1.0 0.0)
-                  (mul scale (dot query (index j keys)))))))))
+                  (mul scale (dot query (index j keys))))))))
+            ; A value that the query does not see may be anything, so its weight is a constant 0 that guards it.
+            (weights (build count (lam (j : Integer) (if (and is_causal (gt j i)) 0.0 (index j shares))))))
         (build width (lam (d : Integer)
-          (sumbuild count (lam (j : Integer) (mul (index j weights) (index d (index j values))))))))))))
+          (sumbuild count (lam (j : Integer) ($guarded_mul (index j weights) (index d (index j values))))))))))))
 
 (def $columns Rows ((start : Integer) (count : Integer) (m : Rows))
   (map (lam (row : Vec Float) (slice start count row)) m))

@@ -30,12 +30,29 @@
       (let (top (stop_gradient (max v)))
         (if (lt (abs top) (div 1.0 0.0)) top 0.0))))
 
+; Where one term outweighs all the others, adding them to it would lose their digits, and those of the slopes. So the
+; functions below sum them apart. This gives the total of the largest terms, which are 1 each, and that of the rest.
+(def $top_and_rest (Tuple Float Float) (terms : Vec Float)
+  (sum (map (lam (term : Float) (if (eq term 1.0) (tuple term 0.0) (tuple 0.0 term))) terms)))
+
+; The log of the sum of the exponentials, for elements up to 0, as two terms to add. If the largest element outweighs
+; the others then the first term is that element, whose second derivative is exactly 0, and the Bool is true.
+(def $log_total (Tuple Float Float Bool) (gaps : Vec Float)
+  (let (((top rest) ($top_and_rest (exp gaps)))
+        (largest (sum (map (lam (gap : Float) (if (eq gap 0.0) gap 0.0)) gaps)))
+        (outweighs (and (eq top 1.0) (lt rest 1.0))))
+    (tuple (if outweighs largest 0.0)
+           (log1p (if outweighs (div rest top) (add (sub top 1.0) rest)))
+           outweighs)))
+
 (def logsumexp Float (v : Vec Float)
-  (let (shift ($exp_shift v))
-    (add shift (log (sum (map (lam (x : Float) (exp (sub x shift))) v))))))
+  (let ((shift ($exp_shift v))
+        ((head tail _) ($log_total (sub v shift))))
+    (add (add shift head) tail)))
 
 (def softmax (Vec Float) (v : Vec Float)
-  (let ((shift ($exp_shift v))
-        (weights (map (lam (x : Float) (exp (sub x shift))) v))
-        (total (sum weights)))
-    (map (lam (weight : Float) (div weight total)) weights)))
+  (let ((weights (exp (sub v ($exp_shift v))))
+        ((top rest) ($top_and_rest weights))
+        (total (add top rest))
+        (top_share (sub 1.0 (div rest total))))
+    (map (lam (weight : Float) (if (gt weight (mul 0.5 total)) top_share (div weight total))) weights)))

@@ -17,6 +17,7 @@ class BodyEmitter : public Statements {
 
  protected:
   void emit(const ir::Inst& inst) override;
+  void open_loop(const ir::Inst& loop) override;
   // Defines a reference to elements that are yet to be set, and that no caller has given a place.
   virtual void emit_storage(const ir::Inst& allocation, const std::string& sizes);
 

@@ -16,6 +16,7 @@ struct Options {
   std::vector<std::string> includes;
   bool counts_operations = false;
   bool is_cuda = false;
+  bool is_interruptible = false;  // Long loops call check_interrupt, of ks/detail/interrupt.h.
 };
 
 // Needs: a bufferized module without derivatives, whose entries were lowered from these. For CUDA, it has kernels.

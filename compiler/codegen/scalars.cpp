@@ -22,6 +22,22 @@ std::string_view infix_operator(Prim prim, ir::Type operand) {
   return "";
 }
 
+// The value as it stands, whatever the application's flags: nothing is fused across it.
+std::string rounded(Context& context, const std::string& value) {
+  context.include(context.options.is_cuda ? "cuda/detail/rounded" : "detail/rounded");
+  return "rounded(" + value + ")";
+}
+
+bool is_product(const ir::Inst& inst) {
+  return inst.is(Prim::kMul) || inst.is(Prim::kGuardedMul) || inst.is(Prim::kGuardedMulBoth);
+}
+
+// GCC makes one instruction of such a sum and its negation, which gives a zero the wrong sign.
+bool may_end_in_fused_sum(ir::Value value) {
+  const ir::Inst* def = value.def();
+  return value.type().is(ir::Scalar::kFloat) && (def == nullptr || !(is_product(*def) || def->is(Prim::kDiv)));
+}
+
 std::string call(Context& context, const ir::Inst& inst, const Strings& operands) {
   const ir::PrimInfo& prim = info(inst.prim);
   const bool is_varying = inst.operands.front().type().is_varying;
@@ -44,7 +60,8 @@ std::string expression(Context& context, const ir::Inst& inst, const std::functi
   if (const std::string_view symbol = infix_operator(inst.prim, operand); !symbol.empty())
     return fmt::format("{} {} {}", x[0], symbol, x[1]);
   if (inst.is(Prim::kNot)) return "!" + x[0];
-  if (inst.is(Prim::kNeg) && operand != ir::kInt) return "-" + x[0];
+  if (inst.is(Prim::kNeg) && operand != ir::kInt)
+    return "-" + (may_end_in_fused_sum(inst.operands[0]) ? rounded(context, x[0]) : x[0]);
   if (inst.is(Prim::kCopy) || inst.is(Prim::kSurrogate)) return x[0];
   if (inst.is(Prim::kSelect) && operand.is_tensor())
     return fmt::format("{0} ? {1}({2}) : {1}({3})", x[0], result, x[1], x[2]);
@@ -66,12 +83,9 @@ std::string expression(Context& context, const ir::Inst& inst, const std::functi
 
 std::string scalar_expression(Context& context, const ir::Inst& inst,
                               const std::function<std::string(ir::Value)>& name) {
-  std::string text = expression(context, inst, name);
-  const bool is_product = inst.is(Prim::kMul) || inst.is(Prim::kGuardedMul) || inst.is(Prim::kGuardedMulBoth);
-  if (!is_product || !inst.result().type().is(ir::Scalar::kFloat) || !context.module.arithmetic.strict) return text;
-  // Whatever the application's flags, this product is not fused with an addition.
-  context.include(context.options.is_cuda ? "cuda/detail/rounded" : "detail/simd");
-  return "rounded(" + text + ")";
+  const std::string text = expression(context, inst, name);
+  const bool is_strict = context.module.arithmetic.strict && inst.result().type().is(ir::Scalar::kFloat);
+  return is_strict && is_product(inst) ? rounded(context, text) : text;
 }
 
 }  // namespace ksc::codegen

@@ -23,6 +23,7 @@ void Statements::emit_size(const Inst& inst) {
 void Statements::emit_index(const Inst& inst) {
   if (inst.operands[0].type().rank() > 1)
     return let(inst.result(), fmt::format("{}.row({})", name(inst.operands[0]), name(inst.operands[1])));
+  if (inst.result().type() == kBool) return let(inst.result(), "stored(" + element(inst) + ")");
   if (inst.result().type() != kRecord) return let(inst.result(), element(inst));
   code.line("const Record& {} = {};", define(inst.result()), element(inst));
 }

@@ -200,9 +200,9 @@ ad::Checkpointing checkpointing(Checkpoint option) {
 }
 
 codegen::Form form(Artifact artifact) {
-  return artifact == Artifact::kHeader    ? codegen::Form::kHeader
+  return artifact == Artifact::kPlugin    ? codegen::Form::kPlugin
          : artifact == Artifact::kProgram ? codegen::Form::kProgram
-                                          : codegen::Form::kPlugin;
+                                          : codegen::Form::kHeader;
 }
 
 bool has_any(const ir::Module& module, bool (*test)(const ir::Inst&)) {
@@ -253,9 +253,9 @@ Compiled compile(const Sources& sources, const types::Program& program, std::spa
   compiled.remarks = std::move(module.remarks);
   if (artifact == Artifact::kRemarks) return compiled;
   runner.stage(kEmit, [&] {
-    compiled.cpp = codegen::emit_cpp(
-        module, sources, program, entries,
-        {form(artifact), std::string(name_space), options.includes, options.count_operations, is_cuda});
+    compiled.cpp = codegen::emit_cpp(module, sources, program, entries,
+                                     {form(artifact), std::string(name_space), options.includes,
+                                      options.count_operations, is_cuda, artifact == Artifact::kBinding});
   });
   compiled.uses_threads = !is_cuda && has_any(module, takes_threads);
   compiled.uses_cublas = options.machine == Machine::kCuda && has_any(module, is_product);

@@ -35,7 +35,8 @@ struct CompileOptions {
 
 enum class Artifact : std::uint8_t {
   kHeader,   // The entries as functions in `name_space`.
-  kProgram,  // The same, and a C++ `main` that calls the entry named `main` if there is one.
+  kBinding,  // The same, for the Python package, which can interrupt them.
+  kProgram,  // A header, and a C++ `main` that calls the entry named `main` if there is one.
   kRemarks,  // No text: only what the passes did, taking each tensor of tensors among the arguments to be rectangular.
   kSizes,    // No text: only the sizes of the first entry's results, for such arguments.
   // A source file for a shared library that the driver loads. Entry k is

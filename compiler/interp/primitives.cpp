@@ -74,7 +74,8 @@ Action action_for(const types::PrimitiveCall& call, std::size_t operand_count, T
     case P::kAbs: return numbers(kAbs, integers::magnitude);
     case P::kMin: return numbers(kMin, integers::least);
     case P::kMax: return numbers(kMax, integers::greatest);
-    case P::kMod: return ints(integers::remainder);
+    case P::kMod: return numbers(kMod, integers::remainder);
+    case P::kGuardedMul: return floats(kGuardedMul);
     case P::kSameSize: return ints(check_same_size);
 
     case P::kLt: return invoke(compare<std::less<>>);

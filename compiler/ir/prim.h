@@ -15,8 +15,9 @@ enum class Prim : std::uint8_t {
   kLt, kLe, kEq, kNe, kAnd, kOr, kNot, kSelect,
   kInRange,  // (i, n): 0 <= i < n, for an n that is not negative.
   kToFloat, kToInt, kRanHash, kFloor, kSign,
-  kSqrt, kExp, kExpm1, kLog, kLog1p, kSin, kCos, kTanh, kErf, kSigmoid, kSoftplus,
-  kTan, kAsin, kAcos, kAtan, kAtan2, kSinh, kCosh, kErfc, kLgamma, kPow, kPowInt,
+  kFmod,  // (a, b): the exact remainder, with the sign of a.
+  kSqrt, kExp, kExpm1, kLog, kLog1p, kSin, kCos, kTanh, kErf, kErfc, kSigmoid, kSigmoidSlope, kSoftplus,
+  kTan, kAsin, kAcos, kAtan, kAtan2, kSinh, kCosh, kLgamma, kPow, kPowInt,
   kPolygamma,  // (x, n): the nth derivative of digamma.
 
   // See Note [Unused adjoints] in ad/partials.h.

@@ -71,7 +71,8 @@ Values lower_primitive(Builder& builder, const types::PrimitiveCall& call, const
     case Primitive::kSub: return scalar(Prim::kSub);
     case Primitive::kMul: return scalar(Prim::kMul);
     case Primitive::kDiv: return {divide(builder, Prim::kDiv, leaves)};
-    case Primitive::kMod: return {divide(builder, Prim::kMod, leaves)};
+    case Primitive::kMod:
+      return leaves[0].type() == ir::kFloat ? scalar(Prim::kFmod) : Values{divide(builder, Prim::kMod, leaves)};
     case Primitive::kNeg: return scalar(Prim::kNeg);
     case Primitive::kAbs: return scalar(Prim::kAbs);
     case Primitive::kMin: return scalar(Prim::kMin);
@@ -160,6 +161,7 @@ Values lower_primitive(Builder& builder, const types::PrimitiveCall& call, const
     case Primitive::kBench: return bench(builder, argument);
     case Primitive::kStopGradient: return stop_gradient(builder, leaves);
     case Primitive::kSameSize: return ir::check_same_size(builder, leaves[0], leaves[1]), Values{leaves[0]};
+    case Primitive::kGuardedMul: return scalar(Prim::kGuardedMul);
     case Primitive::kZeroTangent: return zero_tangent(builder, argument);
     // The caller sees to the first two.
     case Primitive::kGet:

@@ -27,7 +27,8 @@ FixedBuiltins list_fixed_builtins() {
   };
   // clang-format off
   for (const Type number : {real, integer}) {
-    add(two(number), number, {{"add", kAdd}, {"sub", kSub}, {"mul", kMul}, {"div", kDiv}, {"min", kMin}, {"max", kMax}});
+    add(two(number), number, {{"add", kAdd}, {"sub", kSub}, {"mul", kMul}, {"div", kDiv}, {"mod", kMod},
+                              {"min", kMin}, {"max", kMax}});
     add(two(number), boolean, {{"lt", kLt}, {"gt", kGt}, {"lte", kLte}, {"gte", kGte}});
     add(number, number, {{"neg", kNeg}, {"abs", kAbs}});
   }
@@ -37,9 +38,9 @@ FixedBuiltins list_fixed_builtins() {
                    {"lgamma", kLgamma}, {"digamma", kDigamma}, {"sigmoid", kSigmoid}, {"softplus", kSoftplus},
                    {"floor", kFloor}});
   // clang-format on
-  add(two(real), real, {{"atan2", kAtan2}, {"pow", kPow}});
+  add(two(real), real, {{"atan2", kAtan2}, {"pow", kPow}, {"$guarded_mul", kGuardedMul}});
   add(Type::tuple({real, integer}), real, {{"pow", kPowInteger}});
-  add(two(integer), integer, {{"mod", kMod}, {"$same_size", kSameSize}});
+  add(two(integer), integer, {{"$same_size", kSameSize}});
   add(two(boolean), boolean, {{"and", kAnd}, {"or", kOr}});
   add(boolean, boolean, {{"not", kNot}});
   add(integer, real, {{"to_float", kToFloat}, {"$ranhashdoub", kRanHash}});

@@ -8,8 +8,8 @@ namespace ksc::types {
 // clang-format off
 enum class Primitive : std::uint8_t {
   // On scalars. The first group takes Floats or Integers.
-  kAdd, kSub, kMul, kDiv, kNeg, kAbs, kMin, kMax, kLt, kGt, kLte, kGte,
-  kMod, kAnd, kOr, kNot, kToFloat, kToInteger, kRanHash,
+  kAdd, kSub, kMul, kDiv, kMod, kNeg, kAbs, kMin, kMax, kLt, kGt, kLte, kGte,
+  kAnd, kOr, kNot, kToFloat, kToInteger, kRanHash,
   kExp, kExpm1, kLog, kLog1p, kSqrt, kSin, kCos, kTan, kAsin, kAcos, kAtan, kAtan2, kSinh, kCosh, kTanh,
   kErf, kErfc, kLgamma, kDigamma, kSigmoid, kSoftplus, kFloor,
   kPow,         // Float, Float.
@@ -30,6 +30,7 @@ enum class Primitive : std::uint8_t {
 
   // For the prelude and generated functions alone.
   kSameSize,     // (a, b), two Integers: a, or the run-time error for sizes that do not match.
+  kGuardedMul,   // (a, b), two Floats: 0 if a is, whatever b is, and else their product.
   kZeroTangent,  // x: the zero of x's tangent type, with x's shape.
   kRetype,       // x: the same value, into or out of a record type.
 };

@@ -178,12 +178,30 @@ def erf() -> Iterator[Struct]:
     yield rational("RationalErf", mp.erf, mpf(4), 6)
 
 
+def erfc() -> Iterator[Struct]:
+    for form, centre, limit, degree in (FLOAT, mpf(2), mpf("10.25"), 9), (DOUBLE, mpf(4), mpf("27.5"), 21):
+
+        def scaled(q: mpf, centre: mpf = centre) -> mpf:
+            a = centre * (1 + q) / (1 - q)
+            return ((1 + 2 * a) * mp.exp(a * a) * mp.erfc(a) - 1) * 2 / (1 + q)
+
+        struct = Struct("ErfcCoefficients", form)
+        struct.constant("kLimit", "From here on erfc rounds to 0.", limit)
+        struct.constant("kCentre", "u = x / (x + kCentre).", centre)
+        polynomial = fit(scaled, mpf(-1), (limit - centre) / (limit + centre), degree, form)
+        formula = (
+            f"(1 + 2 x) e^(x^2) erfc x = 1 + u P(2 u - 1), with a relative error of {float(polynomial.error):.1e}."
+        )
+        struct.array("kScaled", formula, polynomial.coefficients)
+        yield struct
+
+
 def tanh() -> Iterator[Struct]:
     yield graded_pieces("GradedTanh", mp.tanh, mpf(9), 4)
     yield rational("RationalTanh", mp.tanh, mpf(9), 6)
 
 
-HEADERS = {make.__name__: make for make in (erf, exp, log, sin_cos, softplus, tanh)}
+HEADERS = {make.__name__: make for make in (erf, erfc, exp, log, sin_cos, softplus, tanh)}
 
 
 def write_header(name: str) -> None:

@@ -61,6 +61,7 @@ CASES = [
     *each(F, "({} v)", "sum mean max min logsumexp"),
     *each(V, "({} v)", "exp softmax ts_neg checkpoint $inline $copydown $trace"),
     *each(V, "({} x v)", "mul mymul ts_scale"),
+    (F, "(mod z x)"),
     (F, "(pow z n)"),
     (F, "(pow z (neg n))"),
     (F, "(revpow z n x)"),

@@ -40,7 +40,7 @@ TEST_CASE("the conventions hold at second order") {
   CHECK(of("(add (pow x 1) (pow x 2))", "0.0") == "2");
   CHECK(of("(add (pow x 1.0) (pow x 2.0))", "0.0") == "2");
   CHECK(of("(max (mul x x) x)", "1.0") == "1");
-  CHECK(of("(tanh x)", "800.0") == "0");
+  CHECK(of("(tanh x)", "800.0") == "-0");
 }
 
 TEST_CASE("an outer derivative sees the calls that a rule makes, or else the operations of the body") {

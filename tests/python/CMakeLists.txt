@@ -13,4 +13,10 @@ endfunction()
 
 add_python_test(numpy test_arrays test_elementwise test_pickles)
 add_python_test(torch test_tensors test_autograd test_transforms test_examples)
+add_python_test(operator test_operator)
 add_python_test(processes test_processes)
+
+# It is here because this Python has mpmath.
+add_test(NAME maths_sweep COMMAND Python::Interpreter "${PROJECT_SOURCE_DIR}/scripts/maths/sweep.py"
+         --ksc $<TARGET_FILE:ksc> --points 60 --float 32 --routes vector interp)
+set_property(TEST maths_sweep PROPERTY ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER} -O0" "KSC_CACHE_DIR=${PROJECT_BINARY_DIR}/cache")

@@ -26,3 +26,10 @@
 
 (def same Float (x : Float) x)
 (def same Integer (x : Integer) x)
+
+(def ragged_total Float (rows : Vec (Vec Float))
+  (sum (map (lam (row : Vec Float) (sum row)) rows)))
+
+(def chosen (Vec Float) ((mask : Vec Bool) (keys : Vec Integer) (x : Vec Float))
+  (build (size x) (lam (i : Integer)
+    (add (if (index i mask) (index i x) 0.0) (bool_to_float (eq (index i mask) (index (index i keys) mask)))))))

@@ -103,6 +103,14 @@ class Calls(PackageTest):
             with self.subTest(message), self.assert_fails(message):
                 m.tagged("", items, [], True)
 
+    def test_any_byte_but_zero_is_true(self):
+        truths = np.tile(np.uint8([255, 0, 2, 0, 1, 128, 0]), 11).view(bool)
+        x = np.arange(1.0, 78)
+        for step in (1, -2):
+            keys = np.arange(len(x[::step]))[::-1]
+            mask = truths[::step].view(np.uint8) != 0
+            assert_array_equal(m.chosen(truths[::step], keys, x[::step]), x[::step] * mask + (mask == mask[keys]))
+
     def test_a_ragged_tensor_is_a_list(self):
         rows = m.squared_rows([np.array([1.0, 2.0]), [], [3]])
         self.assertEqual([row.tolist() for row in rows], [[1, 4], [], [9]])
@@ -136,6 +144,8 @@ class Calls(PackageTest):
             m.ramp(2**63, X)
         with self.assert_fails("`items` has the type ndarray, but must be a tuple of 2"):
             m.tagged("", X, [], True)
+        with self.assert_fails("`tag` must be a str without", "surrogate"):
+            m.tagged("caf\udce9", ([], []), [], True)
         with self.assert_fails("`rows[1]` has rank 0"):
             m.squared_rows([[1.0], 2.0])
 

@@ -89,6 +89,70 @@ class Translation(PackageTest):
             logarithm(np.array([8192.001, np.finfo(float).max]), 2), [math.log2(8192.001), 1024], rtol=1e-15
         )
 
+    def assert_is_pythons(self, function, *columns, dtype=np.float64):
+        columns = [np.asarray(column, dtype).ravel() for column in np.meshgrid(*columns)]
+        expected = np.array([function(*map(float, row)) for row in zip(*columns)], dtype)
+        found = ksc.elementwise(function)(*columns)
+        assert_allclose(found, expected, rtol=2 * np.finfo(dtype).eps)
+        assert_array_equal(np.signbit(found[expected == 0]), np.signbit(expected[expected == 0]))
+
+    def test_constants_are_rounded_once(self):
+        def ratio(x, big, bigger=1e61):
+            return x * (bigger / big)
+
+        def scaled(x):
+            tiny = 1e-60
+            if tiny == 0 or not 2**53 + 1 > 2**53:
+                return 0.0
+            exact = (16777217 - 16777216) * (7 // 2) + math.exp(100) / math.exp(99)
+            return x * (tiny / 1e-59) + ratio(x, 1e60) + exact + ratio(1e-70, 1e-9)
+
+        self.assert_is_pythons(scaled, [0.381, 7], dtype=np.float32)
+
+    def test_the_edges_of_operators(self):
+        def operators(which, a, b):
+            if which < 2:
+                return a % b if which == 0 else a // b
+            if which < 4:
+                return min(a, b, 1) if which == 2 else max(a, b)
+            return math.hypot(a, b)
+
+        divisors = [0.1, -0.1, 3, -3, 1e-300, math.inf, -math.inf, math.nan]
+        self.assert_is_pythons(operators, range(5), [0.0, -0.0, 1, -1, 6, -5, 1e17, 1e300, *divisors], divisors)
+        rounding = [0.0, -0.0, -0.5, 0.5, -2.5]
+        self.assert_is_pythons(lambda x, k: math.floor(x) if k else math.ceil(x) + 0 * math.trunc(-x), rounding, [0, 1])
+        self.assert_is_pythons(lambda x: math.asinh(x), rounding)
+
+    def test_a_name_from_outside_is_read_once(self):
+        gain = 2.0
+
+        def helper(x):
+            return gain * x
+
+        amplify = ksc.elementwise(lambda x: helper(x) + gain)
+        gain = 3.0
+        self.assertEqual(ksc.elementwise(lambda x: amplify(x) + helper(x))(1.0), 7)
+
+    def test_a_wrapper_of_a_decorated_function_is_not_skipped(self):
+        @functools.wraps(relu3)
+        def doubled(x):
+            return 2 * relu3(x)
+
+        self.assertEqual(ksc.elementwise(lambda x: doubled(x))(3.0), 2 * relu3(3.0))
+        self.assertEqual(ksc.elementwise(doubled)(3.0), 2 * relu3(3.0))
+
+    def test_a_file_that_was_edited_after_its_import_is_refused(self):
+        text = "import math\ndef inner(x):\n    return math.sin({})\ndef outer(x):\n    return inner(x)  {}\n"
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "edited.py")
+            path.write_text(text.format("2.0 * x", ""))
+            outer = runpy.run_path(str(path))["outer"]
+            path.write_text(text.format("2.0 * x", "# A comment changes nothing."))
+            self.assertAlmostEqual(ksc.elementwise(outer)(1.0), math.sin(2))
+            path.write_text(text.format("3.0 * x", ""))
+            with self.assert_fails("edited.py:2:", "`inner` has changed"):
+                ksc.elementwise(outer)
+
     def test_a_call_is_recursive_only_if_python_would_make_it_so(self):
         class Activations:
             @staticmethod
@@ -102,6 +166,11 @@ class Translation(PackageTest):
         def doubled(x=3.0):
             return 2 * inner(x)
 
+        def step(x):
+            return x + 1 if x > 0 else step(x + 1)
+
+        earlier, step = step, inner
+        self.assertEqual(ksc.elementwise(earlier)(-5.0), earlier(-5.0))
         assert_allclose(ksc.elementwise(Activations.squash)(0.5), 2 * math.tanh(0.5))
         self.assertEqual(ksc.elementwise(doubled)(x=1.0), 4)
         self.assertEqual(ksc.elementwise(lambda x: x + doubled())(1.0), 9)

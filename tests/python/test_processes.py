@@ -22,6 +22,48 @@ def threads():
     return len(os.listdir("/proc/self/task"))
 """
 
+INTERRUPTS = """
+import os, signal, threading, numpy, ksc
+m = ksc.compile('''
+  (def tree Float ((n : Integer) (x : Float)) (if (eq n 0) x (sin (add (tree (sub n 1) x) (tree (sub n 1) (cos x))))))
+  (def steps Float ((n : Integer) (x : Float)) (if (eq n 0) x (steps (sub n 1) (cos x))))
+  (def spin Float ((kind : Integer) (n : Integer))
+    (if (eq kind 0) (steps n 0.5)
+    (if (eq kind 1) (tree (min n 60) 0.5)
+      (sumbuild n (lam (i : Integer) (sin (to_float i)))))))''')
+def interrupted(*arguments):
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    return m.spin(*arguments)
+
+signal.alarm(300)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+for kind in range(3):
+    before = m.spin(kind, 3)
+    try:
+        interrupted(kind, 10**14)
+        raise SystemExit("it ran to its end")
+    except KeyboardInterrupt:
+        assert m.spin(kind, 3) == before
+
+# A handler that raises nothing loses no result.
+seen = []
+signal.signal(signal.SIGINT, lambda *_: seen.append(1))
+assert abs(interrupted(0, 5 * 10**7) - 0.7390851332151607) < 1e-15
+"""
+
+MEMORY = """
+import resource, threading, ksc
+ones = ksc.compile("(def ones (Vec Float) (n : Integer) (constVec n 1.0))").ones
+ones(1)
+has_run, may_end = threading.Event(), threading.Event()
+threading.Thread(target=lambda: (ones(50_000_000).size, has_run.set(), may_end.wait()), daemon=True).start()
+has_run.wait()
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 100 * 2**20,) * 2)
+assert ones(35_000_000).size == 35_000_000  # Needs what the other thread keeps,
+assert ones(45_000_000).size == 45_000_000  # and then what this one does.
+"""
+
 
 def start(script, **variables):
     environment = {**os.environ, **variables}
@@ -77,6 +119,22 @@ if os.fork() == 0:
 assert os.wait()[1] == 0
 """
         self.finish(start(CALL + fork, OMP_NUM_THREADS="2"))
+
+    def test_a_child_that_imports_ksc_does_not_wait_for_pytorchs_threads(self):
+        fork = """
+import os, signal, torch
+torch.ones(10**6).exp()
+if os.fork() != 0:
+    os._exit(os.wait()[1] != 0)
+signal.alarm(300)
+"""
+        self.finish(start(fork + CALL + "check(); os._exit(0)", OMP_NUM_THREADS="2"))
+
+    def test_ctrl_c_stops_any_long_call(self):
+        self.finish(start(INTERRUPTS, OMP_NUM_THREADS="2"))
+
+    def test_idle_memory_is_given_back_before_a_call_fails(self):
+        self.finish(start(MEMORY, OMP_NUM_THREADS="1", MALLOC_ARENA_MAX="1"))
 
     def test_the_command(self):
         version = subprocess.run([sys.executable, "-m", "ksc", "--version"], capture_output=True, text=True, check=True)

@@ -76,7 +76,7 @@ class Tensors(PackageTest):
             (X.long(), "`x` has dtype torch.int64, but must hold floats"),
             (X[None], "`x` has rank 2"),
             (X[:4], "`x` of shape (4,)"),
-            (X.to("meta"), "`x` is on the device meta, but must be on the CPU or a CUDA device"),
+            (X.to("meta"), "`x` is on the device meta, but `w` is on cpu"),
             (X.to_sparse(), "`x` is a sparse"),
         ]:
             with self.subTest(message), self.assert_fails(message):

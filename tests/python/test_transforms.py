@@ -59,12 +59,15 @@ class Compile(PackageTest):
 
         function = compiled(model, dynamic=True)
         assert_close(function(3, X), model(3, X))
-        with torch.compiler.set_stance("fail_on_recompile"):
+        with torch._dynamo.config.patch(error_on_recompile=True):
             assert_close(function(5, X[2:].clone()), model(5, X[2:]))
 
     def test_a_size_that_depends_on_the_data(self):
         function = compiled(lambda x: m.counted(x).sum())
-        sums = [function(torch.tensor([count, 2], dtype=torch.float64)).item() for count in (3, 5)]
+        with torch._dynamo.config.patch(
+            capture_dynamic_output_shape_ops=True
+        ):  # As `fullgraph` does in later versions.
+            sums = [function(torch.tensor([count, 2], dtype=torch.float64)).item() for count in (3, 5)]
         self.assertEqual(sums, [6, 10])
 
     def test_one_caller_of_several_functions(self):

@@ -7,6 +7,7 @@
 #include <limits>
 #include <numbers>
 #include <random>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -14,18 +15,23 @@
 
 namespace ks::test {
 
-inline constexpr double kPromisedUlp = 4;
+inline double promised_ulp(std::string_view function) { return function == "erfc" ? 5 : 4; }
 
 template <class T>
 using Wider = std::conditional_t<std::is_same_v<T, float>, double, long double>;
 
 namespace reference {
 
-using std::cos, std::erf, std::exp, std::expm1, std::log, std::log1p, std::sin, std::tanh;
+using std::cos, std::erf, std::erfc, std::exp, std::expm1, std::log, std::log1p, std::sin, std::tanh;
 
 template <class W>
 W sigmoid(W x) {
   return x < 0 ? exp(x) / (1 + exp(x)) : 1 / (1 + exp(-x));
+}
+
+template <class W>
+W sigmoid_slope(W x) {
+  return sigmoid(x) * sigmoid(-x);
 }
 
 template <class W>

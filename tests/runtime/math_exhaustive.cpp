@@ -96,11 +96,11 @@ std::vector<WorstCase> measure_every_float(const MathFunction<float>& function) 
 template <class T>
 bool report(const MathFunction<T>& function, const std::vector<WorstCase>& worst) {
   for (std::size_t k = 0; k < worst.size(); ++k) {
-    std::printf("%-8s  %zu bits  %-8s  %.2f ulp at %a\n", function.name, 8 * sizeof(T),
+    std::printf("%-13s  %zu bits  %-8s  %.2f ulp at %a\n", function.name, 8 * sizeof(T),
                 function.versions[k].instruction_set, worst[k].error, worst[k].input);
   }
   std::fflush(stdout);
-  return std::ranges::all_of(worst, [](const WorstCase& w) { return w.error <= kPromisedUlp; });
+  return std::ranges::all_of(worst, [&](const WorstCase& w) { return w.error <= promised_ulp(function.name); });
 }
 
 // Keeps the items that are named, or all if none is.

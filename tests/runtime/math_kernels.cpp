@@ -2,11 +2,13 @@
 
 #include "ks/detail/math/cos.h"
 #include "ks/detail/math/erf.h"
+#include "ks/detail/math/erfc.h"
 #include "ks/detail/math/exp.h"
 #include "ks/detail/math/expm1.h"
 #include "ks/detail/math/log.h"
 #include "ks/detail/math/log1p.h"
 #include "ks/detail/math/sigmoid.h"
+#include "ks/detail/math/sigmoid_slope.h"
 #include "ks/detail/math/sin.h"
 #include "ks/detail/math/softplus.h"
 #include "ks/detail/math/tanh.h"

@@ -3,7 +3,8 @@
 
 #include <cstdint>
 
-#define KS_FOR_EACH_FUNCTION(X) X(exp) X(expm1) X(log) X(log1p) X(erf) X(tanh) X(sigmoid) X(softplus) X(sin) X(cos)
+#define KS_FOR_EACH_FUNCTION(X) \
+  X(exp) X(expm1) X(log) X(log1p) X(erf) X(erfc) X(tanh) X(sigmoid) X(sigmoid_slope) X(softplus) X(sin) X(cos)
 
 namespace ks::test {
 

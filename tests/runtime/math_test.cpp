@@ -32,12 +32,12 @@ void check_accuracy(const std::vector<T>& inputs) {
     for (std::size_t k = 0; k < worst.size(); ++k) {
       INFO(function.name << " on " << function.versions[k].instruction_set << " at " << std::hexfloat
                          << worst[k].input);
-      CHECK(worst[k].error <= kPromisedUlp);
+      CHECK(worst[k].error <= promised_ulp(function.name));
     }
   }
 }
 
-TEMPLATE_TEST_CASE("maths functions are within 4 ulp over a sample", "[math]", float, double) {
+TEMPLATE_TEST_CASE("maths functions keep their promised accuracy over a sample", "[math]", float, double) {
   check_accuracy(sample_inputs<TestType>(40'000));
 }
 
@@ -48,10 +48,20 @@ TEMPLATE_TEST_CASE("maths functions handle special values", "[math]", float, dou
 TEMPLATE_TEST_CASE("maths functions are exact at zero and where they level off", "[math]", float, double) {
   using T = TestType;
   constexpr T kLargest = std::numeric_limits<T>::max();
-  const std::multimap<std::string, std::pair<T, T>> points = {
-      {"exp", {0, 1}},       {"exp", {-kLargest, 0}},  {"expm1", {-50, -1}},  {"cos", {0, 1}},
-      {"erf", {6, 1}},       {"erf", {-kLargest, -1}}, {"tanh", {20, 1}},     {"tanh", {-kLargest, -1}},
-      {"sigmoid", {0, 0.5}}, {"sigmoid", {50, 1}},     {"softplus", {50, 50}}};
+  const std::multimap<std::string, std::pair<T, T>> points = {{"exp", {0, 1}},
+                                                              {"exp", {-kLargest, 0}},
+                                                              {"expm1", {-50, -1}},
+                                                              {"cos", {0, 1}},
+                                                              {"erf", {6, 1}},
+                                                              {"erf", {-kLargest, -1}},
+                                                              {"tanh", {20, 1}},
+                                                              {"tanh", {-kLargest, -1}},
+                                                              {"erfc", {0, 1}},
+                                                              {"erfc", {-kLargest, 2}},
+                                                              {"sigmoid_slope", {0, 0.25}},
+                                                              {"sigmoid", {0, 0.5}},
+                                                              {"sigmoid", {50, 1}},
+                                                              {"softplus", {50, 50}}};
   for (const auto& function : math_functions<T>()) {
     for (auto [point, end] = points.equal_range(function.name); point != end; ++point) {
       for (const auto& version : function.versions) {
@@ -65,7 +75,7 @@ TEMPLATE_TEST_CASE("maths functions are exact at zero and where they level off",
   }
 }
 
-// An error well within 4 ulp could still turn a slope such as 1 - tanh^2 negative.
+// An error well within 4 ulp could still turn a program's 1 - tanh^2 negative.
 TEMPLATE_TEST_CASE("bounded maths functions never pass 1", "[math]", float, double) {
   using T = TestType;
   const std::set<std::string> bounded = {"erf", "tanh", "sigmoid", "sin", "cos"};

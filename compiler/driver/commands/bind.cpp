@@ -80,7 +80,7 @@ void write_library(const Bind& command, const Compilation& compilation) {
   CompileOptions options = command.options;
   options.includes = absolute_headers(options.includes);
   const auto generate = [&] {
-    Compiled compiled = compilation.to_cpp(Artifact::kHeader, codegen::kCppBehindC, options);
+    Compiled compiled = compilation.to_cpp(Artifact::kBinding, codegen::kCppBehindC, options);
     compiled.cpp = "#include \"ks/detail/binding.h\"\n" + compiled.cpp +
                    codegen::emit_c_binding(compilation.program(), compilation.entries().back(),
                                            {options.float_bits, options.machine != Machine::kCpu});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ks/detail/boundary.h"
+#include "ks/detail/scalar.h"
 #include "ks/view.h"
 
 namespace ks {
@@ -35,7 +36,7 @@ void copy_strided(T* target, const View<T, Rank>& to, const T* source, const Vie
     if constexpr (Axis + 1 < Rank) {
       copy_strided<Axis + 1>(target + k * target_step, to, source + k * source_step, from);
     } else {
-      target[k * target_step] = source[k * source_step];
+      target[k * target_step] = stored(source[k * source_step]);
     }
   }
 }

@@ -1,7 +1,8 @@
 """Checks the arguments of a call against their leaves, and converts those that are not yet a framework's arrays."""
 
 import numbers
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy
@@ -11,6 +12,7 @@ from ksc._operator import Operator
 from ksc._signature import Leaf
 
 _LISTS = (list, tuple)
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
 
 
 class Framework(Protocol):
@@ -23,6 +25,9 @@ class Framework(Protocol):
     bool_dtype: Any
 
     def default_float(self) -> Any: ...
+    def mixed_float(self, arrays: Iterable[Any]) -> Any:
+        """The dtype that these arrays of Floats are all cast to, if they differ and may."""
+
     def from_numpy(self, array: Any) -> Any: ...
     def cast(self, array: Any, dtype: Any) -> Any: ...
     def stack(self, arrays: list[Any]) -> Any: ...
@@ -49,17 +54,28 @@ def _is_array(value: Any) -> bool:
     return hasattr(value, "__array__") and not isinstance(value, float)
 
 
+def _is_masked(value: Any) -> bool:
+    if isinstance(value, _LISTS):
+        return any(type(item) is not float and _is_masked(item) for item in value)
+    return isinstance(value, numpy.ndarray) and hasattr(value, "mask")
+
+
 class Checker:
     """Serves one call. The first array of Floats decides their dtype."""
 
     def __init__(self, framework: Framework, leaves: Sequence[Leaf], values: Sequence[Any]) -> None:
         self.framework = framework
         self._place: tuple[object, str] | None = None  # The device of the first array with an axis, and its name.
-        for leaf, value in zip(leaves, values):
-            if leaf.is_float and (dtype := self._first_dtype(leaf, value)) is not None:
-                self.dtype, self._decider = dtype, leaf.name
-                return
+        self._adopted: dict[int, tuple[Any, Any]] = {}  # By identity, with the original, since adopting may copy.
+        floats = [(leaf.name, value) for leaf, value in zip(leaves, values) if leaf.is_float]
         self.dtype, self._decider = framework.default_float(), ""
+        for name, value in floats:
+            if (first := next(self._float_arrays(value, name), None)) is not None:
+                self.dtype, self._decider = first.dtype, name
+                break
+        mixed = framework.mixed_float(array for name, value in floats for array in self._float_arrays(value, name))
+        self._casts = mixed is not None
+        self.dtype = mixed if self._casts else self.dtype
 
     def check(self, leaf: Leaf, value: Any) -> Any:
         return self._check_levels(leaf, value, leaf.name, leaf.ranks) if leaf.axes else self._check_scalar(leaf, value)
@@ -69,28 +85,31 @@ class Checker:
         is_array = isinstance(value, (self.framework.array_type, list, tuple)) or _is_array(value)
         return self._check_array(leaf, value, leaf.name, None) if is_array else self._check_scalar(leaf, value)
 
-    def _first_dtype(self, leaf: Leaf, value: Any) -> Any:
-        if isinstance(value, self.framework.array_type) or _is_array(value):
-            dtype = self._adopt(value, leaf.name).dtype
-            return dtype if dtype in self.framework.float_bits else None
+    def _float_arrays(self, value: Any, name: str) -> Iterator[Any]:
+        is_array = isinstance(value, self.framework.array_type) or _is_array(value)
+        if is_array and (array := self._adopt(value, name)).dtype in self.framework.float_bits:
+            yield array
         for item in value if isinstance(value, _LISTS) else ():
-            if not isinstance(item, float) and (dtype := self._first_dtype(leaf, item)) is not None:
-                return dtype
-        return None
+            if not isinstance(item, float):
+                yield from self._float_arrays(item, name)
 
     def _adopt(self, value: Any, name: str) -> Any:
+        if _is_masked(value):
+            raise Error(f"`{name}` is a masked array; pass its `.filled(...)` or `.compressed()`")
         if isinstance(value, self.framework.array_type):
             return value
-        try:
-            return self.framework.from_numpy(numpy.asarray(value))
-        except (TypeError, ValueError, OverflowError) as cause:
-            raise Error(f"`{name}` is not a rectangular array of numbers: {cause}") from None
+        if id(value) not in self._adopted:
+            try:
+                self._adopted[id(value)] = value, self.framework.from_numpy(numpy.asarray(value))
+            except (TypeError, ValueError, OverflowError) as cause:
+                raise Error(f"`{name}` is not a rectangular array of numbers: {cause}") from None
+        return self._adopted[id(value)][1]
 
     def _check_scalar(self, leaf: Leaf, value: Any) -> Any:
         if leaf.scalar == "String":
-            if isinstance(value, str) and "\0" not in value:
+            if isinstance(value, str) and not _NOT_TEXT.search(value):
                 return value
-            raise Error(f"`{leaf.name}` must be a str without the character 0")
+            raise Error(f"`{leaf.name}` must be a str without the character 0 or a lone surrogate")
         if isinstance(value, self.framework.symbolic_numbers):
             return value
         if isinstance(value, numbers.Integral) and leaf.scalar != "Bool":
@@ -119,9 +138,10 @@ class Checker:
 
     def _check_array(self, leaf: Leaf, value: Any, name: str, rank: int | None) -> Any:
         framework = self.framework
-        if not isinstance(value, framework.array_type):
-            value = self._from_list(leaf, value, name) if isinstance(value, _LISTS) else self._adopt(value, name)
+        value = self._from_list(leaf, value, name) if isinstance(value, _LISTS) else self._adopt(value, name)
         if leaf.is_float:
+            if self._casts and value.dtype in framework.float_bits:
+                value = framework.cast(value, self.dtype)
             if value.dtype != self.dtype:
                 is_float = value.dtype in framework.float_bits
                 wanted = f"`{self._decider}` has {self.dtype}" if is_float else "must hold floats"

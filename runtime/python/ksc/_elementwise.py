@@ -1,6 +1,5 @@
 """Python functions of floats, as functions of tensors."""
 
-import contextlib
 import functools
 import inspect
 import itertools
@@ -12,8 +11,9 @@ from ksc._callee import Callee, framework_of
 from ksc._compiler import Options, Program
 from ksc._error import Error
 from ksc._operator import Operator
+from ksc._python_source import HasSource, PythonSource, UndefinedName
 from ksc._signature import Leaf, bind
-from ksc._translate import Translation, UndefinedName, translate
+from ksc._translate import Translation, translate
 
 
 def _mapped(function: str, is_vector: Sequence[bool]) -> str:
@@ -34,7 +34,7 @@ def _check_broadcast(leaves: Sequence[Leaf], values: Sequence[Any]) -> None:
                 raise Error(f"`{name}` has shape {shape}, which does not broadcast with `{earlier}` of shape {other}")
 
 
-class Elementwise(Callee):
+class Elementwise(Callee, HasSource):
     """What `elementwise` makes."""
 
     __module__ = "ksc"
@@ -42,18 +42,20 @@ class Elementwise(Callee):
     def __init__(self, function: Callable[..., float]) -> None:
         if not inspect.isfunction(function):
             raise Error(f"ksc.elementwise takes a function that is written in Python, not {function!r}")
-        super().__init__()
         functools.update_wrapper(self, function)
+        super().__init__()  # Afterwards, since the function may wrap another of these and have its attributes.
         self._function = function
-        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
+        self._source = PythonSource(function)
+        parameters = self._source.signature.parameters.values()
         self._names = [parameter.name for parameter in parameters]
         self._defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
         self._leaves = [Leaf(name, "Float", ()) for name in self._names]
         self._operators: dict[tuple[bool, ...], Operator] = {}
         self._translation: Translation | None = None
-        # A name may be defined between here and the first call.
-        with contextlib.suppress(UndefinedName):
-            self._translation = translate(function)
+        try:
+            self._translation = translate(self._source)
+        except UndefinedName:
+            self._source.forget_names()  # It may be defined by the first call.
 
     def _call(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
         values = bind(self._function.__name__, self._names, arguments, keywords, self._defaults)
@@ -77,7 +79,7 @@ class Elementwise(Callee):
         return framework.apply(operator, checker.dtype, values)[0]
 
     def _define(self, is_vector: tuple[bool, ...]) -> Operator:
-        translation = self._translation = self._translation or translate(self._function)
+        translation = self._translation = self._translation or translate(self._source)
         text = f"{translation.source}\n{_mapped(translation.name, is_vector)}"
         program = Program("<elementwise>", {"text": text, "imports": []}, Options())
         inputs = [Leaf(name, "Float", [1] * vector, k) for k, (name, vector) in enumerate(zip(self._names, is_vector))]

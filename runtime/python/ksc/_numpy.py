@@ -1,6 +1,6 @@
 """Calls with NumPy's arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy
@@ -23,6 +23,10 @@ def default_float() -> Any:
     return numpy.dtype("float64")
 
 
+def mixed_float(arrays: Iterable[Any]) -> Any:
+    return None
+
+
 def from_numpy(array: Any) -> Any:
     return array
 
@@ -40,7 +44,7 @@ def broadcast(arrays: list[Any]) -> Any:
 
 
 def find_obstacle(array: Any) -> str | None:
-    return "is a masked array" if type(array) is not array_type and hasattr(array, "mask") else None
+    return None
 
 
 def may_pass_as_scalar(array: Any) -> bool:

@@ -47,6 +47,7 @@ class Operator:
         self.size_formulas = size_formulas
         # All its tensors then have one shape, of any rank, and the compiled function sees them as vectors.
         self.is_elementwise = is_elementwise
+        self.gives_arrays = all(len(leaf.ranks) < 2 and leaf.scalar != "String" for leaf in outputs)
         self._kernels: dict[tuple[int | None, str], _native.Kernel] = {}
         self._derivatives: dict[tuple[Flags, Flags | None], Operator] = {}
 

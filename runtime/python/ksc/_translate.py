@@ -1,21 +1,25 @@
 """From a Python function of floats to Knossos.
 
 Every value is a Float: a truth is 1 or 0 wherever it is not a condition. A Python variable `x` is `x'`, which no
-Knossos word or name of ours can equal.
+Knossos word or name of ours can equal. Whatever depends on constants alone is computed here, by Python, so that it is
+rounded to the width of Float only once.
 """
 
 import ast
-import inspect
+import functools
 import numbers
-from collections.abc import Sequence
-from types import FunctionType
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ksc._error import Error
-from ksc._python_maths import COMPARISONS, FUNCTIONS, OPERATORS, literal
-from ksc._python_source import PythonSource, UndefinedName
+from ksc._python_maths import COMPARISONS, FUNCTIONS, OPERATORS, POWER, fold, literal
+from ksc._python_source import PythonSource
 
-__all__ = ["Translation", "UndefinedName", "translate"]
+# A constant, or Knossos that computes it.
+Number = float | str
+Truth = bool | str
+# The variables that surely have a value, and that value if it is a constant.
+Scope = dict[str, float | None]
 
 
 class Translation(NamedTuple):
@@ -23,40 +27,95 @@ class Translation(NamedTuple):
     source: str  # Defines the function and all that it calls.
 
 
-def translate(function: FunctionType) -> Translation:
+def translate(source: PythonSource) -> Translation:
     definitions = _Definitions()
-    return Translation(definitions.name_of(function), "\n".join(definitions.texts))
+    name, _ = definitions.specialise(source, [None] * len(source.signature.parameters))
+    return Translation(name, "\n".join(definitions.texts))
 
 
 class _Definitions:
     def __init__(self) -> None:
         self.texts: list[str] = []
-        self._names: dict[FunctionType, str] = {}
+        self._made: dict[tuple[PythonSource, str], tuple[str, float | None]] = {}
+        self._in_progress: list[PythonSource] = []
 
-    def name_of(self, function: FunctionType) -> str:
-        if function not in self._names:
-            name = self._names[function] = f"f{len(self._names)}"
-            self.texts.append(_Translator(PythonSource(function), self).definition(name))
-        return self._names[function]
+    def specialise(self, source: PythonSource, constants: list[float | None]) -> tuple[str, float | None]:
+        """The name of the function for these arguments, and its result if that is a constant."""
+        if source in self._in_progress:  # A recursion could have ever new constants.
+            constants = [None] * len(constants)
+        key = source, repr(constants)
+        if key not in self._made:
+            name = f"f{len(self._made)}"
+            self._made[key] = name, None
+            self._in_progress.append(source)
+            parameters, body = _Translator(source, self).function(constants)
+            self._in_progress.pop()
+            self.texts.append(_definition(name, parameters, body))
+            self._made[key] = name, _constant(body)
+        return self._made[key]
+
+
+def _text(number: Number) -> str:
+    return number if isinstance(number, str) else literal(number)
+
+
+def _constant(number: Number) -> float | None:
+    return None if isinstance(number, str) else number
+
+
+def _unknown(names: Iterable[str]) -> Scope:
+    return dict.fromkeys(names)
 
 
 def _variable(name: str) -> str:
     return name.encode("unicode_escape").decode() + "'"
 
 
-def _definition(name: str, parameters: Sequence[str], body: str) -> str:
+def _definition(name: str, parameters: Sequence[str], body: Number) -> str:
     declared = " ".join(f"({_variable(parameter)} : Float)" for parameter in parameters)
-    return f"(def {name} Float ({declared}) {body})"
+    return f"(def {name} Float ({declared}) {_text(body)})"
 
 
-def _let(bindings: Sequence[tuple[str, str]], body: str) -> str:
-    for pattern, value in reversed(bindings):
-        body = f"(let ({pattern} {value}) {body})"
+def _let(bindings: Sequence[tuple[str, Number]], body: Number) -> Number:
+    for pattern, value in reversed(bindings) if isinstance(body, str) else ():
+        body = f"(let ({pattern} {_text(value)}) {body})"
     return body
 
 
-def _instantiate(template: str, operands: Sequence[str]) -> str:
-    return _let([(f"({' '.join('ab'[: len(operands)])})", f"(tuple {' '.join(operands)})")], template)
+def _instantiate(template: str, operands: Sequence[Number]) -> Number:
+    return _let([(f"({' '.join('ab'[: len(operands)])})", f"(tuple {' '.join(map(_text, operands))})")], template)
+
+
+def _apply(function: Callable[..., Any], *operands: Number) -> Number:
+    if (
+        not any(isinstance(operand, str) for operand in operands)
+        and (folded := fold(function, list(operands))) is not None
+    ):
+        return folded
+    template = FUNCTIONS[function, len(operands)]
+    power = _constant(operands[-1]) if template == POWER else None
+    if power is not None and abs(power) < 2**31 and power == int(power):
+        return f"(pow {_text(operands[0])} {int(power)})"
+    return _instantiate(template, operands)
+
+
+def _compare(operator: ast.cmpop, a: Number, b: Number) -> Truth:
+    function, name = COMPARISONS[type(operator)]
+    return f"({name} {_text(a)} {_text(b)})" if isinstance(a, str) or isinstance(b, str) else bool(function(a, b))
+
+
+def _all_or_any(is_all: bool, truths: Iterable[Truth]) -> Truth:
+    """Like Python's, it stops at the first that decides it."""
+    undecided = []
+    for truth in truths:
+        if isinstance(truth, str):
+            undecided.append(truth)
+        elif truth != is_all:
+            return truth
+    if not undecided:
+        return is_all
+    form = "(if {1} {0} false)" if is_all else "(if {1} true {0})"
+    return functools.reduce(form.format, reversed(undecided))
 
 
 def _nodes(statements: Sequence[ast.stmt]) -> list[ast.AST]:
@@ -95,40 +154,46 @@ class _Translator:
     def __init__(self, source: PythonSource, definitions: _Definitions) -> None:
         self.source = source
         self.definitions = definitions
-        self.defined: set[str] = set()
+        self.scope: Scope = {}
 
-    def definition(self, name: str) -> str:
+    def function(self, constants: Sequence[float | None]) -> tuple[list[str], Number]:
+        """Its parameters and its body."""
         tree = self.source.tree
         if isinstance(tree, ast.AsyncFunctionDef):
             raise self._unsupported(tree)
         if variadic := tree.args.vararg or tree.args.kwarg:
             raise self.source.error(variadic, "each parameter must have a name of its own")
         parameters = [parameter.arg for parameter in (*tree.args.posonlyargs, *tree.args.args, *tree.args.kwonlyargs)]
-        self.defined = set(parameters)
+        self.scope = dict(zip(parameters, constants))
         body = self._number(tree.body) if isinstance(tree, ast.Lambda) else self._block(tree.body, None)
-        return _definition(name, parameters, body)
+        # Last, since tools that rewrite a function, as pytest does an `assert`, do so for what is refused anyway.
+        self.source.check_is_current()
+        return parameters, body
 
     def _unsupported(self, node: ast.AST) -> Error:
         text = ast.unparse(node).partition("\n")[0]
         return self.source.error(node, f"`{text}` is not supported in an elementwise function")
 
-    def _block(self, statements: Sequence[ast.stmt], ending: str | None) -> str:
+    def _block(self, statements: Sequence[ast.stmt], ending: str | None) -> Number:
         """Its value is what it returns, or `ending` if it runs to its end."""
-        bindings: list[tuple[str, str]] = []
+        bindings: list[tuple[str, Number]] = []
         for position, statement in enumerate(statements):
             match statement:
                 case ast.Return(value=ast.expr() as value):
                     return _let(bindings, self._number(value))
-                case ast.If() if _may_return(statement):
-                    rest = statements[position + 1 :]
-                    if rest and _ways_through([statement]) > 1:
-                        rest, ending = [], self._set_apart(rest, self.defined | _assigned([statement]), ending)
-                    return _let(bindings, self._branch(statement, rest, ending))
-                case ast.If():
-                    names = sorted(_assigned([statement]) | (_stored([statement]) & self.defined))
-                    variables = " ".join(map(_variable, names))
-                    bindings.append((f"({variables})", self._branch(statement, [], f"(tuple {variables})")))
-                    self.defined |= set(names)
+                case ast.If(test=test):
+                    condition, rest = self._truth(test), statements[position + 1 :]
+                    if not isinstance(condition, str):
+                        taken = statement.body if condition else statement.orelse
+                        return _let(bindings, self._block([*taken, *rest], ending))
+                    changed = _unknown(sorted(_assigned([statement]) | (_stored([statement]) & self.scope.keys())))
+                    if _may_return(statement):
+                        if rest and _ways_through([statement]) > 1:
+                            rest, ending = [], self._set_apart(rest, self.scope | changed, ending)
+                        return _let(bindings, self._branch(statement, condition, rest, ending))
+                    variables = " ".join(map(_variable, changed))
+                    bindings.append((f"({variables})", self._branch(statement, condition, [], f"(tuple {variables})")))
+                    self.scope |= changed
                 case ast.Assign(targets=targets, value=value):
                     bindings += self._assign(targets, value)
                 case ast.AnnAssign(target=target, value=value):
@@ -143,27 +208,28 @@ class _Translator:
             raise self.source.error(self.source.tree, "this function can end without returning a float")
         return _let(bindings, ending)
 
-    def _set_apart(self, statements: Sequence[ast.stmt], names: set[str], ending: str | None) -> str:
+    def _set_apart(self, statements: Sequence[ast.stmt], scope: Scope, ending: str | None) -> str:
         """A call of the statements as a function, since a copy on each path to them would grow exponentially."""
-        before, self.defined = self.defined, set(names)
+        names = sorted(scope)
+        before, self.scope = self.scope, scope
         body = self._block(statements, ending)
-        self.defined = before
+        self.scope = before
         name = f"rest{len(self.definitions.texts)}"
-        self.definitions.texts.append(_definition(name, sorted(names), body))
-        return f"({name} {' '.join(map(_variable, sorted(names)))})"
+        self.definitions.texts.append(_definition(name, names, body))
+        return f"({name} {' '.join(map(_variable, names))})"
 
-    def _branch(self, statement: ast.If, rest: Sequence[ast.stmt], ending: str | None) -> str:
-        condition, before = self._truth(statement.test), self.defined
+    def _branch(self, statement: ast.If, condition: str, rest: Sequence[ast.stmt], ending: str | None) -> str:
+        before = self.scope
         branches = []
         for branch in (statement.body, statement.orelse):
-            self.defined = set(before)
-            branches.append(self._block([*branch, *rest], ending))
-        self.defined = before
+            self.scope = dict(before)
+            branches.append(_text(self._block([*branch, *rest], ending)))
+        self.scope = before
         return f"(if {condition} {' '.join(branches)})"
 
-    def _assign(self, targets: Sequence[ast.expr], value: ast.expr) -> list[tuple[str, str]]:
-        values = value.elts if isinstance(value, ast.Tuple) else [value]
-        bindings = [(f"value{k}", self._number(each)) for k, each in enumerate(values)]
+    def _assign(self, targets: Sequence[ast.expr], value: ast.expr) -> list[tuple[str, Number]]:
+        values = list(map(self._number, value.elts if isinstance(value, ast.Tuple) else [value]))
+        bindings = [(f"value{k}", each) for k, each in enumerate(values)]
         for target in targets:
             names = target.elts if isinstance(target, ast.Tuple) else [target]
             if len(names) != len(values) or isinstance(target, ast.Tuple) != isinstance(value, ast.Tuple):
@@ -172,110 +238,83 @@ class _Translator:
                 if not isinstance(name, ast.Name):
                     raise self._unsupported(name)
                 bindings.append((_variable(name.id), f"value{k}"))
-                self.defined.add(name.id)
+                self.scope[name.id] = _constant(values[k])
         return bindings
 
-    def _constant(self, node: ast.expr) -> float | None:
-        match node:
-            case ast.Constant(value=value):
-                return self._as_float(value, node)
-            case ast.Name(id=name) if self.source.is_local(name):
-                return None
-            case ast.Name() | ast.Attribute():
-                return self._as_float(self.source.value_of(node), node)
-            case ast.UnaryOp(op=ast.USub(), operand=operand):
-                return None if (number := self._constant(operand)) is None else -number
-        return None
-
-    def _as_float(self, value: Any, node: ast.expr) -> float:
+    def _as_number(self, value: Any, node: ast.expr) -> float:
         if not isinstance(value, numbers.Real):
             raise self.source.error(node, f"this is of type {type(value).__name__}, but must be a float")
-        try:
-            return float(value)
-        except OverflowError:
-            raise self.source.error(node, "this is too large for a float") from None
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
 
-    def _number(self, node: ast.expr) -> str:
-        if (constant := self._constant(node)) is not None:
-            return literal(constant)
+    def _number(self, node: ast.expr) -> Number:
         match node:
-            case ast.Name(id=name) if name in self.defined:
-                return _variable(name)
-            case ast.Name(id=name):
+            case ast.Constant(value=value):
+                return self._as_number(value, node)
+            case ast.Name(id=name) if name in self.scope:
+                return _variable(name) if (constant := self.scope[name]) is None else constant
+            case ast.Name(id=name) if self.source.is_local(name):
                 raise self.source.error(node, f"`{name}` may have no value here")
-            case ast.UnaryOp(op=ast.UAdd(), operand=operand):
-                return self._number(operand)
-            case ast.UnaryOp(op=ast.USub(), operand=operand):
-                return f"(neg {self._number(operand)})"
+            case ast.Name() | ast.Attribute():
+                return self._as_number(self.source.value_of(node), node)
+            case ast.UnaryOp(op=operator, operand=operand) if type(operator) in OPERATORS:
+                return _apply(OPERATORS[type(operator)], self._number(operand))
             case ast.BinOp(left=left, op=operator, right=right) if type(operator) in OPERATORS:
-                return self._apply(OPERATORS[type(operator)], [left, right])
+                return _apply(OPERATORS[type(operator)], self._number(left), self._number(right))
             case ast.IfExp(test=test, body=then, orelse=otherwise):
-                return f"(if {self._truth(test)} {self._number(then)} {self._number(otherwise)})"
-            case ast.BoolOp(op=operator, values=[first, *others]):
+                if not isinstance(condition := self._truth(test), str):
+                    return self._number(then if condition else otherwise)
+                return f"(if {condition} {_text(self._number(then))} {_text(self._number(otherwise))})"
+            case ast.BoolOp(op=operator, values=[left, *others]):
+                first, is_and = self._number(left), isinstance(operator, ast.And)
+                if not isinstance(first, str) and bool(first) != is_and:
+                    return first
                 rest = self._number(ast.BoolOp(operator, others) if others[1:] else others[0])
-                branches = f"{rest} a" if isinstance(operator, ast.And) else f"a {rest}"
-                return _instantiate(f"(if (ne a 0.0) {branches})", [self._number(first)])
+                branches = f"{_text(rest)} a" if is_and else f"a {_text(rest)}"
+                return _instantiate(f"(if (ne a 0.0) {branches})", [first]) if isinstance(first, str) else rest
             case ast.Compare() | ast.UnaryOp(op=ast.Not()):
-                return f"(bool_to_float {self._truth(node)})"
+                return f"(bool_to_float {truth})" if isinstance(truth := self._truth(node), str) else truth
             case ast.Call():
                 return self._call(node)
         raise self._unsupported(node)
 
-    def _truth(self, node: ast.expr) -> str:
+    def _truth(self, node: ast.expr) -> Truth:
         match node:
             case ast.UnaryOp(op=ast.Not(), operand=operand):
-                return f"(not {self._truth(operand)})"
+                return f"(not {truth})" if isinstance(truth := self._truth(operand), str) else not truth
             case ast.BoolOp(op=operator, values=values):
-                return _all_or_any(isinstance(operator, ast.And), [self._truth(value) for value in values])
+                return _all_or_any(isinstance(operator, ast.And), map(self._truth, values))
             case ast.Compare(left=left, ops=operators, comparators=others):
                 if not all(type(operator) in COMPARISONS for operator in operators):
                     raise self._unsupported(node)
                 sides = [self._number(side) for side in (left, *others)]
-                pairs = zip(operators, sides, sides[1:])
-                return _all_or_any(True, [f"({COMPARISONS[type(operator)]} {a} {b})" for operator, a, b in pairs])
-        return f"(ne {self._number(node)} 0.0)"
+                return _all_or_any(True, map(_compare, operators, sides, sides[1:]))
+        return _compare(ast.NotEq(), self._number(node), 0)
 
-    def _apply(self, template: str, operands: Sequence[ast.expr]) -> str:
-        power = self._constant(operands[1]) if template == OPERATORS[ast.Pow] else None
-        if power is not None and power.is_integer() and abs(power) < 2**31:
-            return f"(pow {self._number(operands[0])} {int(power)})"
-        return _instantiate(template, [self._number(operand) for operand in operands])
-
-    def _call(self, call: ast.Call) -> str:
+    def _call(self, call: ast.Call) -> Number:
         name = call.func
         if not isinstance(name, ast.Name | ast.Attribute) or (
             isinstance(name, ast.Name) and self.source.is_local(name.id)
         ):
             raise self._unsupported(call)
-        callee = self.source.function if self.source.is_own_name(name) else self.source.value_of(name)
-        if any(callee is each for each in (min, max)) and len(call.args) > 2 and not call.keywords:
-            rest = ast.copy_location(ast.Call(name, call.args[1:], []), call)
-            return self._apply(FUNCTIONS[callee, 2], [call.args[0], rest])
-        for (known, count), template in FUNCTIONS.items():
-            if callee is known and count == len(call.args) and not call.keywords:
-                return self._apply(template, call.args)
+        callee = self.source.callee(name)
+        if isinstance(callee, PythonSource):
+            return self._call_python(call, callee)
+        for known, count in FUNCTIONS if not call.keywords else ():
+            if callee is known and count == len(call.args):
+                return _apply(known, *map(self._number, call.args))
+            if callee is known and known in (min, max) and len(call.args) > count:
+                return functools.reduce(functools.partial(_apply, known), map(self._number, call.args))
+        raise self._unsupported(call)
 
-        callee = getattr(callee, "_function", callee)  # That of an Elementwise.
-        if not inspect.isfunction(callee):
-            raise self._unsupported(call)
-        signature = inspect.signature(callee, follow_wrapped=False)
+    def _call_python(self, call: ast.Call, callee: PythonSource) -> Number:
         try:
-            bound = signature.bind(*call.args, **{str(word.arg): word.value for word in call.keywords})
+            bound = callee.signature.bind(*call.args, **{str(word.arg): word.value for word in call.keywords})
         except TypeError as cause:
             raise self.source.error(call, str(cause)) from None
-        translated = self.definitions.name_of(callee)
         bound.apply_defaults()
         operands = [
-            self._number(value) if isinstance(value, ast.expr) else literal(self._as_float(value, call))
+            self._number(value) if isinstance(value, ast.expr) else self._as_number(value, call)
             for value in bound.arguments.values()
         ]
-        return f"({translated} {' '.join(operands)})"
-
-
-def _all_or_any(is_all: bool, truths: Sequence[str]) -> str:
-    """Like Python's, it stops at the first that decides it."""
-    first, *others = truths
-    if not others:
-        return first
-    rest = _all_or_any(is_all, others)
-    return f"(if {first} {rest} false)" if is_all else f"(if {first} true {rest})"
+        name, constant = self.definitions.specialise(callee, list(map(_constant, operands)))
+        return f"({name} {' '.join(map(_text, operands))})" if constant is None else constant

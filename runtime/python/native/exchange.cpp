@@ -94,7 +94,8 @@ std::unique_ptr<Borrowed> Exchange::borrow(nb::handle value) const {
   if (api_ != nullptr) {
     if (api_->view_of_python(value.ptr(), &tensor) != 0) throw nb::python_error();
   } else {
-    const auto& array = borrowed->array = nb::cast<nb::ndarray<nb::ro>>(value, false);
+    auto& array = borrowed->array;
+    if (!nb::try_cast(value, array, false)) throw Refusal("an argument does not lend its memory through DLPack");
     tensor = {const_cast<void*>(array.data()),
               {static_cast<DLDeviceType>(array.device_type()), array.device_id()},
               static_cast<int>(array.ndim()),

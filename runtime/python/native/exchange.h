@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "failure.h"
 #include "ks/c.h"
 
 namespace ksc::python {

@@ -86,6 +86,23 @@ Kernel::Kernel(const std::string& path, std::string inputs, std::string outputs,
   last_error_ = symbol<const char*()>(library, "ksc_last_error");
   release_memory_ = symbol<void()>(library, "ksc_release_memory");
   *symbol<decltype(&run_chunks)>(library, "ksc_run_chunks") = run_chunks;
+  *symbol<decltype(&stop_if_interrupted)>(library, "ksc_stop_if_interrupted") = stop_if_interrupted;
+  interrupt_flag_ = static_cast<InterruptFlag*>(dlsym(library, "ksc_interrupt_flag"));
+}
+
+// Python's handler runs once the function has stopped. If it raises nothing, the function starts again.
+void Kernel::run(void* const* slots, void* stream) const {
+  for (;;) {
+    {
+      const nb::gil_scoped_release released;
+      const InterruptWatch watch(interrupt_flag_);
+      const ks_status status = call_(slots, stream);
+      if (status == KS_OK) return;
+      if (status == KS_INVALID_ARGUMENT) throw Refusal(last_error_());
+      if (!watch.has_fired()) throw Failure(last_error_());
+    }
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
 }
 
 nb::list Kernel::call(const Exchange& exchange, nb::handle arguments, std::uintptr_t stream) const {
@@ -99,12 +116,7 @@ nb::list Kernel::call(const Exchange& exchange, nb::handle arguments, std::uintp
     pointers[k] = k < inputs_.size() ? slots[k].place : &slots[k].place;
   }
 
-  {
-    const nb::gil_scoped_release released;
-    const ks_status status = call_(pointers.data(), reinterpret_cast<void*>(stream));
-    if (status == KS_INVALID_ARGUMENT) throw Refusal(last_error_());
-    if (status != KS_OK) throw Failure(last_error_());
-  }
+  run(pointers.data(), reinterpret_cast<void*>(stream));
 
   Slot* const outputs = slots.data() + inputs_.size();
   for (std::size_t k = 0; k < outputs_.size(); ++k) {

@@ -1,21 +1,11 @@
 #pragma once
 
-#include <stdexcept>
 #include <string>
 
 #include "exchange.h"
+#include "interrupts.h"
 
 namespace ksc::python {
-
-// A status other than KS_OK, or a library that does not load.
-struct Failure : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// The arguments are not fit to pass as they are, and the function has not run.
-struct Refusal : Failure {
-  using Failure::Failure;
-};
 
 // One compiled function, in a library that `ksc bind` wrote. The library is never unloaded, since results outlive it.
 class Kernel {
@@ -28,12 +18,15 @@ class Kernel {
   void release_memory() const { release_memory_(); }
 
  private:
+  void run(void* const* slots, void* stream) const;
+
   std::string inputs_;
   std::string outputs_;
   bool is_elementwise_;
   ks_status (*call_)(void* const* slots, void* stream);
   const char* (*last_error_)();
   void (*release_memory_)();
+  InterruptFlag* interrupt_flag_;  // Null if the function has no loop that could be long.
 };
 
 }  // namespace ksc::python

@@ -17,4 +17,6 @@ NB_MODULE(_native, module) {
       .def("call", &Kernel::call)
       .def("release_memory", &Kernel::release_memory);
   module.def("use_openmp_of", use_openmp_of);
+  watch_for_forks();
+  set_main_thread(nb::cast<std::uintptr_t>(nb::module_::import_("threading").attr("main_thread")().attr("ident")));
 }

@@ -1,11 +1,18 @@
 #include "threads.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
 
 #include <atomic>
 #include <exception>
+#include <fstream>
 #include <mutex>
+#include <sstream>
+#include <string_view>
+#include <utility>
+
+#include "interrupts.h"
 
 namespace ksc::python {
 namespace {
@@ -18,13 +25,32 @@ struct OpenMp {
 };
 
 std::atomic<const OpenMp*> current_runtime = nullptr;
-// A runtime's threads do not survive a fork, and it would wait for them for ever.
+// Threads do not survive a fork, and GCC's runtime would wait for them for ever.
 bool is_forked = false;
 
 template <class Function>
 bool find(void* library, const char* name, Function*& function) {
   function = reinterpret_cast<Function*>(dlsym(library, name));
   return function != nullptr;
+}
+
+// Linux marks a process from its fork until its exec.
+bool is_a_fork() {
+  constexpr unsigned kForkedWithoutExec = 0x40;
+  std::string status;
+  std::getline(std::ifstream("/proc/self/stat"), status, '\0');
+  std::istringstream fields(status.substr(status.rfind(')') + 1));
+  std::string skipped;
+  unsigned flags = 0;
+  fields >> skipped >> skipped >> skipped >> skipped >> skipped >> skipped >> flags;
+  return (flags & kForkedWithoutExec) != 0;
+}
+
+bool has_loaded_openmp() {
+  const auto is_openmp = [](dl_phdr_info* library, std::size_t, void*) {
+    return std::string_view(library->dlpi_name).find("libgomp") != std::string_view::npos ? 1 : 0;
+  };
+  return dl_iterate_phdr(is_openmp, nullptr) != 0;
 }
 
 struct Region {
@@ -34,6 +60,7 @@ struct Region {
   void (*run)(const void*, std::int64_t);
   const void* body;
 
+  bool is_watched = is_interruptible;
   std::atomic<std::int64_t> next_chunk = 0;
   std::mutex failure_lock{};
   std::exception_ptr failure{};
@@ -51,14 +78,17 @@ struct Region {
   }
 
   void attempt(std::int64_t chunk) {
+    const bool outer = std::exchange(is_interruptible, is_watched);
     try {
       run(body, chunk);
     } catch (...) {
       const std::lock_guard guard(failure_lock);
-      if (chunk > failed_chunk) return;
-      failed_chunk = chunk;
-      failure = std::current_exception();
+      if (chunk < failed_chunk) {
+        failed_chunk = chunk;
+        failure = std::current_exception();
+      }
     }
+    is_interruptible = outer;
   }
 };
 
@@ -72,9 +102,13 @@ bool use_openmp_of(const std::string& library) {
       !find(handle, "omp_get_num_threads", runtime.thread_count))
     return false;
   // The one that it replaces is kept, since another thread may be using it.
-  if (current_runtime.exchange(new OpenMp(runtime)) == nullptr)
-    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+  current_runtime = new OpenMp(runtime);
   return true;
+}
+
+void watch_for_forks() {
+  is_forked = has_loaded_openmp() && is_a_fork();
+  pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
 }
 
 void run_chunks(std::int64_t chunks, bool is_uneven, void (*run)(const void*, std::int64_t), const void* body) {

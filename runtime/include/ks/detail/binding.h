@@ -11,6 +11,8 @@
 
 // The package supplies the threads, so that the library needs no OpenMP runtime beside PyTorch's.
 #define KS_HOST_THREADS
+#define KS_INTERRUPTIBLE
+#include "ks/detail/interrupt.h"
 
 namespace ks::detail {
 

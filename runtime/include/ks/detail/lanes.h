@@ -28,6 +28,19 @@ KS_INLINE T first_lane_of(simd<T, N> values, mask<N> lanes) {
   return values[first_lane(lanes) % N];
 }
 
+// FMA gives the exact remainder of a quotient that a T holds. Rounded, that quotient is right or one too large.
+template <class T, int N>
+simd<T, N> fmod(simd<T, N> x, simd<T, N> y) {
+#ifdef KS_FMA
+  using V = simd<T, N>;
+  const V a = abs(x), b = abs(y), quotient = floor(a / b);
+  const V rest = fma(-quotient, b, a);
+  if (all((quotient < V(T(1ull << native::kMantissaBits<T>))) & (rest == rest)))
+    return native::or_sign(select(rest < V(0), rest + b, abs(rest)), x);
+#endif
+  return map_lanes([](T dividend, T divisor) { return fmod(dividend, divisor); }, x, y);
+}
+
 // Repeated squaring would lose up to half an ulp for each factor, so each square keeps its rounding error beside it.
 template <class T, int N>
 simd<T, N> pow_int(simd<T, N> base, Int exponent) {

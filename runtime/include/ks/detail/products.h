@@ -8,6 +8,7 @@
 #pragma once
 
 #include "ks/detail/array.h"
+#include "ks/detail/interrupt.h"
 #include "ks/detail/products/kernels.h"
 #include "ks/detail/products/pack.h"
 #include "ks/detail/threads.h"
@@ -31,6 +32,7 @@ void add_slab(Product<T> p) {
   const bool packs_right =
       p.right.column_stride != 1 ||
       (p.rows >= kFewestRowsToPack && p.inner * abs(p.right.row_stride) * Int{sizeof(T)} > kSlabBytes);
+  check_interrupt();
   ArenaScope arena;
   if (packs_left) {
     const Int stride = (pieces_of(p.inner, kPanelWidth<T>) | 1) * kPanelWidth<T>;

@@ -32,6 +32,13 @@ KS_HOST_DEVICE constexpr bool in_range(Int index, Int size) {
   return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(size);
 }
 
+// An element of a tensor. Any byte but zero is true, as it is for NumPy, PyTorch and C.
+KS_HOST_DEVICE inline bool stored(const bool& element) { return reinterpret_cast<const unsigned char&>(element) != 0; }
+template <class T>
+KS_HOST_DEVICE const T& stored(const T& element) {
+  return element;
+}
+
 // clang-format off
 template <Real T> KS_HOST_DEVICE T min(T a, T b) { return b < a || __builtin_isnan(b) ? b : a; }
 template <Real T> KS_HOST_DEVICE T max(T a, T b) { return b > a || __builtin_isnan(b) ? b : a; }
@@ -54,6 +61,8 @@ KS_FROM_LIBM(erf, erf) KS_FROM_LIBM(erfc, erfc)
 
 KS_HOST_DEVICE inline float atan2(float y, float x) { return __builtin_atan2f(y, x); }
 KS_HOST_DEVICE inline double atan2(double y, double x) { return __builtin_atan2(y, x); }
+KS_HOST_DEVICE inline float fmod(float x, float y) { return __builtin_fmodf(x, y); }
+KS_HOST_DEVICE inline double fmod(double x, double y) { return __builtin_fmod(x, y); }
 KS_HOST_DEVICE inline float pow(float x, float y) { return __builtin_powf(x, y); }
 KS_HOST_DEVICE inline double pow(double x, double y) { return __builtin_pow(x, y); }
 // clang-format on
@@ -62,6 +71,12 @@ template <Real T>
 KS_HOST_DEVICE T sigmoid(T x) {
   const T small = exp(-abs(x));
   return (x < 0 ? small : T(1)) / (1 + small);
+}
+
+template <Real T>
+KS_HOST_DEVICE T sigmoid_slope(T x) {
+  const T small = exp(-abs(x));
+  return small / (1 + small * (2 + small));
 }
 
 template <Real T>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <exception>
 
 #include "ks/detail/failure.h"
@@ -7,6 +9,9 @@
 namespace ks::detail {
 
 #if defined(_OPENMP) && !defined(KS_HOST_THREADS)
+// Threads do not survive a fork, and GCC's OpenMP would wait for them for ever.
+inline bool is_forked = pthread_atfork(nullptr, nullptr, [] { is_forked = true; }) != 0;
+
 // An exception may not leave a parallel region. Of several, the earliest chunk's is thrown after it.
 [[gnu::noinline]] inline void run_chunks(Int chunks, bool is_uneven, void (*run)(const void*, Int), const void* body) {
   std::exception_ptr failure;
@@ -22,7 +27,9 @@ namespace ks::detail {
       }
     }
   };
-  if (is_uneven) {
+  if (is_forked) {
+    for (Int chunk = 0; chunk < chunks; ++chunk) run(body, chunk);
+  } else if (is_uneven) {
 #pragma omp parallel for schedule(dynamic)
     for (Int chunk = 0; chunk < chunks; ++chunk) attempt(chunk);
   } else {

@@ -1,52 +1,32 @@
 """Makes an operator differentiable. A derivative is an operator too, so this works to any order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch._C import _are_functorch_transforms_active, _get_tracing_state, _has_storage, _len_torch_dispatch_stack
-from torch.autograd import forward_ad
+from torch.autograd.forward_ad import unpack_dual
 
-from ksc._error import Error
 from ksc._operator import Flags, Operator
 from ksc._ragged import Layout, atoms_like, atoms_of, from_atoms, layout_of
-from ksc._torch.execute import device_of, execute
+from ksc._torch import custom_op
+from ksc._torch.batching import map_batch
+from ksc._torch.execute import device_of, execute, tensors_among
+from ksc._torch.route import Route, route_of
 
 Tensor = torch.Tensor
-PLAIN_TYPES = (Tensor, torch.nn.Parameter)
-
-
-def is_intercepted() -> bool:
-    return bool(_len_torch_dispatch_stack() or _get_tracing_state())
+# From atoms to the values of the results.
+Run = Callable[[Sequence[Any]], list[Any]]
 
 
 def apply(operator: Operator, dtype: Any, values: list[Any]) -> list[Any]:
-    atoms = atoms_of(values)
-    if _are_functorch_transforms_active():
-        function = _Transformable
-    elif forward_ad._current_level >= 0 or (torch.is_grad_enabled() and torch._C._any_requires_grad(*atoms)):
-        function = _Differentiable
-    else:
-        return _run(operator, dtype, values, atoms)
-    call = _Call(operator, dtype, layout_of(values))
-    results = function.apply(call, *atoms)
-    return from_atoms(call.results, iter(results))
+    return Call(operator, dtype, layout_of(values)).apply(atoms_of(values))
 
 
-def _run(operator: Operator, dtype: Any, values: list[Any], atoms: Sequence[Any]) -> list[Any]:
-    is_direct = not is_intercepted()
-    for atom in atoms:
-        if isinstance(atom, Tensor) and (type(atom) not in PLAIN_TYPES or not _has_storage(atom)):
-            is_direct = False
-    if is_direct:
-        return execute(operator, dtype, values)
-
-    from ksc._torch import custom_op
-
-    return custom_op.dispatch(operator, dtype, values)
+def has_tangent(tensors: Sequence[Any]) -> bool:
+    return any(unpack_dual(tensor).tangent is not None for tensor in tensors)
 
 
-class _Call:
+class Call:
     """What a call has besides its atoms."""
 
     def __init__(self, operator: Operator, dtype: Any, arguments: Layout) -> None:
@@ -55,13 +35,50 @@ class _Call:
         self.arguments = arguments
         self.results: Layout = ()
 
-    def run(self, atoms: Sequence[Any]) -> tuple[Any, ...]:
-        results = _run(self.operator, self.dtype, from_atoms(self.arguments, iter(atoms)), atoms)
+    def with_dtype(self, dtype: Any) -> "Call":
+        return Call(self.operator, dtype, self.arguments)
+
+    def apply(self, atoms: Sequence[Any]) -> list[Any]:
+        tensors = tensors_among(atoms)
+        route = route_of(tensors)
+        if route == Route.LAZY:
+            return self.apply([atom.clone() if isinstance(atom, Tensor) else atom for atom in atoms])
+        if route == Route.TRANSFORMED:
+            return self.transform(atoms)
+        # A mode of __torch_function__ sees each call whose results an operator is sure to be able to give.
+        if route == Route.DISPATCHED or (torch.overrides.has_torch_function(tensors) and self.operator.gives_arrays):
+            return custom_op.dispatch(self, atoms)
+        return self.record(self.execute, atoms)
+
+    def execute(self, atoms: Sequence[Any]) -> list[Any]:
+        return execute(self.operator, self.dtype, from_atoms(self.arguments, iter(atoms)))
+
+    def record(self, run: Run, atoms: Sequence[Any]) -> list[Any]:
+        """Runs it, and tells autograd if either mode needs to know."""
+        tensors = tensors_among(atoms)
+        if not (torch.is_grad_enabled() and any(each.requires_grad for each in tensors)) and not has_tangent(tensors):
+            return run(atoms)
+        return self._results_of(_Differentiable.apply(self, run, *atoms))
+
+    def transform(self, atoms: Sequence[Any]) -> list[Any]:
+        """Applies it under torch.func."""
+        try:
+            return self._results_of(_Transformable.apply(self, self.apply, *atoms))
+        except RuntimeError as error:
+            # That transform takes no autograd.Function, and has a rule of its own for any operator.
+            if "Functionalize rule" not in str(error):
+                raise
+        return custom_op.dispatch(self, atoms, is_functionalized=True)
+
+    def map_batch(self, size: int, axes: Sequence[int | None], atoms: Sequence[Any]) -> list[Any]:
+        return map_batch(self.operator, lambda sample: self.with_dtype(self.dtype).apply(sample), size, axes, atoms)
+
+    def take_apart(self, results: list[Any]) -> tuple[Any, ...]:
         self.results = layout_of(results)
         return tuple(atoms_of(results))
 
-    def apply(self, atoms: Sequence[Any]) -> list[Any]:
-        return apply(self.operator, self.dtype, from_atoms(self.arguments, iter(atoms)))
+    def _results_of(self, atoms: Sequence[Any]) -> list[Any]:
+        return from_atoms(self.results, iter(atoms))
 
     def varying_parameters(self, is_active: Sequence[bool]) -> Flags:
         varies = [False] * self.operator.parameter_count
@@ -71,11 +88,10 @@ class _Call:
         return tuple(varies)
 
 
-def _remember(ctx: Any, call: _Call, atoms: Sequence[Any], results: Sequence[Any], for_forward: bool) -> None:
+def _remember(ctx: Any, call: Call, atoms: Sequence[Any], results: Sequence[Any]) -> None:
     tensors = [atom if isinstance(atom, Tensor) else None for atom in atoms]
     ctx.save_for_backward(*tensors)
-    if for_forward:
-        ctx.save_for_forward(*tensors)
+    ctx.save_for_forward(*tensors)
     ctx.set_materialize_grads(False)
     ctx.call = call
     ctx.constants = [None if isinstance(atom, Tensor) else atom for atom in atoms]
@@ -87,7 +103,7 @@ def _saved_atoms(ctx: Any) -> list[Any]:
 
 
 def _backward(ctx: Any, *tangents: Any) -> tuple[Any, ...]:
-    call: _Call = ctx.call
+    call: Call = ctx.call
     operator = call.operator
     saved = _saved_atoms(ctx)
     values = from_atoms(call.arguments, iter(saved))
@@ -101,17 +117,17 @@ def _backward(ctx: Any, *tangents: Any) -> tuple[Any, ...]:
             values += from_atoms((rows,), filled)
 
     gradients: list[Any] = [None] * len(operator.inputs)
-    varies = call.varying_parameters(ctx.needs_input_grad[1:])
+    varies = call.varying_parameters(ctx.needs_input_grad[2:])
     if any(is_used) and any(varies):
         results = apply(operator.reverse(varies, tuple(is_used)), call.dtype, values)
         for k, result in zip(operator.varying_inputs(varies), results):
             gradients[k] = result
-    needed = zip(atoms_like(call.arguments, gradients), ctx.needs_input_grad[1:])
-    return None, *[gradient if is_needed else None for gradient, is_needed in needed]
+    needed = zip(atoms_like(call.arguments, gradients), ctx.needs_input_grad[2:])
+    return None, None, *[gradient if is_needed else None for gradient, is_needed in needed]
 
 
-def _jvp(ctx: Any, _: None, *tangents: Any) -> tuple[Any, ...]:
-    call: _Call = ctx.call
+def _jvp(ctx: Any, _call: None, _run: None, *tangents: Any) -> tuple[Any, ...]:
+    call: Call = ctx.call
     operator = call.operator
     varies = call.varying_parameters([tangent is not None for tangent in tangents])
     atoms = _saved_atoms(ctx)
@@ -134,9 +150,9 @@ def _zeros(shape: Sequence[int], dtype: Any, beside: Sequence[Any]) -> Any:
 
 class _Differentiable(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, call: _Call, *atoms: Any) -> tuple[Any, ...]:
-        results = call.run(atoms)
-        _remember(ctx, call, atoms, results, for_forward=forward_ad._current_level >= 0)
+    def forward(ctx: Any, call: Call, run: Run, *atoms: Any) -> tuple[Any, ...]:
+        results = call.take_apart(run(atoms))
+        _remember(ctx, call, atoms, results)
         return results
 
     backward = staticmethod(_backward)
@@ -147,46 +163,17 @@ class _Transformable(torch.autograd.Function):
     """The form that torch.func needs, which is much slower to call."""
 
     @staticmethod
-    def forward(call: _Call, *atoms: Any) -> tuple[Any, ...]:
-        return call.run(atoms)
+    def forward(call: Call, run: Run, *atoms: Any) -> tuple[Any, ...]:
+        return call.take_apart(run(atoms))
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: tuple[Any, ...]) -> None:
-        _remember(ctx, inputs[0], inputs[1:], output, for_forward=True)
+        _remember(ctx, inputs[0], inputs[2:], output)
 
     backward = staticmethod(_backward)
     jvp = staticmethod(_jvp)
 
     @staticmethod
-    def vmap(info: Any, in_dims: tuple[int | None, ...], call: _Call, *atoms: Any) -> tuple[Any, Any]:
-        results = _map_batch(call, info.batch_size, in_dims[1:], atoms)
-        call.results = layout_of(results)
-        batched = tuple(atoms_of(results))
+    def vmap(info: Any, in_dims: tuple[int | None, ...], call: Call, _: Run, *atoms: Any) -> tuple[Any, Any]:
+        batched = call.take_apart(call.map_batch(info.batch_size, in_dims[2:], atoms))
         return batched, tuple(0 if isinstance(atom, Tensor) else None for atom in batched)
-
-
-def _map_batch(call: _Call, size: int, axes: Sequence[int | None], atoms: Sequence[Any]) -> list[Any]:
-    """The results have the batch on their first axis."""
-    operator = call.operator
-    has_batched_scalars = any(axis is not None and not leaf.axes for leaf, axis in zip(operator.inputs, axes))
-    if operator.is_elementwise and not has_batched_scalars and all(leaf.axes for leaf in operator.outputs):
-        return call.apply(
-            [
-                atom if not leaf.axes else atom.expand(size, *atom.shape) if axis is None else atom.movedim(axis, 0)
-                for leaf, atom, axis in zip(operator.inputs, atoms, axes)
-            ]
-        )
-
-    if size == 0:
-        raise Error(f"vmap cannot find the sizes of `{operator.name}`'s result from an empty batch")
-    columns = [[atom] * size if axis is None else atom.unbind(axis) for atom, axis in zip(atoms, axes)]
-    samples = [call.apply(sample) for sample in zip(*columns)]
-    layout = layout_of(samples[0])
-    results = list(zip(*map(atoms_of, samples)))
-    if any(layout_of(sample) != layout for sample in samples) or not all(map(_are_alike, results)):
-        raise Error(f"vmap needs the results of `{operator.name}` to have the same sizes across the batch")
-    return from_atoms(layout, (torch.stack(each) if isinstance(each[0], Tensor) else each[0] for each in results))
-
-
-def _are_alike(atoms: Sequence[Any]) -> bool:
-    return all(atom.shape == atoms[0].shape if isinstance(atom, Tensor) else atom == atoms[0] for atom in atoms)

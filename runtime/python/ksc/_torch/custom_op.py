@@ -1,74 +1,47 @@
-"""Shows an operator to PyTorch's dispatcher, for tracers and for tensors that have no memory of their own."""
+"""A call as an operator of PyTorch's dispatcher.
+
+It has a rule for each layer of the dispatcher, so a graph that a tracer has made behaves as the call does. Autograd
+has a kernel of our own, since `torch.library.register_autograd` would drop the tangents of forward mode.
+"""
 
 import functools
 import hashlib
-import operator as python
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import torch
+from torch import DispatchKey
 
 from ksc._error import Error
-from ksc._operator import Operator
-from ksc._ragged import Layout, atoms_of, from_atoms, layout_of
-from ksc._torch.execute import device_of, dtype_of, execute
+from ksc._ragged import from_atoms, layout_of
+from ksc._torch.execute import autocast_dtype, device_of, dtype_of, tensors_among
+from ksc._torch.route import LIBRARY, TRANSFORMS_KEY
+from ksc._torch.shapes import result_shapes
 
-_LIBRARY = torch.library.Library("ksc", "FRAGMENT")
+if TYPE_CHECKING:
+    from ksc._torch.autograd import Call
 
 _SCHEMA_TYPES = [(torch.Tensor, "Tensor"), (bool, "bool"), (int | torch.SymInt, "SymInt"), (str, "str")]
+_MOST_PARAMETERS = 64  # Of a schema. With more atoms, the tensors go in one list.
+
+_defined: dict[tuple[object, ...], "_CustomOp"] = {}
 
 
-def _truncated_quotient(a: Any, b: Any) -> Any:
-    return None if b == 0 else abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+def dispatch(call: "Call", atoms: Sequence[Any], is_functionalized: bool = False) -> list[Any]:
+    if not call.operator.outputs:
+        return []
+    types = tuple(next((name for kind, name in _SCHEMA_TYPES if isinstance(atom, kind)), "Scalar") for atom in atoms)
+    variant = call.dtype, call.arguments, types, is_functionalized
+    key = call.operator, *variant
+    if key not in _defined:
+        _defined[key] = _CustomOp(_unused_name(call, variant), call, types, is_functionalized)
+    return _defined[key].run(_defined[key].op, atoms)
 
 
-_SIZE_OPERATIONS: dict[str, Callable[..., Any]] = {
-    "add": python.add,
-    "sub": python.sub,
-    "mul": python.mul,
-    "neg": python.neg,
-    "div": _truncated_quotient,
-    "min": torch.sym_min,
-    "max": torch.sym_max,
-    "lt": python.lt,
-    "le": python.le,
-    "eq": python.eq,
-    "ne": python.ne,
-    "select": lambda condition, a, b: a if condition else b,
-}
-
-
-def _evaluate(formula: Any, values: list[Any]) -> Any:
-    """A size, which may be symbolic, or None if it depends on more than the sizes and numbers among the values."""
-    if not isinstance(formula, list):
-        return formula
-    name, *operands = formula
-    if name in ("size", "parameter"):
-        value = values[operands[0]]
-        if name == "parameter":
-            return None if isinstance(value, torch.Tensor) else value
-        return None if type(value) is tuple else value.shape[operands[1]]
-    operands = [_evaluate(operand, values) for operand in operands]
-    is_known = name in _SIZE_OPERATIONS and all(operand is not None for operand in operands)
-    return _SIZE_OPERATIONS[name](*operands) if is_known else None
-
-
-def _result_shapes(operator: Operator, values: list[Any]) -> list[Any]:
-    if operator.is_elementwise:
-        shapes = [value.shape for leaf, value in zip(operator.inputs, values) if leaf.axes]
-        return [shapes[0] if leaf.axes else () for leaf in operator.outputs]
-
-    def size(formula: Any) -> Any:
-        known = _evaluate(formula, values)
-        # A negative size is an error when the function runs.
-        return torch.library.get_ctx().new_dynamic_size() if known is None else torch.sym_max(known, 0)
-
-    return [[size(formula) for formula in axes] for axes in operator.size_formulas()]
-
-
-def _unused_name(operator: Operator, *variant: object) -> str:
-    """The same in each process, since PyTorch caches compiled graphs by the names in them."""
+def _unused_name(call: "Call", variant: object) -> str:
+    """The same in each process for the same program, since PyTorch caches compiled graphs by the names in them."""
+    operator = call.operator
     digest = hashlib.sha256(repr((operator.program.identity(), operator.request, variant)).encode()).hexdigest()
     name = "_".join(["call", *re.findall("[A-Za-z0-9]+", operator.name), digest[:12]])
     while hasattr(torch.ops.ksc, name):
@@ -76,37 +49,84 @@ def _unused_name(operator: Operator, *variant: object) -> str:
     return name
 
 
-@functools.cache
-def _define(operator: Operator, dtype: Any, layout: Layout, types: tuple[str, ...]) -> Any:
-    if any(leaf.scalar == "String" for leaf in operator.outputs):
-        raise Error(f"PyTorch cannot trace `{operator.name}`, which gives a String")
+class _CustomOp:
+    def __init__(self, name: str, call: "Call", types: tuple[str, ...], is_functionalized: bool) -> None:
+        self._model, self._operator, self._types = call, call.operator, types
+        if any(leaf.scalar == "String" for leaf in self._operator.outputs):
+            raise Error(f"PyTorch cannot trace `{self._operator.name}`, which gives a String")
+        self._has_list = len(types) > _MOST_PARAMETERS
+        kinds = ["Tensor[]", *(kind for kind in types if kind != "Tensor")] if self._has_list else types
+        parameters = ", ".join(f"{kind} a{k}" for k, kind in enumerate(kinds))
+        results = ", ".join("Tensor" for _ in self._operator.outputs)
+        LIBRARY.define(f"{name}({parameters}) -> ({results})", tags=[torch.Tag.pt2_compliant_tag])
+        self.op = getattr(torch.ops.ksc, name).default
 
-    def returned(results: list[Any]) -> Any:
+        rules: dict[str, Callable[[Any, Sequence[Any]], list[Any]]] = {
+            "CompositeExplicitAutograd": lambda _, atoms: self._call(atoms).execute(atoms),
+            "Autograd": self._record,
+            "AutocastCPU": functools.partial(self._autocast, DispatchKey.AutocastCPU),
+            "AutocastCUDA": functools.partial(self._autocast, DispatchKey.AutocastCUDA),
+        }
+        if not is_functionalized:
+            rules[TRANSFORMS_KEY] = lambda _, atoms: self._call(atoms).transform(atoms)
+        for key, rule in rules.items():
+            LIBRARY.impl(name, self._kernel(rule), key, with_keyset=True)
+        torch.library.register_fake(self.op, self._fake, lib=LIBRARY)
+        if hasattr(torch.library, "register_vmap"):  # Before PyTorch 2.5, its fallback makes a call for each sample.
+            torch.library.register_vmap(self.op, self._vmap, lib=LIBRARY)
+
+    def run(self, function: Callable[..., Any], atoms: Sequence[Any]) -> list[Any]:
+        """Calls a function that has the operator's schema."""
+        if self._has_list:
+            atoms = [tensors_among(atoms), *(atom for atom in atoms if not isinstance(atom, torch.Tensor))]
+        results = function(*atoms)
+        return list(results) if len(self._operator.outputs) > 1 else [results]
+
+    def _atoms(self, arguments: Sequence[Any]) -> Sequence[Any]:
+        if not self._has_list:
+            return arguments
+        tensors, others = iter(arguments[0]), iter(arguments[1:])
+        return [next(tensors if kind == "Tensor" else others) for kind in self._types]
+
+    def _returned(self, results: list[Any]) -> Any:
+        if any(layout_of(results)):
+            raise Error(f"PyTorch cannot trace `{self._operator.name}` where it gives a ragged tensor")
         return tuple(results) if len(results) > 1 else results[0]
 
-    def run(*atoms: Any) -> Any:
-        results = execute(operator, dtype, from_atoms(layout, iter(atoms)))
-        if any(layout_of(results)):
-            raise Error(f"PyTorch cannot trace `{operator.name}` where it gives a ragged tensor")
-        return returned(results)
+    def _kernel(self, rule: Callable[[Any, Sequence[Any]], list[Any]]) -> Callable[..., Any]:
+        return lambda keys, *arguments: self._returned(rule(keys, self._atoms(arguments)))
 
-    def run_fake(*atoms: Any) -> Any:
-        shapes = zip(operator.outputs, _result_shapes(operator, from_atoms(layout, iter(atoms))))
-        device = device_of(atoms)
-        return returned([torch.empty(shape, dtype=dtype_of(leaf, dtype), device=device) for leaf, shape in shapes])
+    def _call(self, atoms: Sequence[Any]) -> "Call":
+        """A graph may run on another dtype than it was traced with."""
+        dtypes = [tensor.dtype for tensor in tensors_among(atoms) if tensor.is_floating_point()] or [self._model.dtype]
+        if len(set(dtypes)) > 1:
+            found = " and ".join(map(str, dict.fromkeys(dtypes)))
+            raise Error(f"the Floats in a call of `{self._operator.name}` must have one dtype, but have {found}")
+        return self._model.with_dtype(dtypes[0])
 
-    name = _unused_name(operator, dtype, layout, types)
-    parameters = ", ".join(f"{kind} a{k}" for k, kind in enumerate(types))
-    _LIBRARY.define(f"{name}({parameters}) -> ({', '.join('Tensor' for _ in operator.outputs)})")
-    _LIBRARY.impl(name, run, "CompositeExplicitAutograd")
-    torch.library.register_fake(f"ksc::{name}", run_fake, lib=_LIBRARY)
-    return getattr(torch.ops.ksc, name).default
+    def _redispatch(self, handled: Any, keys: Any, atoms: Sequence[Any]) -> list[Any]:
+        """Goes on with the layers below that of one key."""
+        while keys.has(handled):
+            keys = keys.remove(keys.highestPriorityTypeId())
+        return self.run(functools.partial(self.op.redispatch, keys), atoms)
 
+    def _record(self, keys: Any, atoms: Sequence[Any]) -> list[Any]:
+        below = functools.partial(self._redispatch, DispatchKey.AutogradFunctionality, keys)
+        return self._call(atoms).record(below, atoms)
 
-def dispatch(operator: Operator, dtype: Any, values: list[Any]) -> list[Any]:
-    if not operator.outputs:
-        return []
-    atoms = atoms_of(values)
-    types = tuple(next((name for kind, name in _SCHEMA_TYPES if isinstance(atom, kind)), "Scalar") for atom in atoms)
-    results = _define(operator, dtype, layout_of(values), types)(*atoms)
-    return list(results) if len(operator.outputs) > 1 else [results]
+    def _autocast(self, key: Any, keys: Any, atoms: Sequence[Any]) -> list[Any]:
+        is_float = [isinstance(atom, torch.Tensor) and atom.is_floating_point() for atom in atoms]
+        if dtype := autocast_dtype(atom for atom, casts in zip(atoms, is_float) if casts):
+            atoms = [atom.to(dtype) if casts else atom for atom, casts in zip(atoms, is_float)]
+        return self._redispatch(key, keys, atoms)
+
+    def _fake(self, *arguments: Any) -> Any:
+        atoms = self._atoms(arguments)
+        call, device = self._call(atoms), device_of(atoms)
+        shapes = zip(self._operator.outputs, result_shapes(self._operator, from_atoms(call.arguments, iter(atoms))))
+        empty = [torch.empty(shape, dtype=dtype_of(leaf, call.dtype), device=device) for leaf, shape in shapes]
+        return self._returned(empty)
+
+    def _vmap(self, info: Any, in_dims: Sequence[Any], *arguments: Any) -> tuple[Any, int]:
+        atoms = self._atoms(arguments)
+        return self._returned(self._call(atoms).map_batch(info.batch_size, self._atoms(in_dims), atoms)), 0

@@ -1,6 +1,6 @@
 """Runs an operator on tensors that have memory, below autograd and the dispatcher."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -25,18 +25,31 @@ def dtype_of(leaf: Leaf, float_dtype: Any) -> Any:
     return float_dtype if leaf.is_float else torch.int64 if leaf.scalar == "Integer" else torch.bool
 
 
+def tensors_among(atoms: Sequence[Any]) -> list[Any]:
+    return [atom for atom in atoms if isinstance(atom, torch.Tensor)]
+
+
 def device_of(atoms: Sequence[Any]) -> Any:
     for atom in atoms:
-        if isinstance(atom, torch.Tensor) and atom.is_cuda:
+        if isinstance(atom, torch.Tensor) and not atom.is_cpu:
             return atom.device
     return _CPU
 
 
-def _resolve(tensor: Any) -> Any:
-    """These two kinds of tensor do not hold their values in their memory."""
-    if tensor._is_zerotensor():
-        return torch.zeros(tensor.shape, dtype=tensor.dtype, device=tensor.device)
-    return tensor.resolve_neg() if tensor.is_neg() else tensor
+def autocast_dtype(tensors: Iterable[Any]) -> Any:
+    """Under autocast, Floats of several dtypes become float32. As for PyTorch's own operators, float64 is left out."""
+    if not torch.is_autocast_enabled("cpu") and not torch.is_autocast_enabled("cuda"):
+        return None
+    tensors = list(tensors)
+    dtypes = {tensor.dtype for tensor in tensors}
+    is_mixed = len(dtypes) > 1 and torch.float64 not in dtypes
+    device = device_of(tensors).type
+    return torch.float32 if is_mixed and device != "meta" and torch.is_autocast_enabled(device) else None
+
+
+def _plain(tensor: Any) -> Any:
+    """Without DLPack's C interface, a subclass can be read only if it needs no gradient."""
+    return tensor if type(tensor) is torch.Tensor else tensor.detach()
 
 
 def execute(operator: Operator, dtype: Any, values: list[Any]) -> list[Any]:
@@ -44,7 +57,7 @@ def execute(operator: Operator, dtype: Any, values: list[Any]) -> list[Any]:
     arguments = []
     for leaf, value in zip(operator.inputs, values):
         if leaf.axes:
-            value = map_atoms(_resolve, value)
+            value = map_atoms(_plain, value)
             if is_narrow and leaf.is_float:
                 value = map_atoms(torch.Tensor.float, value)
             if operator.is_elementwise:

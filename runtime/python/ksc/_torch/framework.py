@@ -5,7 +5,8 @@ from typing import Any
 import torch
 
 from ksc._torch import autograd, shortcuts
-from ksc._torch.execute import FLOAT_BITS
+from ksc._torch.execute import FLOAT_BITS, autocast_dtype
+from ksc._torch.route import Route, route_of
 
 array_type: type = torch.Tensor
 symbolic_numbers: tuple[type, ...] = (torch.SymInt, torch.SymFloat)
@@ -14,6 +15,7 @@ integer_dtypes = [torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8
 bool_dtype = torch.bool
 
 apply = autograd.apply
+mixed_float = autocast_dtype
 shortcut = shortcuts.shortcut
 
 
@@ -26,8 +28,9 @@ def stack(arrays: list[Any]) -> Any:
 
 
 def from_numpy(array: Any) -> Any:
-    # PyTorch has neither read-only tensors nor negative strides.
-    return torch.as_tensor(array if array.flags.writeable and array.flags.c_contiguous else array.copy(), device="cpu")
+    # PyTorch has neither read-only tensors nor negative strides, and cannot see an array change before `backward`.
+    can_share = array.flags.writeable and array.flags.c_contiguous and not torch.is_grad_enabled()
+    return torch.as_tensor(array if can_share else array.copy(), device="cpu")
 
 
 def cast(array: Any, dtype: Any) -> Any:
@@ -39,7 +42,7 @@ def broadcast(arrays: list[Any]) -> Any:
 
 
 def find_obstacle(array: Any) -> str | None:
-    if not array.is_cpu and not array.is_cuda:
+    if not (array.is_cpu or array.is_cuda or array.is_meta):
         return f"is on the device {array.device}, but must be on the CPU or a CUDA device"
     if array.layout is not torch.strided or array.is_nested:
         return "is a sparse or nested tensor, but must be a plain one"
@@ -48,4 +51,4 @@ def find_obstacle(array: Any) -> str | None:
 
 def may_pass_as_scalar(array: Any) -> bool:
     # Under vmap it may stand for a batch.
-    return not torch._C._are_functorch_transforms_active()
+    return route_of([array]) != Route.TRANSFORMED

@@ -1,42 +1,39 @@
-"""The commonest call, without the work that other calls need: plain tensors on the CPU, one for each parameter."""
+"""The commonest call, without the work that other calls need: plain tensors, one for each parameter."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch._C import _are_functorch_transforms_active
-from torch.autograd import forward_ad
 
 from ksc._operator import Operator
-from ksc._torch.autograd import PLAIN_TYPES, apply, is_intercepted
+from ksc._torch.autograd import apply, has_tangent
 from ksc._torch.execute import EXCHANGE, share_thread_count
+from ksc._torch.route import Route, route_of
 
 _EXACT_BITS = {torch.float32: 32, torch.float64: 64}
 
 
 def shortcut(operator: Operator, arguments: Sequence[Any]) -> list[Any] | None:
-    if _are_functorch_transforms_active() or forward_ad._current_level >= 0 or is_intercepted():
+    """Gives None, having done nothing that autograd could see, unless the compiled function takes them as they are."""
+    if route_of(arguments) != Route.DIRECT or torch.overrides.has_torch_function(arguments) or has_tangent(arguments):
         return None
-    requires_grad = False
-    for argument in arguments:
-        if type(argument) not in PLAIN_TYPES or not argument.is_cpu or argument.is_neg():
-            return None
-        requires_grad |= argument.requires_grad
+    is_recorded = torch.is_grad_enabled() and any(argument.requires_grad for argument in arguments)
+    if is_recorded and len(operator.outputs) > 1:
+        return None
     share_thread_count()
-    if not requires_grad or not torch.is_grad_enabled():
-        return operator.try_run(EXCHANGE, _EXACT_BITS.get(arguments[0].dtype), arguments)
-    result = _OneResult.apply(operator, *arguments) if len(operator.outputs) == 1 else None
-    return None if result is None else [result]
+    results = operator.try_run(EXCHANGE, _EXACT_BITS.get(arguments[0].dtype), arguments)
+    return [_OneResult.apply((operator, results[0]), *arguments)] if results and is_recorded else results
 
 
 class _OneResult(torch.autograd.Function):
+    """Records a call that has been made."""
+
     @staticmethod
-    def forward(ctx: Any, operator: Operator, *arguments: Any) -> Any:
-        ctx.operator = operator
+    def forward(ctx: Any, made: tuple[Operator, Any], *arguments: Any) -> Any:
+        ctx.operator, result = made
         ctx.save_for_backward(*arguments)
         ctx.set_materialize_grads(False)
-        results = operator.try_run(EXCHANGE, _EXACT_BITS.get(arguments[0].dtype), arguments)
-        return results and results[0]
+        return result
 
     @staticmethod
     def backward(ctx: Any, tangent: Any) -> tuple[Any, ...]:

@@ -1,6 +1,7 @@
 // Arithmetic beyond the operators, with the language's rules for NaN and zero.
 #pragma once
 
+#include "ks/detail/rounded.h"
 #include "ks/detail/simd/mask.h"
 #include "ks/detail/simd/vector.h"
 #include "ks/detail/simd/wide.h"
@@ -185,29 +186,6 @@ KS_INLINE simd<To, N> convert(simd<From, N> x) {
   } else {
     return simd<To, N>(__builtin_convertvector(x.raw, native::Register<To, N>));
   }
-}
-
-namespace native {
-
-// Hides where a value came from, at no cost.
-template <class R>
-KS_INLINE R opaque(R value) {
-#if defined(__SSE2__)
-  __asm__("" : "+v"(value));
-#elif defined(__aarch64__)
-  __asm__("" : "+w"(value));
-#else
-  __asm__("" : "+m"(value));
-#endif
-  return value;
-}
-
-}  // namespace native
-
-// x, as rounded: the compiler cannot fuse the product that made it with a later addition.
-template <native::Floating T>
-KS_INLINE T rounded(T x) {
-  return native::opaque(x);
 }
 
 template <native::Floating T, int N>

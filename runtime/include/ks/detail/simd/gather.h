@@ -12,7 +12,7 @@ inline namespace KS_TARGET {
 template <class T, int N>
 KS_INLINE native::Vector<T, N> gather(const T* base, simd<std::int64_t, N> offsets, AllLanes) {
   auto at = native::spill(offsets);
-  return native::generate<T, N>([&](int lane) KS_INLINE_LAMBDA { return base[at[lane]]; });
+  return native::generate<T, N>([&](int lane) KS_INLINE_LAMBDA { return stored(base[at[lane]]); });
 }
 
 template <class T, int N>
@@ -26,7 +26,7 @@ KS_INLINE native::Vector<T, N> gather(const T* base, simd<std::int64_t, N> offse
 
 template <int N, class T>
 KS_INLINE native::Vector<T, N> load_strided(const T* first, std::int64_t stride, AllLanes) {
-  return native::generate<T, N>([=](int lane) KS_INLINE_LAMBDA { return first[lane * stride]; });
+  return native::generate<T, N>([=](int lane) KS_INLINE_LAMBDA { return stored(first[lane * stride]); });
 }
 
 template <int N, class T>

@@ -4,6 +4,7 @@
 // masks.
 #pragma once
 
+#include "ks/detail/scalar.h"
 #include "ks/detail/simd/lanes.h"
 
 namespace ks::detail {
@@ -18,12 +19,15 @@ struct Unaligned {
 
 inline constexpr std::uint64_t kLowBitOfEachByte = 0x0101010101010101;
 
-// Up to eight bools as one bit each. The product moves the low bit of byte k to bit 56 + k.
+// Up to eight bools as one bit each. Adding 0x7f carries any bit of a byte to its top, and the product moves that of
+// byte k to bit 56 + k.
 template <int Count>
 KS_INLINE unsigned pack_bools(const bool* source) {
   static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
   std::uint64_t bytes = 0;
   __builtin_memcpy(&bytes, source, Count);
+  constexpr std::uint64_t kLowBits = 0x7f * kLowBitOfEachByte;
+  bytes = (((bytes & kLowBits) + kLowBits) | bytes) >> 7 & kLowBitOfEachByte;
   return static_cast<unsigned>(bytes * 0x0102040810204080 >> 56);
 }
 
@@ -107,7 +111,7 @@ KS_INLINE mask<N> load(const bool* source, AllLanes) {
 
 template <int N>
 KS_INLINE mask<N> load(const bool* source, mask<N> m) {
-  return native::generate<bool, N>([=](int lane) KS_INLINE_LAMBDA { return m[lane] && source[lane]; });
+  return native::generate<bool, N>([=](int lane) KS_INLINE_LAMBDA { return m[lane] && stored(source[lane]); });
 }
 
 template <class T, int N, class Mask>
