@@ -15,7 +15,7 @@ dependencies:
   - fmt
   - cli11
   - nlohmann_json
-  - zlib
+  - libzip
   - eigen
   - dlpack
   - catch2

@@ -4,8 +4,8 @@
 # What it takes to build ksc, its tests and its benchmarks on Debian 12.
 build_packages=(
   g++ cmake ninja-build ccache python3
-  antlr4 libantlr4-runtime-dev libfmt-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libeigen3-dev
-  libdlpack-dev catch2 libbenchmark-dev
+  antlr4 libantlr4-runtime-dev libfmt-dev libcli11-dev nlohmann-json3-dev libzip-dev
+  libeigen3-dev libdlpack-dev catch2 libbenchmark-dev
 )
 
 # The PyTorch of the tests and the benchmarks.

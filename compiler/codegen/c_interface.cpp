@@ -47,8 +47,14 @@ class CFunction {
 
   // Its parameters are numbered, so that they hide nothing.
   void define(const std::string& name, Code& code) const {
-    code.line("KS_C_EXPORT {} try {{", declare(name, slot_name));
+    code.line("KS_NOINLINE static {} try {{", declare("ksc_body_of_" + name, slot_name));
     emit_body(&Slot::identifier, code);
+    Strings arguments;
+    while (arguments.size() < slots_.size()) arguments.push_back(slot_name(arguments.size()));
+    arguments.emplace_back("stream");
+    code.line("KS_C_EXPORT KS_ANY_CPU {} {{", declare(name, slot_name));
+    code.line("return ks::detail::c::suits_this_cpu() ? ksc_body_of_{}({}) : KS_RUNTIME_ERROR;", name, join(arguments));
+    code.add("}");
   }
 
   void define_packed(Code& code) const {
@@ -165,10 +171,14 @@ Code start_definitions(const std::string& prefix, CTarget target) {
   Code code;
   const std::string_view runtime = target.is_cuda ? "ks::cuda" : "ks";
   code.line("#include \"ks/{}detail/c_boundary.h\"", target.is_cuda ? "cuda/" : "");
+  code.add("#include \"ks/detail/cpu_check.h\"");
   code.line("namespace ksc_c = {}::detail::c;", runtime);
-  code.line("KS_C_EXPORT int {}_version() {{ return KS_C_VERSION; }}", prefix);
-  code.line("KS_C_EXPORT const char* {}_last_error() {{ return ks::detail::c::last_error; }}", prefix);
-  code.line("KS_C_EXPORT void {}_release_memory() try {{ {}::release_memory(); }} catch (...) {{}}", prefix, runtime);
+  code.line("KS_C_EXPORT KS_ANY_CPU int {}_version() {{ return KS_C_VERSION; }}", prefix);
+  code.line("KS_C_EXPORT KS_ANY_CPU const char* {}_last_error() {{ return ks::detail::c::last_error; }}", prefix);
+  code.line("KS_NOINLINE static void ksc_body_of_release() try {{ {}::release_memory(); }} catch (...) {{}}", runtime);
+  code.line("KS_C_EXPORT KS_ANY_CPU void {}_release_memory() {{", prefix);
+  code.add("if (ks::detail::c::missing_extension() == nullptr) ksc_body_of_release();");
+  code.add("}");
   return code;
 }
 

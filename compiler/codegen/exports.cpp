@@ -86,9 +86,9 @@ class Wrapper {
         continue;
       }
       code_.line("Output<{}> {}({});", context_.owner_type(leaf), output, names[written.size()]);
-      emit_overlap_checks(output, arguments, written);
       written.push_back(output);
     }
+    emit_overlap_check(arguments, written);
     exported_.emit_call(context_, arguments, outputs, code_);
     for (const std::string& output : written) code_.line("{}.deliver();", output);
     if (!rest.empty()) code_.line("return {};", rest.size() == 1 ? rest.front() : "{" + join(rest) + "}");
@@ -138,15 +138,18 @@ class Wrapper {
     return arguments;
   }
 
-  void emit_overlap_checks(const std::string& output, const Strings& arguments, const Strings& earlier) {
+  void emit_overlap_check(const Strings& arguments, const Strings& outputs) {
+    code_.line("{}::detail::check_apart({}, {{", context_.runtime(), where_);
+    const auto add = [&](const std::string& tensor) {
+      code_.line("{}::detail::footprint({}),", context_.runtime(), tensor);
+    };
     for (std::size_t k = 0; k < leaves_.size(); ++k) {
-      if (!is_written(exported_.params[k])) continue;
-      const std::string& input = exported_.params[k].is_dense() ? leaves_[k].expression : arguments[k];
-      code_.line("{}.check_apart({}, {}, {});", output, input, where_,
-                 quote("the argument `" + leaves_[k].parameter + "`"));
+      const ir::Type type = exported_.params[k];
+      if (is_written(type))
+        add(join({type.is_dense() ? leaves_[k].expression : arguments[k], quote(leaves_[k].parameter)}));
     }
-    for (const std::string& other : earlier)
-      code_.line("{}.check_apart({}.view, {}, \"another output\");", output, other, where_);
+    for (const std::string& output : outputs) add(output + ".view");
+    code_.add("});");
   }
 
   Context& context_;

@@ -7,18 +7,18 @@ void emit_plugin_functions(Context& context, const Export& exported, std::size_t
   const bool is_cuda = context.options.is_cuda;
   context.include(is_cuda ? "cuda/detail/plugin" : "detail/plugin");
   code.add("");
-  code.line("static int serve_{}(const char* input, double* best, double budget, Writer writer) {{", number);
-  code.add("return serve(input, best, budget, writer, [](Reader reader, const auto& run) {");
+  code.line(
+      "extern \"C\" int ksc_entry_{}(const Argument* leaves, double* best, double budget, void* sink, Writer::Send "
+      "send) {{",
+      number);
+  code.add("return serve(best, budget, {sink, send}, [&](const auto& run) {");
   if (is_cuda) code.add("const Call call(nullptr);");
   Strings arguments;
   for (const ir::Type leaf : exported.params) {
-    const std::string type = context.owner_type(leaf);
-    const std::string read = fmt::format("reader.read<{}>()", type);
-    arguments.push_back(fmt::format("in{}", arguments.size()));
-    code.line("const auto {} = {};", arguments.back(),
-              is_cuda           ? fmt::format("read_argument<{}>(reader)", type)
-              : leaf.is_dense() ? read
-                                : fmt::format("Nested<{}>::packed({}, \"an argument\")", type, read));
+    const std::size_t k = arguments.size();
+    const std::string_view read = is_cuda ? "read_argument" : leaf.is_dense() ? "read_dense" : "read_nested";
+    code.line("const auto {} = {}<{}>(leaves[{}]);", arguments.emplace_back(fmt::format("in{}", k)), read,
+              context.owner_type(leaf), k);
   }
   code.add("run([&](const Writer* reply) {");
   Strings outputs;
@@ -30,7 +30,7 @@ void emit_plugin_functions(Context& context, const Export& exported, std::size_t
     }
     const std::string& output = outputs.emplace_back(fmt::format("out{}", outputs.size()));
     code.line("Result<{}> {};", context.owner_type(leaf), output);
-    leaves.push_back(output + (leaf.is_dense() ? ".dense()" : ".nested().boxed(\"a result\")"));
+    leaves.push_back(output + (leaf.is_dense() ? ".dense()" : is_cuda ? ".nested().boxed(\"a result\")" : ".nested()"));
   }
   exported.emit_call(context, arguments, outputs, code);
   if (outputs.size() < leaves.size()) code.add("keep(ksc_rest);");
@@ -41,14 +41,6 @@ void emit_plugin_functions(Context& context, const Export& exported, std::size_t
   code.add("});");
   code.add("});");
   code.add("}");
-  code.line(
-      "extern \"C\" int ksc_entry_{0}(const char* input, void* sink, Writer::Send send) {{ return serve_{0}(input, "
-      "nullptr, 0, {{sink, send}}); }}",
-      number);
-  code.line(
-      "extern \"C\" int ksc_time_{0}(const char* input, double* best, double budget, void* sink, Writer::Send send) {{ "
-      "return serve_{0}(input, best, budget, {{sink, send}}); }}",
-      number);
 }
 
 }  // namespace ksc::codegen

@@ -1,15 +1,17 @@
 ksc_find_package(CLI11 2.1 PROVIDED_BY libcli11-dev)
 ksc_find_package(nlohmann_json 3.10 PROVIDED_BY nlohmann-json3-dev)
-ksc_find_package(ZLIB PROVIDED_BY zlib1g-dev)
+# Debian's CMake package of libzip fails unless its programs are installed too.
+find_library(KSC_ZIP_LIBRARY zip)
+ksc_require(KSC_ZIP_LIBRARY libzip libzip-dev)
 find_package(Threads REQUIRED)
 
 # A library of its own, so that its fuzzer needs nothing after the checker.
 ksc_add_stage(data
   SOURCES
-    data/arguments.cpp data/floats.cpp data/json.cpp data/leaves.cpp data/npy.cpp data/npy_header.cpp
-    data/random_values.cpp data/value_file.cpp data/wire.cpp data/zip.cpp system/files.cpp
-  DEPENDS support syntax types)
-target_link_libraries(ksc_data PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+    data/arguments.cpp data/floats.cpp data/json.cpp data/npy.cpp data/npy_header.cpp
+    data/random_values.cpp data/value_file.cpp data/zip.cpp system/files.cpp system/signals.cpp
+  DEPENDS support syntax types value)
+target_link_libraries(ksc_data PRIVATE nlohmann_json::nlohmann_json "${KSC_ZIP_LIBRARY}")
 
 ksc_add_stage(driver
   SOURCES

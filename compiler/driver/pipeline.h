@@ -39,14 +39,7 @@ enum class Artifact : std::uint8_t {
   kProgram,  // A header, and a C++ `main` that calls the entry named `main` if there is one.
   kRemarks,  // No text: only what the passes did, taking each tensor of tensors among the arguments to be rectangular.
   kSizes,    // No text: only the sizes of the first entry's results, for such arguments.
-  // A source file for a shared library that the driver loads. Entry k is
-  //   extern "C" int ksc_entry_k(const char* input, void* sink, void (*write)(void* sink, const void*, size_t));
-  // It reads its parameters from `input`, and returns 0 after writing its result, or 1 after writing a message
-  // "FILE:LINE:COLUMN: error: ...". Recursion is bounded by the stack of the calling thread.
-  //
-  // Values travel as their leaves, in order. The leaves of a tuple are those of its parts, and an empty tuple is one
-  // leaf. A tensor has a leaf for each leaf of its element. A Float is 4 or 8 bytes, an Integer 8, a Bool 1, an empty
-  // tuple 0, a String its length as an Integer and then its bytes, and a tensor its sizes and then its elements.
+  // A source file for a shared library that the driver loads, and calls as ks/detail/plugin.h describes.
   kPlugin,
 };
 

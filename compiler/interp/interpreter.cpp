@@ -3,39 +3,38 @@
 #include <new>
 
 #include "interp/machine.h"
-#include "support/overloaded.h"
+#include "value/reader.h"
+#include "value/writer.h"
 
 namespace ksc::interp {
 namespace {
 
-Datum to_datum(const Context& context, const value::Value& value) {
-  const auto each = [&](const std::vector<value::Value>& values) {
-    std::vector<Datum> data;
-    data.reserve(values.size());
-    for (const value::Value& item : values) data.push_back(to_datum(context, item));
-    return data;
-  };
-  const Overloaded convert = {
-      [&](double number) { return Datum::floating(context.to_float(number)); },
-      [](std::int64_t number) { return Datum::integer(number); },
-      [](bool truth) { return Datum::boolean(truth); },
-      [](const std::string& text) { return Datum::make(String{text}); },
-      [&](const value::Tuple& tuple) { return Datum::tuple(each(tuple.parts)); },
-      [&](const value::Tensor& tensor) { return Datum::tensor(tensor.sizes, each(tensor.elements)); },
-  };
-  return std::visit(convert, value.form);
+using Kind = types::Type::Kind;
+
+Datum read(value::Reader& reader, const value::Layout& layout) {
+  if (layout.type.is(Kind::kFloat)) return Datum::floating(reader.number(layout));
+  if (layout.type.is(Kind::kInteger)) return Datum::integer(reader.integer(layout));
+  if (layout.type.is(Kind::kBool)) return Datum::boolean(reader.boolean(layout));
+  if (layout.type.is(Kind::kString)) return Datum::make(String{std::string(reader.string(layout))});
+  std::vector<Datum> items;
+  if (layout.type.is(Kind::kTuple)) {
+    for (const value::Layout& part : layout.parts) items.push_back(read(reader, part));
+    return Datum::tuple(std::move(items));
+  }
+  const auto sizes = reader.sizes(layout);
+  items.resize(value::element_count(sizes));
+  for (Datum& item : items) item = read(reader, layout.element());
+  return Datum::tensor({sizes.begin(), sizes.end()}, std::move(items));
 }
 
-value::Value to_value(const Datum& datum) {
-  if (datum.is_float()) return {datum.number()};
-  if (datum.is(Datum::Kind::kInteger)) return {datum.integer()};
-  if (datum.is(Datum::Kind::kBool)) return {datum.boolean()};
-  if (datum.is(Datum::Kind::kString)) return {datum.as<String>().text};
-  std::vector<value::Value> items;
-  items.reserve(datum.items().size());
-  for (const Datum& item : datum.items()) items.push_back(to_value(item));
-  if (datum.is(Datum::Kind::kTensor)) return {value::Tensor{datum.sizes(), std::move(items)}};
-  return {value::Tuple{std::move(items)}};
+void write(value::Writer& writer, const value::Layout& layout, const Datum& datum) {
+  if (layout.type.is(Kind::kFloat)) return writer.number(layout, datum.number());
+  if (layout.type.is(Kind::kInteger)) return writer.integer(layout, datum.integer());
+  if (layout.type.is(Kind::kBool)) return writer.boolean(layout, datum.boolean());
+  if (layout.type.is(Kind::kString)) return writer.string(layout, datum.as<String>().text);
+  const bool is_tensor = layout.type.is(Kind::kTensor);
+  if (is_tensor) writer.sizes(layout, datum.sizes());
+  for (std::size_t k = 0; k < datum.items().size(); ++k) write(writer, layout.parts[is_tensor ? 0 : k], datum[k]);
 }
 
 }  // namespace
@@ -45,7 +44,10 @@ value::Value run(const types::Program& program, types::FunctionId function, cons
   Context context = {program, options, output, {}};
   const auto here = [&] { return context.now.site ? context.location() : program[function].location; };
   try {
-    return to_value(execute(context, function, to_datum(context, argument)));
+    value::Reader reader(argument);
+    value::Writer writer(program[function].result, options.float_bits);
+    write(writer, writer.layout, execute(context, function, read(reader, reader.layout)));
+    return writer.finish();
   } catch (const UserError& error) {
     throw UserError(error.what(), error.location().file ? error.location() : here());
   } catch (const std::bad_alloc&) {

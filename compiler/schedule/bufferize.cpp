@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "ir/rewriter.h"
 #include "ir/tensors.h"
@@ -128,9 +129,10 @@ class Bufferizer : public Rewriter {
 };
 
 // A caller takes a tensor of tensors however it is stored.
-void unbox_results(Function& entry) {
+bool unbox_results(Function& entry) {
   for (Value& yield : entry.body.yields) yield = without_rebox(yield);
-  entry.results = types_of(entry.body.yields);
+  const std::vector<Type> declared = std::exchange(entry.results, types_of(entry.body.yields));
+  return declared != entry.results;
 }
 
 }  // namespace
@@ -143,7 +145,7 @@ bool bufferize(const Unit& unit) {
       rewrite_function<Bufferizer>(unit.module, id);
       changed = true;
     }
-    if (unit.graph.is_entry(id)) unbox_results(unit.module[id]);
+    if (unit.graph.is_entry(id)) changed |= unbox_results(unit.module[id]);
   }
   return changed;
 }

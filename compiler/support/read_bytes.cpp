@@ -13,6 +13,8 @@ std::error_code read_bytes(const std::filesystem::path& path, std::string& bytes
   };
   const std::unique_ptr<std::FILE, Close> file(std::fopen(path.c_str(), "rb"));
   if (!file) return {errno, std::generic_category()};
+  std::error_code unknown;
+  if (const auto size = std::filesystem::file_size(path, unknown); !unknown && size <= limit) bytes.reserve(size);
   std::array<char, 1 << 16> block;
   while (std::feof(file.get()) == 0 && bytes.size() <= limit) {
     const std::size_t count = std::fread(block.data(), 1, block.size(), file.get());

@@ -3,34 +3,38 @@
 
 #include <cstdint>
 #include <string>
-#include <variant>
 #include <vector>
+
+#include "types/type.h"
 
 namespace ksc::value {
 
-struct Value;
+// A scalar or an empty tuple, inside any number of tensors. A tuple has the leaves of its parts, and a tensor one for
+// each leaf of its element, so a Vec of pairs is two Vecs.
+struct Leaf {
+  // If it is dense, one size for each axis. Otherwise those of each of its tensors, a tensor before its elements.
+  std::vector<std::int64_t> sizes;
+  bool is_dense = true;
+  // Row-major. A Float is 4 or 8 bytes, an Integer 8, a Bool 1, an empty tuple 0, and a String its length as an
+  // Integer and then its bytes.
+  std::string scalars;
 
-struct Tuple {
-  std::vector<Value> parts;
-
-  friend bool operator==(const Tuple&, const Tuple&);
+  friend bool operator==(const Leaf&, const Leaf&) = default;
 };
 
-struct Tensor {
-  std::vector<std::int64_t> sizes;  // One for each axis.
-  std::vector<Value> elements;      // Row-major.
-
-  friend bool operator==(const Tensor&, const Tensor&);
-};
-
-// A Float of either width is a double, and a record is its contents. The type travels separately.
+// Reader and Writer go through one element by element. A record is its contents.
 struct Value {
-  std::variant<double, std::int64_t, bool, std::string, Tuple, Tensor> form;
+  types::Type type;
+  int float_bits = 32;
+  std::vector<Leaf> leaves;
 
   friend bool operator==(const Value&, const Value&) = default;
 };
 
-inline bool operator==(const Tuple& a, const Tuple& b) { return a.parts == b.parts; }
-inline bool operator==(const Tensor& a, const Tensor& b) { return a.sizes == b.sizes && a.elements == b.elements; }
+// The one argument of a function with these values for its parameters.
+Value pack(std::vector<Value> values, int float_bits);
+
+// Makes each leaf dense whose rows are alike.
+void make_dense(Value& value);
 
 }  // namespace ksc::value

@@ -116,7 +116,8 @@ def _dot(x: Sequence[Jet]) -> Jet:
 
 
 _ROW = "(reshape (tuple 1 2) (Vec_init a b))"
-_ATTENTION = "(attention (Vec_init (Vec_init a)) (Vec_init (Vec_init b) (Vec_init c)) (Vec_init (Vec_init d) (Vec_init e)) false)"
+_COLUMN = "(Vec_init (Vec_init {}) (Vec_init {}))"
+_ATTENTION = f"(attention (Vec_init (Vec_init a)) {_COLUMN.format('b', 'c')} {_COLUMN.format('d', 'e')} false)"
 _CONVOLUTION = (
     "(conv2d (tuple (reshape (tuple 1 1 1 2) (Vec_init a b)) (Vec_init 0.0)) 1 (reshape (tuple 1 1 2) (Vec_init c d)))"
 )

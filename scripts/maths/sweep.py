@@ -114,7 +114,8 @@ def definitions(case: Case, number: int, count: int) -> str:
         (def {ahead} Float ({declared}) {forward(f, "i")})
         (def {back} Float ({declared}) {reverse(f, "i")})
         (def rows{number} Results (rows : Vec (Tuple {"Float " * (count + 2)}))
-          (map (lam (row : Tuple {"Float " * (count + 2)}) (let (({floats} i j) row) (tuple {" ".join(results)}))) rows))"""
+          (map (lam (row : Tuple {"Float " * (count + 2)})
+            (let (({floats} i j) row) (tuple {" ".join(results)}))) rows))"""
 
 
 def rows_of(samples: Sequence[Sample]) -> Iterator[tuple[Sample, int, int]]:

@@ -11,7 +11,7 @@ namespace ksc::driver {
 namespace {
 
 std::string reprint(std::string_view text, types::Type type, int float_bits = 32) {
-  return to_json(from_json(text, type, float_bits), float_bits);
+  return to_json(from_json(text, type, float_bits));
 }
 
 TEST_CASE("JSON holds every kind of value") {
@@ -26,6 +26,11 @@ TEST_CASE("JSON spells the special Floats as Python does") {
   CHECK(reprint("[NaN,Infinity,-Infinity,-0.0,1e39]", vec(kFloat)) == "[NaN, Infinity, -Infinity, -0.0, Infinity]");
 }
 
+TEST_CASE("Minus zero keeps its sign without a fraction") {
+  CHECK(reprint(R"([-0, [-0, 1e-0, -0e0, -0.5], -0, "-0"])", tuple(kFloat, vec(kFloat), kInteger, kString)) ==
+        R"([-0.0, [-0.0, 1.0, -0.0, -0.5], 0, "-0"])");
+}
+
 TEST_CASE("Floats print with few digits, and read back exactly") {
   CHECK(reprint("0.1", kFloat, 32) == "0.1");
   CHECK(reprint("0.123456789012", kFloat, 32) == "0.12345679");
@@ -35,7 +40,7 @@ TEST_CASE("Floats print with few digits, and read back exactly") {
   std::vector<float> samples = {7.038531e-26F, 1e-45F, 3.4028235e38F};
   while (samples.size() < 2000) samples.push_back(std::bit_cast<float>(static_cast<std::uint32_t>(random())));
   for (const float x : samples) {
-    if (!std::isnan(x)) REQUIRE(std::get<double>(from_json(to_json({x}, 32), kFloat, 32).form) == x);
+    if (!std::isnan(x)) REQUIRE(from_json(float_to_json(x, 32), kFloat, 32).leaves[0].scalars == bytes_of(x));
   }
 }
 

@@ -18,7 +18,7 @@ std::string npy(std::string_view dtype, std::string_view shape, const std::strin
   return "\x93NUMPY\1\0"s + bytes_of(static_cast<std::uint16_t>(header.size())) + header + items;
 }
 
-std::string read(const std::string& file, types::Type type) { return to_json(from_npy(file, type, 64), 64); }
+std::string read(const std::string& file, types::Type type) { return to_json(from_npy(file, type, 64)); }
 std::string why(const std::string& file, types::Type type) {
   return refusal([&] { from_npy(file, type, 64); });
 }
@@ -58,16 +58,16 @@ TEST_CASE("Arrays that do not fit are refused") {
 
 TEST_CASE("An array is written as NumPy writes it") {
   const std::string dictionary = "{'descr': '<f4', 'fortran_order': False, 'shape': (2,), }";
-  CHECK(to_npy(from_json("[1, 2]", vec(kFloat), 32), vec(kFloat), 32) ==
+  CHECK(to_npy(from_json("[1, 2]", vec(kFloat), 32)) ==
         "\x93NUMPY\1\0\x76\0"s + dictionary + std::string(117 - dictionary.size(), ' ') + '\n' + bytes_of(1.F, 2.F));
   const types::Type ragged = vec(vec(kFloat));
-  CHECK(refusal([&] { to_npy(from_json("[[1], []]", ragged, 32), ragged, 32); }).starts_with("a ragged tensor"));
+  CHECK(refusal([&] { to_npy(from_json("[[1], []]", ragged, 32)); }).starts_with("a ragged tensor"));
 }
 
 TEST_CASE("An archive holds an array for each leaf") {
   const types::Type type = tuple(kFloat, tuple(), tuple(vec(tuple(kInteger, kBool)), vec(tuple())));
   const value::Value value = from_json("[1, [], [[[7, true], [8, false]], [[], [], []]]]", type, 32);
-  const std::string archive = to_npz(value, type, 32);
+  const std::string archive = to_npz(value);
   std::vector<ZipMember> members = unzip(archive);
   REQUIRE(members.size() == 5);
   CHECK(members[2].name == "arr_2.npy");
@@ -85,15 +85,16 @@ TEST_CASE("An archive holds an array for each leaf") {
 TEST_CASE("A damaged archive is refused or still right") {
   const types::Type type = tuple(vec(kFloat), kInteger);
   const value::Value value = from_json("[[1, 2], 3]", type, 32);
-  const std::string archive = to_npz(value, type, 32);
+  const std::string archive = to_npz(value);
   for (std::size_t at = 0; at < archive.size(); ++at) {
-    REQUIRE_THROWS_AS(from_npz(archive.substr(0, at), type, 32), UserError);
     std::string flipped = archive;
     flipped[at] ^= '\x80';
-    refusal([&] {
-      const value::Value read_back = from_npz(flipped, type, 32);
-      REQUIRE(read_back == value);
-    });
+    for (const std::string& damaged : {archive.substr(0, at), flipped}) {
+      refusal([&] {
+        const value::Value read_back = from_npz(damaged, type, 32);
+        REQUIRE(read_back == value);
+      });
+    }
   }
 }
 

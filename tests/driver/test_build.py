@@ -1,5 +1,7 @@
 """`ksc build`."""
 
+import functools
+import signal
 import subprocess
 
 from harness import CXX, KscTest
@@ -50,6 +52,28 @@ class Build(KscTest):
         ]:
             self.assertIn("two outputs", self.ksc(*line.split(), status=1).stderr)
         self.assertEqual([path.name for path in self.folder.iterdir()], ["a.ks"])
+
+    def test_an_output_goes_through_a_link_to_a_file_that_is_yet_to_be_made(self) -> None:
+        (self.folder / "link.h").symlink_to("real.h")
+        self.assertIn("two outputs", self.ksc("build", "a.ks", "-o", "link.h", "--depfile", "real.h", status=1).stderr)
+        self.ksc("build", "a.ks", "-o", "link.h")
+        self.assertTrue((self.folder / "link.h").is_symlink())
+        self.assertIn("namespace link", self.read("real.h"))
+        (self.folder / "loop.h").symlink_to("loop.h")
+        self.assertIn("symbolic links", self.ksc("build", "a.ks", "-o", "loop.h", status=1).stderr)
+
+    def test_a_signal_during_compilation_leaves_no_temporary_folder(self) -> None:
+        (self.folder / "scratch").mkdir()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            self.write("c++", f"#!/bin/sh\nkill -{int(number)} $PPID\nexec sleep 300\n").chmod(0o755)
+            finished = subprocess.run(
+                [self.program, "build", "a.ks", "-o", "a.so"],
+                cwd=self.folder,
+                env=self.environment | {"CXX": "./c++", "TMPDIR": "scratch"},
+                preexec_fn=functools.partial(signal.signal, number, signal.SIG_DFL),
+                check=False,
+            )
+            self.assertEqual((finished.returncode, list((self.folder / "scratch").iterdir())), (-number, []))
 
     def test_a_failure_leaves_the_old_header(self) -> None:
         self.write("a.h", "old")

@@ -4,7 +4,9 @@ import codecs
 import json
 import resource
 import struct
+import unittest.mock
 import zipfile
+from pathlib import Path
 
 from harness import BACKENDS, KscTest
 
@@ -60,6 +62,19 @@ class Call(KscTest):
                 with archive.open(name, "w", force_zip64=True) as member:
                     member.write(contents)
         self.assertEqual(self.call("norm", "p.npz"), "50.0\n")
+
+    def test_an_archive_with_the_wide_fields_of_a_large_one(self) -> None:
+        with unittest.mock.patch("zipfile.ZIP64_LIMIT", 0), zipfile.ZipFile(self.folder / "p.npz", "w") as archive:
+            archive.writestr("arr_0.npy", npy((), 2))
+            archive.writestr("arr_1.npy", npy((2,), 3, 4))
+        self.assertEqual(self.call("norm", "p.npz"), "50.0\n")
+
+    def test_an_archive_that_version_1_wrote(self) -> None:
+        self.write(
+            "pair.ks", "(def same (Tuple (Vec Float) (Tensor 2 Integer)) (p : Tuple (Vec Float) (Tensor 2 Integer)) p)"
+        )
+        stored = Path(__file__).parent / "stored" / "pair_v1.npz"
+        self.assertEqual(self.ksc("call", "pair.ks", "same", str(stored)), "[[0.5, -2.0], [[1, 2], [3, 4]]]\n")
 
     def test_only_numbered_arrays_are_sorted(self) -> None:
         for names in (["arr_weight", "arr_v"], ["arr_9", "arr_10"]):

@@ -13,6 +13,13 @@ PROGRAM = """
 (def noisy Float (x : Float) ($trace (add 1e12 (sin x))))
 (def one Float (v : Vec Float) (sub (sum (softmax v)) 1.0))
 (def product (Vec Float) ((m : Tensor 2 Float) (v : Vec Float) (at : Vec Integer)) (gather (mul m v) at))
+(def bent Float (x : Float) (if (gt x 0.0) (mul 3.0 x) x))
+(def [rev bent] Float ((x : Float) (d : Float)) (mul 2.5 d))
+(def edge Float (x : Float) (assert (gte x 0.0) (mul x x)))
+(def [rev edge] Float ((x : Float) (d : Float)) (mul d (div (mul 2.0 (edge x)) x)))
+(def newton Float ((a : Float) (x : Float))
+  (if (lt (abs (sub (mul x x) a)) 1e-12) x (newton a (mul 0.5 (add x (div a x))))))
+(def root Float (a : Float) (newton a a))
 (def count Integer (v : Vec Float) (size v))
 """
 
@@ -60,6 +67,15 @@ class Gradcheck(KscTest):
         self.assertNotIn("Trace", self.check("noisy", "0.3").stdout)
         self.assertIn("5 of 5", self.check("one").stdout)
         self.assertIn("32 bits", self.check("kinks", "--float", "32").stdout)
+
+    def test_the_modes_must_agree_where_differences_cannot_decide(self) -> None:
+        for name in ("bent", "edge"):
+            self.assert_holds(self.check(name, "0", status=1).stderr, "forward or reverse mode", f"[rev {name}]")
+
+    def test_judging_nothing_is_no_success(self) -> None:
+        for arguments in (["root", "1"], ["roots", "[0]"], ["roots", "[]"]):
+            self.assertIn("could be judged", self.check(*arguments, status=1).stderr)
+        self.assertIn("1 of 1", self.check("root", "2").stdout)
 
     def test_random_inputs_find_the_domain_and_take_sizes(self) -> None:
         self.assertIn("20 of 20", self.check("roots", "--size", "20").stdout)

@@ -60,6 +60,18 @@ class Limits(KscTest):
             message = self.refusal("call", self.write("a.ks", GREEDY), "stuck", "1", "--backend", backend)
             self.assertIn("a.ks:2:30: error: recursion never ends", message)
 
+    def test_a_large_array_takes_little_more_than_its_bytes(self):
+        rows = 5_000_000
+        header = f"{{'descr': '<f4', 'fortran_order': False, 'shape': ({rows}, 2), }}\n".encode()
+        items = bytes(range(64)) * (rows // 8)
+        self.write("m.npy", b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header + items)
+        self.write("a.ks", "(def same (Vec (Vec Float)) (m : Vec (Vec Float)) m)")
+        self.ksc("call", "a.ks", "same", "[]")  # The C++ compiler needs more.
+        cap = {} if self.is_sanitized else {resource.RLIMIT_DATA: 8 * len(items)}
+        self.ksc("call", "a.ks", "same", "m.npy", "--output", "m.npz", "--threads", "1", limits=cap)
+        self.ksc("call", "a.ks", "same", "m.npz", "--output", "again.npy", "--threads", "1", limits=cap)
+        self.assertTrue((self.folder / "again.npy").read_bytes().endswith(items))
+
     def test_a_size_that_overflows_is_refused_before_the_call(self):
         self.write("a.ks", "(def f Float (m : Tensor 2 Float) (sum m))")
         self.assertIn("out of memory", self.refusal("bench", "a.ks", "f", "--size", str(2**40), "--backend", "interp"))

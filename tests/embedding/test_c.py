@@ -1,6 +1,8 @@
 """`ksc build -o X.so`."""
 
 import ctypes
+import platform
+import sys
 import unittest
 
 from applications import HERE, LIBRARY, ApplicationTest
@@ -37,6 +39,32 @@ class CInterface(ApplicationTest):
         statuses = [library.my_lib_f(ctypes.c_double(x), ctypes.byref(result), None) for x in (0.1, -1)]
         self.assertEqual((statuses, result.value), ([0, 2], 0.1))
         self.assertIn(b"threw an exception", library.my_lib_last_error())
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "the check is for x86-64")
+    def test_a_library_for_another_cpu_gives_an_error(self):
+        # Only AMD's processors of before 2017 have XOP.
+        self.environment["CXX"] = " ".join([*CXX, "-march=x86-64-v4", "-mxop"])
+        self.write("a.ks", "(def f Float (x : Float) (exp x))")
+        self.ksc("build", "a.ks", "-o", "a.so")
+        library = ctypes.CDLL(self.folder / "a.so")
+        library.a_last_error.restype = ctypes.c_char_p
+        library.a_release_memory()
+        self.assertEqual(library.a_f(ctypes.c_float(1), ctypes.byref(ctypes.c_float()), None), 2)
+        self.assertIn(b"needs a CPU with", library.a_last_error())
+
+    def test_a_forked_child_does_not_wait_for_its_parents_threads(self):
+        self.write("a.ks", "(def f Float (n : Integer) (sumbuild n (lam (i : Integer) (sin (to_float i)))))")
+        self.ksc("build", "a.ks", "-o", "a.so")
+        self.environment["OMP_NUM_THREADS"] = "2"
+        script = """if True:
+            import ctypes, os, signal
+            call = lambda: ctypes.CDLL("./a.so").a_f(ctypes.c_int64(10**6), None, None)
+            assert call() == 0
+            if os.fork() == 0:
+                signal.alarm(60)
+                os._exit(call())
+            assert os.wait()[1] == 0"""
+        self.succeed(sys.executable, "-c", script)
 
     def test_what_c_cannot_express_is_refused(self):
         for source, cause in {

@@ -12,7 +12,6 @@
 #include "driver/data/bytes.h"
 #include "driver/data/json.h"
 #include "driver/data/value_file.h"
-#include "driver/data/wire.h"
 #include "driver/data/zip.h"
 #include "memory_budget.h"
 
@@ -48,31 +47,25 @@ std::string archive_of(std::string_view arrays) {
   return zip(members);
 }
 
-void check_round_trip(const std::string& path, const value::Value& value, Type type, int float_bits) {
-  const std::string text = to_json(value, float_bits);
-  const value::Value reread =
-      decode_value_file(path, encode_value_file(path, value, type, float_bits), type, float_bits);
-  expect(to_json(reread, float_bits) == text, "a value survives its own format");
-  const value::Value passed = from_wire(to_wire(value, type, float_bits), type, float_bits);
-  expect(to_json(passed, float_bits) == text, "a value survives the way to compiled code");
+void check_round_trip(const std::string& path, const value::Value& value) {
+  const value::Value reread = decode_value_file(path, encode_value_file(path, value), value.type, value.float_bits);
+  expect(to_json(reread) == to_json(value), "a value survives its own format");
 }
 
 void try_file(ByteReader input) {
   constexpr const char* kPaths[] = {"a.json", "a.npy", "a.npz", "loose arrays.npz"};
-  int float_bits = 0;
   std::string path;
-  Type type;
   value::Value value;
   try {
     const auto choice = input.read<std::uint8_t>();
     path = kPaths[choice % 4];
-    float_bits = (choice & 4) != 0 ? 64 : 32;
-    type = take_type(input);
+    const int float_bits = (choice & 4) != 0 ? 64 : 32;
+    const Type type = take_type(input);
     value = decode_value_file(path, choice % 4 == 3 ? archive_of(input.rest()) : input.rest(), type, float_bits);
   } catch (const UserError&) {
     return;
   }
-  check_round_trip(path, value, type, float_bits);
+  check_round_trip(path, value);
 }
 
 }  // namespace

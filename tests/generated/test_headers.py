@@ -48,6 +48,15 @@ class Headers(KscTest):
     def test_fast_math_is_refused(self):
         self.build_activations()
         self.assertIn("-ffast-math", self.compile("lengths.cpp", "-ffast-math", "-fsyntax-only").stderr)
+        self.write("tiny.cpp", '#include "ks/ks.h"\nint main() {}')
+        for flags in (
+            "-fassociative-math -fno-signed-zeros -fno-trapping-math",
+            "-ffast-math -fno-finite-math-only",
+            "-freciprocal-math",
+            "-fno-signed-zeros",
+        ):
+            self.assertIn("IEEE 754", self.compile(self.folder / "tiny.cpp", "-O2", *flags.split()).stderr)
+        self.run_application(self.folder / "tiny.cpp", "-O2", "-fno-math-errno", "-fno-trapping-math")
 
     def test_the_interface(self):
         self.ksc("build", HERE / "interface.ks", "-o", "library.h", "--include", "bodies.h")

@@ -17,7 +17,7 @@ std::string evaluate(const std::string& definitions, const std::string& items, c
   const types::FunctionId main = types::main_entry(*module, diagnostics).value().function;
   std::ostringstream output;
   try {
-    run(module->program(), main, {value::Tuple()}, options, output);
+    run(module->program(), main, value::pack({}, options.float_bits), options, output);
   } catch (const UserError& error) {
     return std::to_string(sources.line_column(error.location()).line) + ": " + error.what();
   }

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
@@ -9,7 +10,6 @@
 #include "driver/backend/run_time_error.h"
 #include "driver/backend/shared_library.h"
 #include "driver/backend/toolchain.h"
-#include "driver/data/wire.h"
 #include "driver/report.h"
 #include "support/error.h"
 
@@ -18,13 +18,33 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Write = void(void* sink, const void* bytes, std::size_t count);
-using CallEntry = int(const char* input, void* sink, Write* write);
-using TimeEntry = int(const char* input, double* best_seconds, double budget_seconds, void* sink, Write* write);
+// These are the types of ks/detail/plugin.h.
+struct Argument {
+  const std::int64_t* sizes;
+  const char* scalars;
+  bool is_dense;
+};
+enum class Piece : int { kDenseLeaf, kRaggedLeaf, kSizes, kScalars, kError };
+using Send = void(void* sink, Piece piece, const void* bytes, std::size_t count);
+using CallEntry = int(const Argument* leaves, double* best_seconds, double budget_seconds, void* sink, Send* send);
 
-void append_to_string(void* sink, const void* bytes, std::size_t count) {
-  static_cast<std::string*>(sink)->append(static_cast<const char*>(bytes), count);
-}
+struct Reply {
+  std::vector<value::Leaf> leaves;
+  std::string error;
+
+  static void receive(void* sink, Piece piece, const void* bytes, std::size_t count) {
+    Reply& reply = *static_cast<Reply*>(sink);
+    if (piece == Piece::kDenseLeaf || piece == Piece::kRaggedLeaf) {
+      reply.leaves.push_back({.is_dense = piece == Piece::kDenseLeaf});
+    } else if (piece == Piece::kSizes) {
+      std::copy_n(static_cast<const std::int64_t*>(bytes), count / sizeof(std::int64_t),
+                  std::back_inserter(reply.leaves.back().sizes));
+    } else {
+      (piece == Piece::kError ? reply.error : reply.leaves.back().scalars)
+          .append(static_cast<const char*>(bytes), count);
+    }
+  }
+};
 
 // The library is never unloaded: OpenMP's threads and the destructors of thread-local arenas outlive the calls.
 class Plugin final : public Executable {
@@ -33,32 +53,28 @@ class Plugin final : public Executable {
       : library_(library), compilation_(compilation), float_bits_(float_bits) {}
 
   value::Value call(std::size_t entry, const value::Value& argument) const override {
-    const types::Function& function = compilation_.function(entry);
-    const std::string input = to_wire(argument, function.argument, float_bits_);
-    std::string output;
-    if (symbol<CallEntry>("ksc_entry", entry)(input.data(), &output, append_to_string) != 0) {
-      throw run_time_error(output, compilation_.sources(), compilation_.program());
-    }
-    return from_wire(output, function.result, float_bits_);
+    value::Value result{compilation_.function(entry).result, float_bits_, serve(entry, argument, nullptr, 0)};
+    value::make_dense(result);
+    return result;
   }
 
   double time(std::size_t entry, const value::Value& argument, double budget_seconds) const override {
-    const std::string input = to_wire(argument, compilation_.function(entry).argument, float_bits_);
-    std::string output;
     double best_seconds = 0;
-    if (symbol<TimeEntry>("ksc_time", entry)(input.data(), &best_seconds, budget_seconds, &output, append_to_string) !=
-        0) {
-      throw run_time_error(output, compilation_.sources(), compilation_.program());
-    }
+    serve(entry, argument, &best_seconds, budget_seconds);
     return best_seconds;
   }
 
  private:
-  template <class Function>
-  Function* symbol(std::string_view prefix, std::size_t entry) const {
-    void* address = dlsym(library_, fmt::format("{}_{}", prefix, entry).c_str());
-    expect(address != nullptr, "a plugin lacks one of its entries");
-    return reinterpret_cast<Function*>(address);
+  std::vector<value::Leaf> serve(std::size_t entry, const value::Value& argument, double* best, double budget) const {
+    auto* function = reinterpret_cast<CallEntry*>(dlsym(library_, fmt::format("ksc_entry_{}", entry).c_str()));
+    expect(function != nullptr, "a plugin lacks one of its entries");
+    std::vector<Argument> leaves;
+    for (const value::Leaf& leaf : argument.leaves)
+      leaves.push_back({leaf.sizes.data(), leaf.scalars.data(), leaf.is_dense});
+    Reply reply;
+    if (function(leaves.data(), best, budget, &reply, Reply::receive) != 0)
+      throw run_time_error(reply.error, compilation_.sources(), compilation_.program());
+    return std::move(reply.leaves);
   }
 
   void* library_;

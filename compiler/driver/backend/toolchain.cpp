@@ -157,10 +157,10 @@ std::vector<std::string> CxxCompiler::compile(const CxxJob& job) const {
   const std::string report = first_lines(read_file(log));
   if (tells_of_exhaustion(report)) throw UserError("the C++ compiler ran out of memory, time or disk space:" + report);
   const fs::path trivial = job.output.string() + ".cpp";
-  write_file(trivial, "#include <span>\nint main() { return std::span<int>().size(); }\n");
+  write_file(trivial, "#include <span>\n#include <ks/error.h>\nint main() { return std::span<int>().size(); }\n");
   if (!succeeds(trivial, false)) {
-    throw UserError(
-        fmt::format("`{}` cannot build C++20 programs:{}", fmt::join(command_, " "), first_lines(read_file(log))));
+    throw UserError(fmt::format("`{}` cannot build C++20 programs for ksc:{}", fmt::join(command_, " "),
+                                first_lines(read_file(log))));
   }
   if (job.includes_user_code) throw UserError("the program does not compile with the included headers:" + report);
   throw InternalError("the generated C++ does not compile:" + report);

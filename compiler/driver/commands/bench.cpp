@@ -61,13 +61,13 @@ void execute(const Bench& command, Sources& sources) {
     std::vector<Value> values =
         given ? read_arguments(target.function.name, function.parameters, target.arguments, float_bits)
               : random_arguments(function.parameters, sizes, float_bits, random, call);
-    const double seconds = executable->time(primal, pack(values), command.seconds);
+    const double seconds = executable->time(primal, pack(values, float_bits), command.seconds);
     std::string row = fmt::format("{:>12} {:>12}", given ? "given" : fmt::format("{}", fmt::join(sizes, ",")),
                                   duration_text(seconds));
     if (!reverse) return row;
-    const Value result = call(pack(values));
+    const Value result = call(pack(values, float_bits));
     values.push_back(tangent_with_floats(result, random_weights(floats_of(result).size(), float_bits, random)));
-    const double reverse_seconds = executable->time(*reverse, pack(std::move(values)), command.seconds);
+    const double reverse_seconds = executable->time(*reverse, pack(std::move(values), float_bits), command.seconds);
     return row + fmt::format(" {:>12} {:>7.2f}", duration_text(reverse_seconds), reverse_seconds / seconds);
   };
 

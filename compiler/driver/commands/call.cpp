@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cstdio>
+
 #include "driver/commands/commands.h"
 #include "driver/data/arguments.h"
 #include "driver/data/json.h"
@@ -19,14 +21,10 @@ void execute(const Call& command, Sources& sources) {
   const types::Function& function = compilation.function(entry);
   compilation.protect_inputs(command.output, arguments);
   compilation.protect_inputs(command.output, options.compile.includes);
-  const value::Value argument = pack(read_arguments(request.name, function.parameters, arguments, float_bits));
-
-  const value::Value result = load(compilation, options)->call(entry, argument);
-  if (command.output.empty()) {
-    fmt::print("{}\n", to_json(result, float_bits));
-  } else {
-    write_value_file(command.output, result, function.result, float_bits);
-  }
+  value::Value value = pack(read_arguments(request.name, function.parameters, arguments, float_bits), float_bits);
+  value = load(compilation, options)->call(entry, value);
+  if (!command.output.empty()) return write_value_file(command.output, value);
+  std::puts(to_json(value).c_str());
 }
 
 }  // namespace ksc::driver

@@ -22,51 +22,56 @@ constexpr std::int64_t kDefaultSize = 5;
 // The arguments of a call, of which the active ones are differentiated by.
 class Point {
  public:
-  Point(std::span<const types::Parameter> parameters, std::vector<Value> values, std::span<const std::string> wrt)
-      : parameters_(parameters), values_(std::move(values)) {
-    value::Tuple active;
+  Point(std::span<const types::Parameter> parameters, std::vector<Value> values, std::span<const std::string> wrt,
+        int float_bits)
+      : parameters_(parameters), values_(std::move(values)), float_bits_(float_bits) {
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       if (!parameters[i].type.holds(Type::Kind::kFloat)) continue;
       if (!wrt.empty() && std::ranges::count(wrt, parameters[i].name) == 0) continue;
-      active_indices_.push_back(i);
-      active.parts.push_back(values_[i]);
+      const std::vector<double> floats = floats_of(values_[i]);
+      active_.push_back({i, inputs_.size(), floats.size()});
+      inputs_.insert(inputs_.end(), floats.begin(), floats.end());
     }
-    active_.form = std::move(active);
   }
 
-  std::vector<double> inputs() const { return floats_of(active_); }
+  const std::vector<double>& inputs() const { return inputs_; }
 
   Value argument_at(std::span<const double> inputs) const {
     std::vector<Value> values = values_;
-    std::vector<Value> moved = std::get<value::Tuple>(with_floats(active_, inputs).form).parts;
-    for (std::size_t i = 0; i < moved.size(); ++i) values[active_indices_[i]] = std::move(moved[i]);
-    return pack(std::move(values));
+    for (const auto& [i, first, count] : active_) values[i] = with_floats(values_[i], inputs.subspan(first, count));
+    return pack(std::move(values), float_bits_);
   }
 
   Value forward_argument(std::span<const double> dx) const {
-    return followed_by(std::get<value::Tuple>(tangent_with_floats(active_, dx).form).parts);
+    std::vector<Value> tangents;
+    for (const auto& [i, first, count] : active_)
+      tangents.push_back(tangent_with_floats(values_[i], dx.subspan(first, count)));
+    return followed_by(std::move(tangents));
   }
 
   Value followed_by(std::vector<Value> tangents) const {
     tangents.insert(tangents.begin(), values_.begin(), values_.end());
-    return pack(std::move(tangents));
+    return pack(std::move(tangents), float_bits_);
   }
 
   // As in `x[2][0]`.
   std::string name_of(std::size_t input) const {
-    for (const std::size_t i : active_indices_) {
-      const std::size_t count = floats_of(values_[i]).size();
-      if (input < count) return parameters_[i].name + position_of_float(values_[i], input);
-      input -= count;
+    for (const auto& [i, first, count] : active_) {
+      if (input < first + count) return parameters_[i].name + position_of_float(values_[i], input - first);
     }
     throw InternalError("no parameter holds the input");
   }
 
  private:
+  struct Active {
+    std::size_t parameter, first_input, input_count;
+  };
+
   std::span<const types::Parameter> parameters_;
   std::vector<Value> values_;
-  std::vector<std::size_t> active_indices_;
-  Value active_;  // The tuple of the active values.
+  int float_bits_;
+  std::vector<Active> active_;
+  std::vector<double> inputs_;
 };
 
 // A hand-written rule can give a tangent of any shape.
@@ -88,7 +93,7 @@ void print_report(const Comparison& comparison, const Point& point, const Differ
     fmt::print("{} not judged: a jump, the edge of the domain or rounding hides the slope\n", rest);
   }
   if (const auto& worst = comparison.worst) {
-    fmt::print("worst input: {} = {}\n", point.name_of(worst->input), to_json({f.x[worst->input]}, f.float_bits));
+    fmt::print("worst input: {} = {}\n", point.name_of(worst->input), float_to_json(f.x[worst->input], f.float_bits));
     fmt::print("  forward mode        {:.10g}\n  reverse mode        {:.10g}\n  finite differences  {:.10g}\n",
                worst->forward, worst->reverse, worst->numeric);
     if (f.y.size() > 1) fmt::print("  (slopes of a sum of the {} outputs, with random weights)\n", f.y.size());
@@ -149,7 +154,7 @@ void execute(const Gradcheck& command, Sources& sources) {
                     target.arguments.empty()
                         ? random_arguments(function.parameters, sizes, float_bits, random, call)
                         : read_arguments(target.function.name, function.parameters, target.arguments, float_bits),
-                    target.function.wrt);
+                    target.function.wrt, float_bits);
   const Value result = call(point.followed_by({}));
 
   Differentiable f{.x = point.inputs(), .y = floats_of(result), .float_bits = float_bits};
@@ -178,6 +183,12 @@ void execute(const Gradcheck& command, Sources& sources) {
 
   print_report(comparison, point, f);
   if (comparison.wrong > 0) reject(*comparison.worst, point.name_of(comparison.worst->input), compilation, primal);
+  if (comparison.agreeing + comparison.at_kinks == 0) {
+    Diagnostics diagnostics;
+    diagnostics.error(function.location, fmt::format("no slope of `{}` could be judged here", target.function.name))
+        .help("give other ARGs, away from any jump, edge of the domain or exact solution");
+    throw Rejection{std::move(diagnostics)};
+  }
 }
 
 }  // namespace ksc::driver

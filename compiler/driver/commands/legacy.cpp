@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void compile_and_run(const Legacy& command, const Compiled& compiled) {
+void write_executable(const Legacy& command, const Compiled& compiled) {
   const ScratchFolder scratch;
   const CxxJob job{
       .source = scratch / "program.cpp",
@@ -26,7 +26,10 @@ void compile_and_run(const Legacy& command, const Compiled& compiled) {
   fmt::print("ksc: Compiling {}\n", command.executable);
   CxxCompiler(command.cxx).compile(job);
   write_file(command.executable, read_file(job.output), Access::kExecutable);
+}
 
+void compile_and_run(const Legacy& command, const Compiled& compiled) {
+  write_executable(command, compiled);
   fmt::print("ksc: Running {}\n", command.executable);
   const std::string program = fs::absolute(command.executable);
   if (!run_process({&program, 1})) throw UserError(fmt::format("`{}` failed", command.executable));

@@ -12,7 +12,7 @@ void execute(const Check& command, Sources& sources) { Compilation(command.files
 void execute(const Run& command, Sources& sources) {
   Compilation compilation(command.files, sources);
   const std::size_t main = compilation.add_main();
-  load(compilation, command.options)->call(main, {value::Tuple{}});
+  load(compilation, command.options)->call(main, value::pack({}, command.options.compile.float_bits));
 }
 
 }  // namespace ksc::driver

@@ -44,9 +44,4 @@ std::vector<value::Value> read_arguments(std::string_view name, std::span<const 
   return values;
 }
 
-value::Value pack(std::vector<value::Value> values) {
-  if (values.size() == 1) return std::move(values[0]);
-  return {value::Tuple{std::move(values)}};
-}
-
 }  // namespace ksc::driver

@@ -15,7 +15,4 @@ namespace ksc::driver {
 std::vector<value::Value> read_arguments(std::string_view name, std::span<const types::Parameter> parameters,
                                          std::span<const std::string> texts, int float_bits);
 
-// The one argument of a function with these values for its parameters.
-value::Value pack(std::vector<value::Value> values);
-
 }  // namespace ksc::driver

@@ -18,10 +18,6 @@ void append_bytes(std::string& bytes, Plain plain) {
   bytes.append(reinterpret_cast<const char*>(&plain), sizeof plain);
 }
 
-inline void append_float(std::string& bytes, double x, int float_bits) {
-  float_bits == 32 ? append_bytes(bytes, static_cast<float>(x)) : append_bytes(bytes, x);
-}
-
 // Consumes bytes from the front, and never reads past the end.
 class ByteReader {
  public:

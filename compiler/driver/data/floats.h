@@ -13,7 +13,7 @@ namespace ksc::driver {
 std::vector<double> floats_of(const value::Value& value);
 
 // `value` with its Floats replaced.
-value::Value with_floats(value::Value value, std::span<const double> floats);
+value::Value with_floats(const value::Value& value, std::span<const double> floats);
 
 // The tangent of `value` that holds these Floats.
 value::Value tangent_with_floats(const value::Value& value, std::span<const double> floats);

@@ -15,8 +15,9 @@
 
 #include "driver/data/numbers.h"
 #include "support/error.h"
-#include "support/overloaded.h"
 #include "support/utf8.h"
+#include "value/reader.h"
+#include "value/writer.h"
 
 namespace ksc::driver {
 namespace {
@@ -24,6 +25,7 @@ namespace {
 using nlohmann::json;
 using types::Type;
 using Kind = Type::Kind;
+using value::Layout;
 using value::Value;
 
 // Standard JSON has no word for these numbers. Each becomes `null` for the parser, and is remembered on the side.
@@ -47,6 +49,12 @@ bool is_space(char32_t code) {
                                   : fmt::format("the character U+{:04X} outside a string", unsigned{code})));
 }
 
+// The parser would take it for an integer, which has no sign at 0.
+bool is_at_minus_zero(std::string_view before, std::string_view text) {
+  return text.starts_with("-0") && text.substr(2, 1).find_first_of("0123456789.eE") == std::string_view::npos &&
+         !before.ends_with('e') && !before.ends_with('E');
+}
+
 StandardText standardize(std::string_view text) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   constexpr std::pair<std::string_view, std::optional<double>> kWords[] = {
@@ -63,6 +71,11 @@ StandardText standardize(std::string_view text) {
       standard.text += "null";
       standard.nulls.push_back(word->second);
       text.remove_prefix(word->first.size());
+      continue;
+    }
+    if (!in_string && is_at_minus_zero(standard.text, text)) {
+      standard.text += "-0.0";
+      text.remove_prefix(2);
       continue;
     }
     const auto first = first_character(text);
@@ -87,33 +100,29 @@ StandardText standardize(std::string_view text) {
   return standard;
 }
 
-class Reader {
+class JsonReader {
  public:
-  Reader(std::deque<std::optional<double>> nulls, int float_bits) : nulls_(std::move(nulls)), float_bits_(float_bits) {}
+  JsonReader(std::deque<std::optional<double>> nulls, value::Writer& writer)
+      : nulls_(std::move(nulls)), writer_(writer) {}
 
-  Value read(const json& item, Type type) {
-    switch (type.kind()) {
-      case Kind::kFloat: return {round_to_float(read_float(item), float_bits_)};
-      case Kind::kInteger: return {read_integer(item)};
+  void read(const json& item, const Layout& layout) {
+    switch (layout.type.kind()) {
+      case Kind::kFloat: return writer_.number(layout, read_float(item));
+      case Kind::kInteger: return writer_.integer(layout, read_integer(item));
       case Kind::kBool:
         if (!item.is_boolean()) mismatch(item, "true or false");
-        return {item.get<bool>()};
+        return writer_.boolean(layout, item.get<bool>());
       case Kind::kString:
         if (!item.is_string()) mismatch(item, "a string in double quotes");
-        return {item.get<std::string>()};
-      case Kind::kTuple: return {read_tuple(item, type)};
-      case Kind::kTensor: {
-        value::Tensor tensor;
-        read_axis(item, type, 0, tensor);
-        tensor.sizes.resize(static_cast<std::size_t>(type.rank()));  // The axes below an empty one are empty too.
-        return {std::move(tensor)};
-      }
-      case Kind::kRecord: return read(item, type.element());
+        return writer_.string(layout, item.get_ref<const std::string&>());
+      case Kind::kTuple: return read_tuple(item, layout);
+      case Kind::kTensor: return read_tensor(item, layout);
+      case Kind::kRecord:
       case Kind::kError:
       case Kind::kLam:
       case Kind::kLinearMap: break;
     }
-    throw UserError(fmt::format("a value of type {} cannot be written as JSON", type.to_string()));
+    throw UserError(fmt::format("a value of type {} cannot be written as JSON", layout.type.to_string()));
   }
 
  private:
@@ -135,28 +144,33 @@ class Reader {
     mismatch(item, "an Integer");
   }
 
-  value::Tuple read_tuple(const json& item, Type type) {
-    const std::span<const Type> parts = type.parts();
-    if (!item.is_array() || item.size() != parts.size()) mismatch(item, describe_array(parts.size()));
-    value::Tuple tuple;
-    for (std::size_t part = 0; part < parts.size(); ++part) {
+  void read_tuple(const json& item, const Layout& tuple) {
+    if (!item.is_array() || item.size() != tuple.parts.size()) mismatch(item, describe_array(tuple.parts.size()));
+    for (std::size_t part = 0; part < tuple.parts.size(); ++part) {
       position_.push_back(part);
-      tuple.parts.push_back(read(item[part], parts[part]));
+      read(item[part], tuple.parts[part]);
       position_.pop_back();
     }
-    return tuple;
   }
 
-  void read_axis(const json& item, Type type, std::size_t axis, value::Tensor& tensor) {
-    if (std::cmp_equal(axis, type.rank())) return tensor.elements.push_back(read(item, type.element()));
+  // The first row along each axis sets its size. The axes below an empty one are empty too.
+  void read_tensor(const json& item, const Layout& tensor) {
+    std::vector<std::int64_t> sizes(static_cast<std::size_t>(tensor.type.rank()));
+    const json* row = &item;
+    for (auto size = sizes.begin(); size != sizes.end() && row->is_array() && !row->empty(); row = &row->front())
+      *size++ = std::ssize(*row);
+    writer_.sizes(tensor, sizes);
+    read_axes(item, sizes, tensor.element());
+  }
+
+  void read_axes(const json& item, std::span<const std::int64_t> sizes, const Layout& element) {
+    if (sizes.empty()) return read(item, element);
     if (!item.is_array()) mismatch(item, "an array");
-    if (axis == tensor.sizes.size()) tensor.sizes.push_back(std::ssize(item));
-    if (tensor.sizes[axis] != std::ssize(item)) {
-      mismatch(item, describe_array(static_cast<std::size_t>(tensor.sizes[axis])) + ", like the rows before it");
-    }
+    if (sizes[0] != std::ssize(item))
+      mismatch(item, describe_array(static_cast<std::size_t>(sizes[0])) + ", like the rows before it");
     for (std::size_t index = 0; index < item.size(); ++index) {
       position_.push_back(index);
-      read_axis(item[index], type, axis + 1, tensor);
+      read_axes(item[index], sizes.subspan(1), element);
       position_.pop_back();
     }
   }
@@ -167,7 +181,7 @@ class Reader {
     if (item.is_array()) return describe_array(item.size());
     if (item.is_object()) return "an object";
     if (item.is_string()) return "a string";
-    if (item.is_null() && nulls_.front()) return to_json({*nulls_.front()}, 64);
+    if (item.is_null() && nulls_.front()) return float_to_json(*nulls_.front(), 64);
     return item.dump();
   }
 
@@ -177,11 +191,46 @@ class Reader {
   }
 
   std::deque<std::optional<double>> nulls_;
-  int float_bits_;
+  value::Writer& writer_;
   std::vector<std::size_t> position_;
 };
 
-std::string float_text(double x, int float_bits) {
+struct JsonWriter {
+  value::Reader reader;
+  int float_bits;
+  std::string text{};
+
+  void write(const Layout& layout) {
+    const Type type = layout.type;
+    if (type.is(Kind::kFloat)) text += float_to_json(reader.number(layout), float_bits);
+    if (type.is(Kind::kInteger)) text += fmt::to_string(reader.integer(layout));
+    if (type.is(Kind::kBool)) text += reader.boolean(layout) ? "true" : "false";
+    if (type.is(Kind::kString))
+      text += json(reader.string(layout)).dump(-1, ' ', false, json::error_handler_t::replace);
+    if (type.is(Kind::kTuple)) write_array(layout.parts.size(), [&](std::size_t part) { write(layout.parts[part]); });
+    if (type.is(Kind::kTensor)) write_axes(reader.sizes(layout), layout.element());
+  }
+
+  void write_axes(std::span<const std::int64_t> sizes, const Layout& element) {
+    if (sizes.empty()) return write(element);
+    write_array(static_cast<std::size_t>(sizes[0]), [&](std::size_t) { write_axes(sizes.subspan(1), element); });
+  }
+
+  template <class WriteItem>
+  void write_array(std::size_t count, const WriteItem& write_item) {
+    text.reserve(text.size() + count);  // Fails at once for an absurd number of empty rows.
+    text += '[';
+    for (std::size_t k = 0; k < count; ++k) {
+      if (k > 0) text += ", ";
+      write_item(k);
+    }
+    text += ']';
+  }
+};
+
+}  // namespace
+
+std::string float_to_json(double x, int float_bits) {
   if (std::isnan(x)) return "NaN";
   if (std::isinf(x)) return x < 0 ? "-Infinity" : "Infinity";
   std::string text = float_bits == 32 ? fmt::to_string(static_cast<float>(x)) : fmt::to_string(x);
@@ -192,37 +241,6 @@ std::string float_text(double x, int float_bits) {
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
-struct Writer {
-  int float_bits;
-  std::string text;
-
-  void write(const Value& value) {
-    std::visit(Overloaded{
-                   [&](double x) { text += float_text(x, float_bits); },
-                   [&](std::int64_t n) { text += fmt::to_string(n); },
-                   [&](bool b) { text += b ? "true" : "false"; },
-                   [&](const std::string& s) { text += json(s).dump(-1, ' ', false, json::error_handler_t::replace); },
-                   [&](const value::Tuple& tuple) { write_axes({{std::ssize(tuple.parts)}}, tuple.parts); },
-                   [&](const value::Tensor& tensor) { write_axes(tensor.sizes, tensor.elements); },
-               },
-               value.form);
-  }
-
-  void write_axes(std::span<const std::int64_t> sizes, std::span<const Value> elements) {
-    if (sizes.empty()) return write(elements[0]);
-    const auto rows = static_cast<std::size_t>(sizes[0]);
-    text += '[';
-    for (std::size_t row = 0; row < rows; ++row) {
-      if (row > 0) text += ", ";
-      const std::size_t stride = elements.size() / rows;
-      write_axes(sizes.subspan(1), elements.subspan(row * stride, stride));
-    }
-    text += ']';
-  }
-};
-
-}  // namespace
-
 Value from_json(std::string_view text, Type type, int float_bits) {
   StandardText standard = standardize(text);
   json document;
@@ -232,12 +250,14 @@ Value from_json(std::string_view text, Type type, int float_bits) {
     const std::string_view message = error.what();  // "[json.exception.KIND] CAUSE"
     throw UserError(fmt::format("not valid JSON: {}", message.substr(message.find(' ') + 1)));
   }
-  return Reader(std::move(standard.nulls), float_bits).read(document, type);
+  value::Writer writer(type, float_bits);
+  JsonReader(std::move(standard.nulls), writer).read(document, writer.layout);
+  return writer.finish();
 }
 
-std::string to_json(const Value& value, int float_bits) {
-  Writer writer{float_bits, {}};
-  writer.write(value);
+std::string to_json(const Value& value) {
+  JsonWriter writer{value::Reader(value), value.float_bits};
+  writer.write(writer.reader.layout);
   return std::move(writer.text);
 }
 

@@ -13,6 +13,7 @@ namespace ksc::driver {
 value::Value from_json(std::string_view text, types::Type type, int float_bits);
 
 // One line. Each Float has the fewest digits that read back exactly.
-std::string to_json(const value::Value& value, int float_bits);
+std::string to_json(const value::Value& value);
+std::string float_to_json(double x, int float_bits);
 
 }  // namespace ksc::driver

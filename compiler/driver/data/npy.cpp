@@ -1,6 +1,7 @@
 #include "driver/data/npy.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -9,37 +10,33 @@
 #include <vector>
 
 #include "driver/data/bytes.h"
-#include "driver/data/leaves.h"
 #include "driver/data/npy_header.h"
 #include "driver/data/numbers.h"
 #include "driver/data/zip.h"
 #include "support/error.h"
+#include "value/layout.h"
 
 namespace ksc::driver {
 namespace {
 
 using types::Type;
 using Kind = Type::Kind;
+using value::Leaf;
+using value::LeafType;
 using value::Value;
 
-// The array that holds a leaf.
-struct Layout {
-  std::size_t axes = 0;
-  Type item;
-};
-
-Layout layout_of(Type leaf) {
-  Layout layout{0, leaf};
-  for (; layout.item.is(Kind::kTensor); layout.item = layout.item.element()) {
-    layout.axes += static_cast<std::size_t>(layout.item.rank());
-  }
-  if (layout.item.is(Kind::kString)) throw UserError("a String does not fit in a NumPy file; use JSON");
-  if (layout.item.is(Kind::kTuple)) ++layout.axes;
-  return layout;
+// The header of the array that holds a leaf, but for its sizes.
+NpyHeader header_for(const LeafType& type, int float_bits) {
+  if (type.scalar.is(Kind::kString)) throw UserError("a String does not fit in a NumPy file; use JSON");
+  NpyHeader header{NpyHeader::Kind::kFloat, static_cast<std::size_t>(float_bits / 8)};
+  if (type.scalar.is(Kind::kInteger)) header = {NpyHeader::Kind::kSigned, 8};
+  if (type.scalar.is(Kind::kBool)) header = {NpyHeader::Kind::kBool, 1};
+  header.shape.resize(type.axes + (type.scalar.is(Kind::kTuple) ? 1 : 0));
+  return header;
 }
 
-Leaf only_leaf(Type type) {
-  const std::vector<Leaf> leaves = leaves_of(type);
+LeafType only_leaf(Type type) {
+  const std::vector<LeafType> leaves = value::leaf_types(type);
   if (leaves.size() == 1) return leaves[0];
   throw UserError(
       fmt::format("a .npy file holds one array, but {} needs {}; use .npz or JSON", type.to_string(), leaves.size()));
@@ -76,34 +73,31 @@ class ArrayReader {
     }
   }
 
-  Value read(Type leaf) const {
-    const Layout layout = layout_of(leaf);
-    if (layout.axes != header_.shape.size() || (layout.item.is(Kind::kTuple) && header_.shape.back() != 0)) {
-      throw UserError(fmt::format("{} needs an array of rank {}{}, but this one has shape {}", leaf.to_string(),
-                                  layout.axes, layout.item.is(Kind::kTuple) ? " whose last size is 0" : "",
+  Leaf read(const LeafType& type) const {
+    const NpyHeader wanted = header_for(type, float_bits_);
+    const bool is_of_units = type.scalar.is(Kind::kTuple);
+    if (wanted.shape.size() != header_.shape.size() || (is_of_units && header_.shape.back() != 0)) {
+      throw UserError(fmt::format("{} needs an array of rank {}{}, but this one has shape {}", type.whole.to_string(),
+                                  wanted.shape.size(), is_of_units ? " whose last size is 0" : "",
                                   header_.shape_text()));
     }
-    return read_from(leaf, 0, 0);
+    Leaf leaf{header_.shape};
+    leaf.sizes.resize(type.axes);
+    if (header_.kind == wanted.kind && header_.item_bytes == wanted.item_bytes && !header_.big_endian &&
+        !header_.fortran_order) {
+      leaf.scalars = items_;
+    } else if (!items_.empty()) {
+      leaf.scalars.reserve(items_.size() / header_.item_bytes * wanted.item_bytes);
+      convert_from(0, 0, type.scalar, leaf.scalars);
+    }
+    return leaf;
   }
 
  private:
-  Value read_from(Type type, std::size_t axis, std::size_t offset) const {
-    if (type.is(Kind::kTuple)) return {value::Tuple{}};
-    if (!type.is(Kind::kTensor)) return convert(item_bits(offset), type);
-    const auto sizes = std::span(header_.shape).subspan(axis, static_cast<std::size_t>(type.rank()));
-    value::Tensor tensor{{sizes.begin(), sizes.end()}, {}};
-    std::size_t count = 1;
-    for (const std::int64_t size : sizes) count *= static_cast<std::size_t>(size);
-    tensor.elements.reserve(count);
-    for (std::size_t index = 0; index < count; ++index) {
-      std::size_t element_offset = offset;
-      for (std::size_t inner = sizes.size(), rest = index; inner-- > 0;
-           rest /= static_cast<std::size_t>(sizes[inner])) {
-        element_offset += rest % static_cast<std::size_t>(sizes[inner]) * strides_[axis + inner];
-      }
-      tensor.elements.push_back(read_from(type.element(), axis + sizes.size(), element_offset));
-    }
-    return {std::move(tensor)};
+  void convert_from(std::size_t axis, std::size_t offset, Type scalar, std::string& scalars) const {
+    if (axis == strides_.size()) return convert(item_bits(offset), scalar, scalars);
+    for (std::int64_t k = 0; k < header_.shape[axis]; ++k, offset += strides_[axis])
+      convert_from(axis + 1, offset, scalar, scalars);
   }
 
   std::uint64_t item_bits(std::size_t offset) const {
@@ -115,30 +109,31 @@ class ArrayReader {
     return bits;
   }
 
-  Value convert(std::uint64_t bits, Type type) const {
+  void convert(std::uint64_t bits, Type type, std::string& scalars) const {
     switch (header_.kind) {
       case NpyHeader::Kind::kFloat:
-        if (header_.item_bytes == 2) return convert_number(widen_half(bits), type);
+        if (header_.item_bytes == 2) return convert_number(widen_half(bits), type, scalars);
         if (header_.item_bytes == 4)
-          return convert_number<double>(std::bit_cast<float>(static_cast<std::uint32_t>(bits)), type);
-        return convert_number(std::bit_cast<double>(bits), type);
+          return convert_number<double>(std::bit_cast<float>(static_cast<std::uint32_t>(bits)), type, scalars);
+        return convert_number(std::bit_cast<double>(bits), type, scalars);
       case NpyHeader::Kind::kSigned: {
         const std::size_t unused = 64 - 8 * header_.item_bytes;
-        return convert_number(static_cast<std::int64_t>(bits << unused) >> unused, type);
+        return convert_number(static_cast<std::int64_t>(bits << unused) >> unused, type, scalars);
       }
-      case NpyHeader::Kind::kUnsigned: return convert_number(bits, type);
-      case NpyHeader::Kind::kBool: return convert_number<std::int64_t>(bits != 0, type);
+      case NpyHeader::Kind::kUnsigned: return convert_number(bits, type, scalars);
+      case NpyHeader::Kind::kBool: return convert_number<std::int64_t>(bits != 0, type, scalars);
     }
     throw InternalError("unknown kind of dtype");
   }
 
   // Only a Float may round.
   template <class Number>
-  Value convert_number(Number number, Type type) const {
-    if (type.is(Kind::kFloat)) return {round_to_float(static_cast<double>(number), float_bits_)};
-    if (type.is(Kind::kBool) && (number == 0 || number == 1)) return {number == 1};
+  void convert_number(Number number, Type type, std::string& scalars) const {
+    if (type.is(Kind::kFloat) && float_bits_ == 32) return append_bytes(scalars, static_cast<float>(number));
+    if (type.is(Kind::kFloat)) return append_bytes(scalars, static_cast<double>(number));
+    if (type.is(Kind::kBool) && (number == 0 || number == 1)) return append_bytes(scalars, number == 1);
     if (type.is(Kind::kInteger)) {
-      if (const std::optional<std::int64_t> integer = exact_integer(number)) return {*integer};
+      if (const std::optional<std::int64_t> integer = exact_integer(number)) return append_bytes(scalars, *integer);
     }
     throw UserError(fmt::format("the array holds {}, which is not of type {}", number, type.to_string()));
   }
@@ -149,36 +144,28 @@ class ArrayReader {
   std::vector<std::size_t> strides_;  // In bytes.
 };
 
-// The first tensor at each depth sets the sizes of its axes.
-void measure(const Value& value, std::size_t axis, std::vector<std::int64_t>& shape) {
-  const auto* tensor = std::get_if<value::Tensor>(&value.form);
-  if (tensor == nullptr) return;
-  if (axis == shape.size()) shape.insert(shape.end(), tensor->sizes.begin(), tensor->sizes.end());
-  if (!std::ranges::equal(tensor->sizes, std::span(shape).subspan(axis, tensor->sizes.size()))) {
-    throw UserError("a ragged tensor does not fit in a NumPy file; use JSON");
-  }
-  for (const Value& element : tensor->elements) measure(element, axis + tensor->sizes.size(), shape);
+std::string write_header(const Leaf& leaf, const LeafType& type, int float_bits) {
+  NpyHeader header = header_for(type, float_bits);
+  if (!leaf.is_dense) throw UserError("a ragged tensor does not fit in a NumPy file; use JSON");
+  std::ranges::copy(leaf.sizes, header.shape.begin());
+  return header.write();
 }
 
-void append_items(std::string& bytes, const Value& value, int float_bits) {
-  if (const auto* x = std::get_if<double>(&value.form)) append_float(bytes, *x, float_bits);
-  if (const auto* n = std::get_if<std::int64_t>(&value.form)) append_bytes(bytes, *n);
-  if (const auto* b = std::get_if<bool>(&value.form)) append_bytes<std::uint8_t>(bytes, *b);
-  if (const auto* tensor = std::get_if<value::Tensor>(&value.form)) {
-    for (const Value& element : tensor->elements) append_items(bytes, element, float_bits);
+// The leaves of a tensor of tuples must agree in its sizes.
+void check_sizes(const std::vector<Leaf>& leaves, const value::Layout& layout) {
+  if (layout.type.is(Kind::kTensor)) {
+    const auto sizes = [&](std::size_t leaf) {
+      return std::span(leaves[leaf].sizes).subspan(layout.first_axis, static_cast<std::size_t>(layout.type.rank()));
+    };
+    for (std::size_t leaf = layout.first_leaf + 1; leaf < layout.end_leaf; ++leaf) {
+      if (std::ranges::equal(sizes(leaf), sizes(layout.first_leaf))) continue;
+      throw UserError(fmt::format("the arrays that make up one {} differ in size: ({}) and ({})",
+                                  layout.type.to_string(), fmt::join(sizes(layout.first_leaf), ", "),
+                                  fmt::join(sizes(leaf), ", ")));
+    }
+    if (std::ranges::count(sizes(layout.first_leaf), 0) > 0) return;
   }
-}
-
-std::string write_array(const Value& value, Type leaf, int float_bits) {
-  const Layout layout = layout_of(leaf);
-  NpyHeader header{NpyHeader::Kind::kFloat, static_cast<std::size_t>(float_bits / 8)};
-  if (layout.item.is(Kind::kInteger)) header = {NpyHeader::Kind::kSigned, 8};
-  if (layout.item.is(Kind::kBool)) header = {NpyHeader::Kind::kBool, 1};
-  measure(value, 0, header.shape);
-  header.shape.resize(layout.axes);
-  std::string bytes = header.write();
-  append_items(bytes, value, float_bits);
-  return bytes;
+  for (const value::Layout& part : layout.parts) check_sizes(leaves, part);
 }
 
 // As `numpy.savez` names the arrays that it is given without a name.
@@ -200,40 +187,43 @@ void put_in_order(std::vector<ZipMember>& members) {
 }  // namespace
 
 Value from_npy(std::string_view bytes, Type type, int float_bits) {
-  std::vector<Value> leaves;
-  leaves.push_back(ArrayReader(bytes, float_bits).read(only_leaf(type).type));
-  return assemble(type, std::move(leaves));
+  Value value{type, float_bits};
+  value.leaves.push_back(ArrayReader(bytes, float_bits).read(only_leaf(type)));
+  return value;
 }
 
-std::string to_npy(const Value& value, Type type, int float_bits) {
-  const Leaf leaf = only_leaf(type);
-  return write_array(extract(value, leaf), leaf.type, float_bits);
+std::string to_npy(const Value& value) {
+  const LeafType type = only_leaf(value.type);
+  return write_header(value.leaves[0], type, value.float_bits) + value.leaves[0].scalars;
 }
 
 Value from_npz(std::string_view bytes, Type type, int float_bits) {
   std::vector<ZipMember> members = unzip(bytes);
-  const std::vector<Leaf> leaves = leaves_of(type);
-  if (members.size() != leaves.size()) {
+  const std::vector<LeafType> types = value::leaf_types(type);
+  if (members.size() != types.size()) {
     throw UserError(
-        fmt::format("{} needs {} arrays, but the file holds {}", type.to_string(), leaves.size(), members.size()));
+        fmt::format("{} needs {} arrays, but the file holds {}", type.to_string(), types.size(), members.size()));
   }
   put_in_order(members);
-  std::vector<Value> values;
-  for (std::size_t i = 0; i < leaves.size(); ++i) {
+  Value value{type, float_bits};
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    const ZipMember member = std::move(members[i]);  // Freed as soon as it is read.
     try {
-      values.push_back(ArrayReader(members[i].contents, float_bits).read(leaves[i].type));
+      value.leaves.push_back(ArrayReader(member.contents, float_bits).read(types[i]));
     } catch (const UserError& error) {
-      throw UserError(fmt::format("in `{}`: {}", members[i].name, error.what()));
+      throw UserError(fmt::format("in `{}`: {}", member.name, error.what()));
     }
   }
-  return assemble(type, std::move(values));
+  check_sizes(value.leaves, value::Layout(type));
+  return value;
 }
 
-std::string to_npz(const Value& value, Type type, int float_bits) {
+std::string to_npz(const Value& value) {
   std::vector<ZipMember> members;
-  for (const Leaf& leaf : leaves_of(type)) {
+  for (const LeafType& type : value::leaf_types(value.type)) {
+    const Leaf& leaf = value.leaves[members.size()];
     members.push_back(
-        {fmt::format("arr_{}.npy", members.size()), write_array(extract(value, leaf), leaf.type, float_bits)});
+        {fmt::format("arr_{}.npy", members.size()), write_header(leaf, type, value.float_bits) + leaf.scalars});
   }
   return zip(members);
 }

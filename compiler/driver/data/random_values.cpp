@@ -6,10 +6,10 @@
 #include <cmath>
 #include <optional>
 
-#include "driver/data/arguments.h"
 #include "driver/data/floats.h"
 #include "driver/data/numbers.h"
 #include "support/error.h"
+#include "value/writer.h"
 
 namespace ksc::driver {
 namespace {
@@ -23,43 +23,36 @@ enum class LoneIntegers { kSizes, kIndices };
 
 struct Generator {
   const AxisSizes& sizes;
-  int float_bits;
   Random& random;
   Floats floats;
   LoneIntegers lone_integers;
 
   // `axis` counts the axes met so far. Every element of a tensor starts from the same count, so none is ragged.
-  Value make(Type type, std::size_t& axis, bool in_tensor = false) {
-    switch (type.kind()) {
-      case Kind::kFloat: return {round_to_float(make_float(), float_bits)};
-      case Kind::kInteger: return {make_integer(in_tensor)};
-      case Kind::kBool: return {std::bernoulli_distribution()(random)};
-      case Kind::kString: return {std::string()};
-      case Kind::kTuple: {
-        value::Tuple tuple;
-        for (const Type part : type.parts()) tuple.parts.push_back(make(part, axis, in_tensor));
-        return {std::move(tuple)};
-      }
-      case Kind::kTensor: return {make_tensor(type, axis)};
+  void make(value::Writer& writer, const value::Layout& layout, std::size_t& axis) {
+    switch (layout.type.kind()) {
+      case Kind::kFloat: return writer.number(layout, make_float());
+      case Kind::kInteger: return writer.integer(layout, make_integer(layout.first_axis > 0));
+      case Kind::kBool: return writer.boolean(layout, std::bernoulli_distribution()(random));
+      case Kind::kString: return writer.string(layout, "");
+      case Kind::kTuple:
+        for (const value::Layout& part : layout.parts) make(writer, part, axis);
+        return;
+      case Kind::kTensor: return make_tensor(writer, layout, axis);
       case Kind::kError:
       case Kind::kLam:
       case Kind::kLinearMap:
       case Kind::kRecord: break;
     }
-    throw UserError(fmt::format("cannot make a random value of type {}", type.to_string()));
+    throw UserError(fmt::format("cannot make a random value of type {}", layout.type.to_string()));
   }
 
-  value::Tensor make_tensor(Type type, std::size_t& axis) {
-    value::Tensor tensor;
-    std::size_t count = 1;
-    while (std::ssize(tensor.sizes) < type.rank()) {
-      tensor.sizes.push_back(sizes[std::min(axis++, sizes.size() - 1)]);
-      if (__builtin_mul_overflow(count, tensor.sizes.back(), &count)) throw std::bad_alloc();
-    }
-    tensor.elements.resize(count);
+  void make_tensor(value::Writer& writer, const value::Layout& tensor, std::size_t& axis) {
+    AxisSizes own;
+    while (std::ssize(own) < tensor.type.rank()) own.push_back(sizes[std::min(axis++, sizes.size() - 1)]);
+    writer.sizes(tensor, own);
     const std::size_t element_axis = axis;
-    for (Value& element : tensor.elements) element = make(type.element(), axis = element_axis, true);
-    return tensor;
+    for (std::size_t count = value::element_count(own); count > 0; --count)
+      make(writer, tensor.element(), axis = element_axis);
   }
 
   double make_float() {
@@ -81,12 +74,17 @@ std::vector<Value> random_arguments(std::span<const types::Parameter> parameters
   std::optional<UserError> first_failure;
   for (const LoneIntegers integers : {LoneIntegers::kSizes, LoneIntegers::kIndices}) {
     for (const Floats floats : {Floats::kNormal, Floats::kBelowOne, Floats::kAboveOne}) {
-      Generator generator{sizes, float_bits, random, floats, integers};
+      Generator generator{sizes, random, floats, integers};
       std::vector<Value> values;
       std::size_t axis = 0;
-      for (const types::Parameter& parameter : parameters) values.push_back(generator.make(parameter.type, axis));
+      for (const types::Parameter& parameter : parameters) {
+        if (parameter.type.holds(Kind::kRecord)) throw UserError("cannot make a random record; give ARGs");
+        value::Writer writer(parameter.type, float_bits);
+        generator.make(writer, writer.layout, axis);
+        values.push_back(writer.finish());
+      }
       try {
-        if (all_finite(floats_of(call(pack(values))))) return values;
+        if (all_finite(floats_of(call(pack(values, float_bits))))) return values;
         throw UserError("the result is not finite");
       } catch (const UserError& failure) {
         if (!first_failure) first_failure = failure;

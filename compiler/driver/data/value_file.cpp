@@ -21,7 +21,7 @@ using value::Value;
 struct Format {
   std::string_view extension;
   Value (*decode)(std::string_view bytes, Type type, int float_bits);
-  std::string (*encode)(const Value& value, Type type, int float_bits);
+  std::string (*encode)(const Value& value);
 };
 
 Value from_json_file(std::string_view bytes, Type type, int float_bits) {
@@ -33,7 +33,7 @@ Value from_json_file(std::string_view bytes, Type type, int float_bits) {
   return from_json(decoded.text, type, float_bits);
 }
 
-std::string to_json_file(const Value& value, Type, int float_bits) { return to_json(value, float_bits) + '\n'; }
+std::string to_json_file(const Value& value) { return to_json(value) + '\n'; }
 
 constexpr Format kFormats[] = {
     {".json", from_json_file, to_json_file},
@@ -55,9 +55,7 @@ Value read_value_file(const std::string& path, Type type, int float_bits) {
   return decode_value_file(path, read_file(path), type, float_bits);
 }
 
-void write_value_file(const std::string& path, const Value& value, Type type, int float_bits) {
-  write_file(path, encode_value_file(path, value, type, float_bits));
-}
+void write_value_file(const std::string& path, const Value& value) { write_file(path, encode_value_file(path, value)); }
 
 Value decode_value_file(const std::string& path, std::string_view bytes, Type type, int float_bits) {
   try {
@@ -67,9 +65,9 @@ Value decode_value_file(const std::string& path, std::string_view bytes, Type ty
   }
 }
 
-std::string encode_value_file(const std::string& path, const Value& value, Type type, int float_bits) {
+std::string encode_value_file(const std::string& path, const Value& value) {
   try {
-    return format_of(path)->encode(value, type, float_bits);
+    return format_of(path)->encode(value);
   } catch (const UserError& error) {
     throw UserError(fmt::format("cannot write `{}`: {}", path, error.what()));
   }

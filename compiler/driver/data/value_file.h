@@ -13,10 +13,10 @@ bool is_value_file(const std::string& path);
 
 // All throw a UserError that names the file.
 value::Value read_value_file(const std::string& path, types::Type type, int float_bits);
-void write_value_file(const std::string& path, const value::Value& value, types::Type type, int float_bits);
+void write_value_file(const std::string& path, const value::Value& value);
 
 // The same for a file's bytes in memory.
 value::Value decode_value_file(const std::string& path, std::string_view bytes, types::Type type, int float_bits);
-std::string encode_value_file(const std::string& path, const value::Value& value, types::Type type, int float_bits);
+std::string encode_value_file(const std::string& path, const value::Value& value);
 
 }  // namespace ksc::driver

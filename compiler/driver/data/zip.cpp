@@ -1,133 +1,99 @@
 #include "driver/data/zip.h"
 
-#include <fmt/core.h>
-#define ZLIB_CONST
-#include <zlib.h>
+#include <zip.h>
 
-#include <cstdint>
+#include <ctime>
+#include <memory>
+#include <new>
 
-#include "driver/data/bytes.h"
 #include "support/error.h"
 
 namespace ksc::driver {
 namespace {
 
-// An archive is a LocalHeader, name and data for each member, then a DirectoryEntry and name for each, then the End.
-constexpr std::string_view kLocalMagic = "PK\3\4";
-constexpr std::string_view kDirectoryMagic = "PK\1\2";
-constexpr std::string_view kEndMagic = "PK\5\6";
-constexpr std::uint16_t kStored = 0;
-constexpr std::uint16_t kDeflated = 8;
+using Source = std::unique_ptr<zip_source_t, decltype(&zip_source_free)>;
+using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+using File = std::unique_ptr<zip_file_t, decltype(&zip_fclose)>;
 
-struct [[gnu::packed]] LocalHeader {
-  std::uint16_t reader_version = 20, flags = 0, method = kStored, time = 0;
-  std::uint16_t date = 0x21;  // The first day of 1980, so that equal results give equal files.
-  std::uint32_t checksum = 0, packed_size = 0, size = 0;
-  std::uint16_t name_size = 0, extra_size = 0;
-};
-
-struct [[gnu::packed]] DirectoryEntry {
-  std::uint16_t writer_version = 20;
-  LocalHeader header;
-  std::uint16_t comment_size = 0, disk = 0, internal_attributes = 0;
-  std::uint32_t external_attributes = 0, offset = 0;
-};
-
-struct [[gnu::packed]] End {
-  std::uint16_t disk = 0, directory_disk = 0, entries_on_disk = 0, entries = 0;
-  std::uint32_t directory_size = 0, directory_offset = 0;
-  std::uint16_t comment_size = 0;
-};
-
-[[noreturn]] void damaged() {
-  throw UserError("the archive is damaged, or is not a .npz file; write one with `numpy.savez`");
-}
-[[noreturn]] void too_large() { throw UserError("a .npz file is limited to 4 GiB and 65,534 arrays"); }
-
-std::uint32_t checksum_of(std::string_view bytes) {
-  return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+void check_reading(bool is_sound) {
+  if (!is_sound) throw UserError("the archive is damaged, or is not a .npz file; write one with `numpy.savez`");
 }
 
-ByteReader seek(std::string_view archive, std::size_t offset) {
-  if (offset > archive.size()) damaged();
-  return ByteReader(archive.substr(offset));
+// Nothing else can go wrong in memory.
+void check_memory(bool is_enough) {
+  if (!is_enough) throw std::bad_alloc();
 }
 
-template <class Record>
-Record read_record(ByteReader& bytes, std::string_view magic) {
-  if (bytes.take(magic.size()) != magic) damaged();
-  return bytes.read<Record>();
+Source source_of(std::string_view bytes) {
+  Source source(zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr), zip_source_free);
+  check_memory(source != nullptr);
+  return source;
 }
 
-std::string decompress(std::string_view packed, std::uint32_t size) {
+Archive open(const Source& source, int flags) {
+  Archive archive(zip_open_from_source(source.get(), flags, nullptr), zip_discard);
+  if (archive) zip_source_keep(source.get());
+  return archive;
+}
+
+ZipMember read_member(zip_t* archive, zip_uint64_t index, std::size_t archive_size) {
   constexpr std::size_t kBestRatio = 1032;  // Deflate cannot do better, so a larger size is not worth allocating.
-  if (size / kBestRatio > packed.size()) damaged();
-  std::string contents(size, '\0');
-  z_stream stream{};
-  stream.next_in = reinterpret_cast<const Bytef*>(packed.data());
-  stream.avail_in = static_cast<uInt>(packed.size());
-  stream.next_out = reinterpret_cast<Bytef*>(contents.data());
-  stream.avail_out = size;
-  const bool whole = inflateInit2(&stream, -MAX_WBITS) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
-  inflateEnd(&stream);
-  if (!whole) damaged();
-  return contents;
+  zip_stat_t entry;
+  check_reading(zip_stat_index(archive, index, 0, &entry) == 0);
+  if (entry.comp_method != ZIP_CM_STORE && entry.comp_method != ZIP_CM_DEFLATE)
+    throw UserError("the archive uses a method of compression that NumPy does not write");
+  const File file(zip_fopen_index(archive, index, 0), zip_fclose);
+  check_reading(file && entry.size / kBestRatio <= archive_size);
+  std::string contents(entry.size, '\0');
+  check_reading(zip_fread(file.get(), contents.data(), entry.size) == static_cast<zip_int64_t>(entry.size));
+  char beyond = 0;
+  check_reading(zip_fread(file.get(), &beyond, 1) == 0);  // The checksum is compared at the end.
+  return {entry.name, std::move(contents)};
 }
 
-// The sizes come from the directory: a writer that streams leaves them out of the local header.
-std::string read_contents(std::string_view archive, const DirectoryEntry& entry) {
-  const LocalHeader header = entry.header;
-  if (header.size == UINT32_MAX || header.packed_size == UINT32_MAX || entry.offset == UINT32_MAX) too_large();
-  if (header.method != kStored && header.method != kDeflated) {
-    throw UserError(fmt::format("the archive uses compression method {}, which NumPy does not write", +header.method));
-  }
-  ByteReader bytes = seek(archive, entry.offset);
-  const auto local = read_record<LocalHeader>(bytes, kLocalMagic);
-  bytes.take(std::size_t{local.name_size} + local.extra_size);
-  const std::string_view packed = bytes.take(header.packed_size);
-  std::string contents = header.method == kStored ? std::string(packed) : decompress(packed, header.size);
-  if (checksum_of(contents) != header.checksum) damaged();
-  return contents;
+void add_member(zip_t* archive, const ZipMember& member) {
+  const Source source = source_of(member.contents);
+  const zip_int64_t added = zip_file_add(archive, member.name.c_str(), source.get(), 0);
+  check_memory(added >= 0);
+  zip_source_keep(source.get());
+  const auto index = static_cast<zip_uint64_t>(added);
+  std::tm first_day{};  // A fixed date, so that equal results give equal files.
+  first_day.tm_year = 80;
+  first_day.tm_mday = 1;
+  check_memory(zip_file_set_mtime(archive, index, std::mktime(&first_day), 0) == 0 &&
+               zip_set_file_compression(archive, index, ZIP_CM_STORE, 0) == 0);
+}
+
+std::string contents_of(const Source& source) {
+  zip_stat_t whole;
+  check_memory(zip_source_stat(source.get(), &whole) == 0 && zip_source_open(source.get()) == 0);
+  std::string bytes(whole.size, '\0');
+  check_memory(zip_source_read(source.get(), bytes.data(), whole.size) == static_cast<zip_int64_t>(whole.size));
+  return bytes;
 }
 
 }  // namespace
 
-std::vector<ZipMember> unzip(std::string_view archive) {
-  ByteReader tail = seek(archive, archive.rfind(kEndMagic));
-  const auto end = read_record<End>(tail, kEndMagic);
-  if (end.entries == UINT16_MAX || end.directory_offset == UINT32_MAX) too_large();
-  ByteReader directory = seek(archive, end.directory_offset);
+std::vector<ZipMember> unzip(std::string_view bytes) {
+  const Archive archive = open(source_of(bytes), ZIP_RDONLY);
+  check_reading(archive && !bytes.empty());
   std::vector<ZipMember> members;
-  while (members.size() < end.entries) {
-    const auto entry = read_record<DirectoryEntry>(directory, kDirectoryMagic);
-    const std::string_view name = directory.take(entry.header.name_size);
-    directory.take(std::size_t{entry.header.extra_size} + entry.comment_size);
-    members.push_back({std::string(name), read_contents(archive, entry)});
-  }
+  const auto count = static_cast<zip_uint64_t>(zip_get_num_entries(archive.get(), 0));
+  for (zip_uint64_t index = 0; index < count; ++index)
+    members.push_back(read_member(archive.get(), index, bytes.size()));
   return members;
 }
 
 std::string zip(std::span<const ZipMember> members) {
-  std::string archive;
-  std::string directory;
-  for (const ZipMember& member : members) {
-    DirectoryEntry entry;
-    entry.offset = static_cast<std::uint32_t>(archive.size());
-    entry.header.checksum = checksum_of(member.contents);
-    entry.header.size = entry.header.packed_size = static_cast<std::uint32_t>(member.contents.size());
-    entry.header.name_size = static_cast<std::uint16_t>(member.name.size());
-    append_bytes(archive += kLocalMagic, entry.header);
-    archive.append(member.name).append(member.contents);
-    append_bytes(directory += kDirectoryMagic, entry);
-    directory += member.name;
-  }
-  if (archive.size() >= UINT32_MAX || members.size() >= UINT16_MAX) too_large();
-  End end;
-  end.entries = end.entries_on_disk = static_cast<std::uint16_t>(members.size());
-  end.directory_size = static_cast<std::uint32_t>(directory.size());
-  end.directory_offset = static_cast<std::uint32_t>(archive.size());
-  append_bytes(archive.append(directory).append(kEndMagic), end);
-  return archive;
+  // libzip writes nothing for no members.
+  if (members.empty()) return std::string("PK\5\6").append(18, '\0');
+  const Source target = source_of({});
+  Archive archive = open(target, ZIP_TRUNCATE);
+  check_memory(archive != nullptr);
+  for (const ZipMember& member : members) add_member(archive.get(), member);
+  check_memory(zip_close(archive.get()) == 0);
+  static_cast<void>(archive.release());  // Closing has freed it.
+  return contents_of(target);
 }
 
 }  // namespace ksc::driver

@@ -1,4 +1,4 @@
-// ZIP archives, as far as .npz files use them: stored or deflated members, under 4 GiB in all.
+// ZIP archives in memory, by libzip.
 #pragma once
 
 #include <span>
@@ -13,8 +13,8 @@ struct ZipMember {
   std::string contents;
 };
 
-// Both throw a UserError.
-std::vector<ZipMember> unzip(std::string_view archive);
+// Throws a UserError.
+std::vector<ZipMember> unzip(std::string_view bytes);
 std::string zip(std::span<const ZipMember> members);
 
 }  // namespace ksc::driver

@@ -75,16 +75,21 @@ class Comparer {
     FiniteDifference numeric([&](double step) { return change_along(dx, step); }, magnitude, f_.float_bits);
     slopes.reverse_verdict = numeric.judge(slopes.reverse);
     // The language lets forward mode give NaN when the zero tangent of another input meets an infinite slope.
-    const bool excused = std::isnan(slopes.forward) && !all_finite(gradient_);
+    const bool excused = std::isnan(slopes.forward) && gradient_.size() > 1 && !all_finite(gradient_);
     slopes.forward_verdict = excused ? slopes.reverse_verdict : numeric.judge(slopes.forward);
     slopes.numeric = numeric.slope();
 
-    // With no referee, the two modes can still contradict each other.
-    const double allowed = std::cbrt(epsilon_) * std::max({std::abs(slopes.forward), std::abs(slopes.reverse), 1.0});
-    if (slopes.verdict() == Verdict::kUnknown && std::abs(slopes.forward - slopes.reverse) > allowed) {
+    // Where the differences allow several slopes, or find none, the two modes must still give one.
+    const bool is_open = slopes.verdict() == Verdict::kKink || slopes.verdict() == Verdict::kUnknown;
+    if (is_open && !excused && contradict(slopes.forward, slopes.reverse)) {
       slopes.forward_verdict = slopes.reverse_verdict = Verdict::kWrong;
     }
     return slopes;
+  }
+
+  bool contradict(double a, double b) const {
+    if (!std::isfinite(a) || !std::isfinite(b)) return a != b && !(std::isnan(a) && std::isnan(b));
+    return std::abs(a - b) > std::cbrt(epsilon_) * std::max({std::abs(a), std::abs(b), 1.0});
   }
 
   FiniteDifference::Change change_along(std::span<const double> dx, double step) const {

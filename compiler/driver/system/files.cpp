@@ -33,6 +33,18 @@ mode_t permissions(Access access) {
   throw InternalError("unknown kind of access");
 }
 
+// A write keeps a symbolic link, and replaces or makes the file that it points to.
+fs::path follow_links(const fs::path& path) {
+  constexpr int kMostLinks = 40;  // As for the kernel.
+  std::error_code error;
+  fs::path target = path;
+  for (int links = 0; fs::is_symlink(target, error); ++links) {
+    if (links == kMostLinks) fail("write", path, ELOOP);
+    target = target.parent_path() / fs::read_symlink(target);
+  }
+  return target;
+}
+
 // Returns 0, or the errno of the step that failed.
 int open_and_write(const fs::path& path, int flags, mode_t mode, std::string_view contents) {
   const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, mode);
@@ -62,9 +74,9 @@ void write_file(const fs::path& path, std::string_view contents, Access access) 
     if (const int cause = open_and_write(path, 0, 0, contents)) fail("write", path, cause);
     return;
   }
-  fs::path target = fs::canonical(path, error);  // Keeps a symbolic link, and replaces what it points to.
-  if (error) target = path;
+  const fs::path target = follow_links(path);
 
+  const DeferredSignals until_the_draft_is_gone;
   std::random_device random;
   const fs::path draft = target.parent_path() / fmt::format("{}{:08x}{:08x}", kScratchPrefix, random(), random());
   // A data file that the user has made private, or has shared, stays so.
@@ -85,7 +97,7 @@ void refuse_shared_outputs(std::initializer_list<fs::path> outputs) {
   for (const fs::path& output : outputs) {
     std::error_code error;
     if (output.empty() || fs::is_other(output, error)) continue;
-    const auto path = fs::weakly_canonical(fs::absolute(output), error);
+    const auto path = fs::weakly_canonical(fs::absolute(follow_links(output)), error);
     if (!error && !seen.insert(path).second)
       throw UserError(fmt::format("two outputs would both be `{}`", output.string()));
   }

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "driver/system/signals.h"
+
 namespace ksc::driver {
 
 // Starts the name of every file and folder that is meant to be short-lived.
@@ -24,7 +26,7 @@ void refuse_shared_outputs(std::initializer_list<std::filesystem::path> outputs)
 // Text that changes whenever the file is replaced or edited, and costs no read. Empty if there is no such file.
 std::string file_identity(const std::filesystem::path& path);
 
-// A new private temporary folder, removed with its contents at the end of the scope.
+// A new private temporary folder, removed with its contents at the end of the scope, even after Ctrl-C.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -35,6 +37,7 @@ class ScratchFolder {
   std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
 
  private:
+  DeferredSignals signals_;
   std::filesystem::path path_;
 };
 

@@ -13,6 +13,7 @@
 #include <sstream>
 #include <vector>
 
+#include "driver/system/signals.h"
 #include "support/error.h"
 
 namespace ksc::driver {
@@ -58,9 +59,11 @@ bool run_process(std::span<const std::string> command, const fs::path& log) {
   if (cause != 0) throw UserError(fmt::format("cannot run `{}`: {}", command[0], std::strerror(cause)));
 
   int status = 0;
+  pass_signals_to(child);
   while (waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) throw UserError(fmt::format("lost track of `{}`: {}", command[0], std::strerror(errno)));
   }
+  pass_signals_to(0);
   if (WIFSIGNALED(status)) {
     throw UserError(fmt::format("`{}` was stopped by a signal: {}", command[0], strsignal(WTERMSIG(status))));
   }

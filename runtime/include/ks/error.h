@@ -2,9 +2,7 @@
 
 #include <exception>
 
-#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "ksc's code relies on IEEE 754 arithmetic: compile it without -ffast-math, -Ofast and -ffinite-math-only"
-#endif
+#include "ks/detail/ieee.h"
 
 namespace ks {
 

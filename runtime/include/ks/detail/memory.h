@@ -1,7 +1,10 @@
 // Where tensors live. A temporary goes in its thread's arena and is released with its scope. A value that outlives its
 // scope goes in a counted block, from its thread's pool. Both keep their memory, so a call that has run before asks
-// the system for none.
+// the system for none. When the system has no more, every thread gives back what it keeps idle.
 #pragma once
+
+#include <pthread.h>
+#include <sched.h>
 
 #include <cstddef>
 #include <new>
@@ -16,12 +19,24 @@ inline constexpr std::size_t kAlignment = 64;
   fail(where, "there is not enough memory for a tensor");
 }
 
-inline void* system_allocate(std::size_t bytes, const char* where) {
-  void* memory = ::operator new(bytes, std::align_val_t{kAlignment}, std::nothrow);
-  if (memory == nullptr) fail_memory(where);
-  return memory;
+inline void* system_allocate(std::size_t bytes) {
+  return ::operator new(bytes, std::align_val_t{kAlignment}, std::nothrow);
 }
 inline void system_free(void* memory) { ::operator delete(memory, std::align_val_t{kAlignment}); }
+
+// For a lock that is almost never wanted by two threads.
+class SpinGuard {
+ public:
+  explicit SpinGuard(bool& lock) : lock_(lock) {
+    while (__atomic_test_and_set(&lock_, __ATOMIC_ACQUIRE)) sched_yield();
+  }
+  SpinGuard(const SpinGuard&) = delete;
+  SpinGuard& operator=(const SpinGuard&) = delete;
+  ~SpinGuard() { __atomic_clear(&lock_, __ATOMIC_RELEASE); }
+
+ private:
+  bool& lock_;
+};
 
 // The start of a counted allocation.
 struct Block {
@@ -50,6 +65,7 @@ struct Counters {
 inline thread_local Counters counters;
 #endif
 
+// Other threads may free the arena's unused segments and the pool's large blocks, so `lock_` guards those.
 class Memory {
  public:
   // Where the arena's next allocation starts.
@@ -70,7 +86,11 @@ class Memory {
   }
 
   Mark mark() const { return mark_; }
-  void release_to(Mark mark) { mark_ = mark; }
+  void release_to(Mark mark) {
+    mark_.top = mark.top;
+    mark_.end = mark.end;
+    __atomic_store_n(&mark_.segment, mark.segment, __ATOMIC_RELEASE);
+  }
 
   void* bump(std::size_t bytes, const char* where) {
     bytes = (bytes + kAlignment - 1) & ~(kAlignment - 1);
@@ -81,13 +101,8 @@ class Memory {
 
   Block* new_block(std::size_t bytes, const char* where) {
     const unsigned size_class = class_of(bytes);
-    Block* block = free_[size_class];
-    if (block == nullptr) {
-      block = fresh_block(size_class, where);
-    } else {
-      free_[size_class] = block->next;
-      pooled_bytes_ -= bytes_of(size_class);
-    }
+    Block* block = size_class < kFirstLargeClass ? take_idle(size_class, small_bytes_) : take_large(size_class);
+    if (block == nullptr) block = static_cast<Block*>(allocate(bytes_of(size_class), where));
     *block = {{1}, nullptr, 0, size_class};
     count_bytes(static_cast<long long>(bytes_of(size_class)));
     return block;
@@ -110,18 +125,13 @@ class Memory {
 
   // Gives back to the system all that is not in use.
   void trim() {
-    free_segments(mark_.segment == nullptr ? first_segment_ : mark_.segment->next);
-    for (Block*& list : free_) {
-      while (Block* block = list) {
-        list = block->next;
-        system_free(block);
-      }
-    }
-    pooled_bytes_ = 0;
+    free_large();
+    free_blocks(0, kFirstLargeClass, small_bytes_);
   }
 
  private:
   static constexpr unsigned kClasses = 256;
+  static constexpr unsigned kFirstLargeClass = 48;  // Above 16 KiB.
   static constexpr std::size_t kFirstSegment = 1 << 16;
   static constexpr std::size_t kLargestGrowth = 1 << 19;
   static constexpr std::size_t kPoolLimit = std::size_t{1} << 30;
@@ -140,61 +150,125 @@ class Memory {
 #endif
   }
 
-  void recycle(Block* block) {
+  Block* take_idle(unsigned size_class, std::size_t& pooled_bytes) {
+    Block* block = free_[size_class];
+    if (block == nullptr) return nullptr;
+    free_[size_class] = block->next;
+    pooled_bytes -= bytes_of(size_class);
+    return block;
+  }
+  [[gnu::noinline]] Block* take_large(unsigned size_class) {
+    const SpinGuard guard(lock_);
+    return take_idle(size_class, large_bytes_);
+  }
+
+  void keep_idle(Block* block, std::size_t& pooled_bytes) {
     const std::size_t bytes = bytes_of(block->size_class);
-    count_bytes(-static_cast<long long>(bytes));
-    if (!is_tended_ || pooled_bytes_ + bytes > kPoolLimit) return system_free(block);
+    if (!is_tended_ || pooled_bytes + bytes > kPoolLimit) return system_free(block);
     block->next = free_[block->size_class];
     free_[block->size_class] = block;
-    pooled_bytes_ += bytes;
+    pooled_bytes += bytes;
+  }
+  void recycle(Block* block) {
+    count_bytes(-static_cast<long long>(bytes_of(block->size_class)));
+    if (block->size_class < kFirstLargeClass) return keep_idle(block, small_bytes_);
+    const SpinGuard guard(lock_);
+    keep_idle(block, large_bytes_);
+  }
+
+  void free_blocks(unsigned first_class, unsigned end_class, std::size_t& pooled_bytes) {
+    for (unsigned size_class = first_class; size_class < end_class; ++size_class) {
+      while (Block* block = take_idle(size_class, pooled_bytes)) system_free(block);
+    }
+  }
+
+  // Any thread may call it. The owner enters a segment only under the lock, so a stale mark errs on the safe side.
+  void free_large() {
+    const SpinGuard guard(lock_);
+    Segment*& unused = after(__atomic_load_n(&mark_.segment, __ATOMIC_ACQUIRE));
+    while (Segment* segment = unused) {
+      unused = segment->next;
+      system_free(segment);
+    }
+    free_blocks(kFirstLargeClass, kClasses, large_bytes_);
   }
 
   // The memory itself has no destructor, so that reaching it takes no test. This one runs when the thread ends.
-  void tend() {
-    struct Tender {
-      Tender() { local().is_tended_ = true; }
-      Tender(const Tender&) = delete;
-      ~Tender() {
-        local().is_tended_ = false;
-        local().trim();
-      }
-    };
-    static thread_local const Tender tender;
-  }
-
-  [[gnu::noinline]] Block* fresh_block(unsigned size_class, const char* where) {
-    tend();
-    return static_cast<Block*>(system_allocate(bytes_of(size_class), where));
-  }
-
-  static void free_segments(Segment*& list) {
-    while (Segment* segment = list) {
-      list = segment->next;
-      system_free(segment);
+  struct Tender {
+    Tender() {
+      [[maybe_unused]] static const int is_watching = pthread_atfork(nullptr, nullptr, forget_other_threads);
+      const SpinGuard guard(threads_lock_);
+      local().is_tended_ = true;
+      local().next_thread_ = first_thread_;
+      first_thread_ = &local();
     }
+    Tender(const Tender&) = delete;
+    ~Tender() {
+      const SpinGuard guard(threads_lock_);
+      Memory** link = &first_thread_;
+      while (*link != &local()) link = &(*link)->next_thread_;
+      *link = local().next_thread_;
+      local().is_tended_ = false;
+      local().trim();
+    }
+  };
+
+  static void forget_other_threads() {
+    threads_lock_ = local().lock_ = false;
+    first_thread_ = local().is_tended_ ? &local() : nullptr;
+    local().next_thread_ = nullptr;
+  }
+
+  [[gnu::noinline]] void* allocate(std::size_t bytes, const char* where) {
+    static thread_local const Tender tender;
+    if (void* memory = system_allocate(bytes)) return memory;
+    trim();
+    const SpinGuard guard(threads_lock_);
+    for (Memory* other = first_thread_; other != nullptr; other = other->next_thread_) other->free_large();
+    if (void* memory = system_allocate(bytes)) return memory;
+    fail_memory(where);
+  }
+
+  Segment*& after(Segment* segment) { return segment == nullptr ? first_segment_ : segment->next; }
+
+  void enter(Segment* segment) {
+    char* start = reinterpret_cast<char*>(segment + 1);
+    mark_ = {segment, start, start + segment->bytes};
+  }
+
+  // A next segment that is too small is freed.
+  bool enter_next(std::size_t bytes) {
+    const SpinGuard guard(lock_);
+    Segment* const next = after(mark_.segment);
+    if (next == nullptr) return false;
+    if (next->bytes >= bytes) return enter(next), true;
+    after(mark_.segment) = next->next;
+    system_free(next);
+    return false;
   }
 
   [[gnu::noinline]] void next_segment(std::size_t bytes, const char* where) {
-    tend();
-    Segment*& next = mark_.segment == nullptr ? first_segment_ : mark_.segment->next;
-    if (next == nullptr || next->bytes < bytes) {
-      Segment* const rest = next == nullptr ? nullptr : next->next;
-      system_free(next);
-      next = rest;
-      std::size_t usual = mark_.segment == nullptr ? kFirstSegment : 2 * mark_.segment->bytes;
-      if (usual > kLargestGrowth) usual = kLargestGrowth;
-      if (bytes < usual) bytes = usual;
-      next = new (system_allocate(sizeof(Segment) + bytes, where)) Segment{rest, bytes};
-    }
-    char* start = reinterpret_cast<char*>(next + 1);
-    mark_ = {next, start, start + next->bytes};
+    if (enter_next(bytes)) return;
+    std::size_t usual = mark_.segment == nullptr ? kFirstSegment : 2 * mark_.segment->bytes;
+    if (usual > kLargestGrowth) usual = kLargestGrowth;
+    if (bytes < usual) bytes = usual;
+    void* memory = allocate(sizeof(Segment) + bytes, where);
+    const SpinGuard guard(lock_);
+    Segment*& next = after(mark_.segment);
+    enter(next = new (memory) Segment{next, bytes});
   }
+
+  static inline Memory* first_thread_ = nullptr;
+  static inline bool threads_lock_ = false;
 
   Mark mark_{nullptr, nullptr, nullptr};
   Segment* first_segment_ = nullptr;
   Block* free_[kClasses] = {};
-  std::size_t pooled_bytes_ = 0;
+  std::size_t small_bytes_ = 0;
+  std::size_t large_bytes_ = 0;
   Block* dying_ = nullptr;
+  Memory* next_thread_ = nullptr;
+  bool lock_ = false;
   bool is_freeing_ = false;
   bool is_tended_ = false;
 };

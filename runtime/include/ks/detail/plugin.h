@@ -1,4 +1,10 @@
-// The calling convention between ksc and the programs that it loads. compiler/driver/pipeline.h describes it.
+// The calling convention between ksc and the programs that it loads. Entry k is
+//
+//   extern "C" int ksc_entry_k(const Argument* leaves, double* best, double budget, void* sink, Writer::Send send);
+//
+// It returns 0 after sending its result, or 1 after sending "FILE:LINE:COLUMN: error: ...". Given `best`, it repeats
+// the call for about `budget` seconds instead, and gives the least that one took. Values travel as their leaves, which
+// compiler/value/value.h describes.
 #pragma once
 
 #include "ks/detail/boundary.h"
@@ -9,66 +15,102 @@ namespace ks::detail {
 template <class T>
 concept Text = requires(T text) { text.substr(0); };
 
-class Reader {
- public:
-  explicit Reader(const char* input) : next_(input) {}
+template <class T>
+inline constexpr bool kIsNested = false;
+template <class T, int Rank>
+inline constexpr bool kIsNested<Array<T, Rank>> = kIsArray<T>;
 
-  template <class T>
-  [[gnu::noinline]] T read() {
-    T value{};
-    if constexpr (kIsArray<T>) {
-      Int sizes[sizeof value.size / sizeof(Int)];
-      for (Int& size : sizes) size = read<Int>();
-      value = allocate<typename Flat<T>::Element>(sizes, "an argument");
-      for (Int k = 0; k < value.count() && kStoredBytes<typename Flat<T>::Element> > 0; ++k)
-        value.data[k] = read<typename Flat<T>::Element>();
-    } else if constexpr (Text<T>) {
-      const auto length = static_cast<std::size_t>(read<Int>());
-      value = T(next_, length);
-      next_ += length;
-    } else {
-      __builtin_memcpy(static_cast<void*>(&value), next_, kStoredBytes<T>);
-      next_ += kStoredBytes<T>;
-    }
-    return value;
-  }
-
- private:
-  const char* next_;
+struct Argument {
+  const Int* sizes;
+  const char* scalars;
+  bool is_dense;
 };
 
-struct Writer {
-  using Send = void (*)(void* sink, const void* bytes, std::size_t count);
+// Consumes it from the front. Tensors are copied, so that they are aligned as an application's would be.
+template <class T>
+[[gnu::noinline]] T read_from(Argument& rest) {
+  T value{};
+  if constexpr (kIsArray<T>) {
+    using Element = typename Flat<T>::Element;
+    Int sizes[sizeof value.size / sizeof(Int)];
+    for (Int& size : sizes) size = *rest.sizes++;
+    value = allocate<Element>(sizes, "an argument");
+    if constexpr (kIsArray<Element> || Text<Element>) {
+      for (Int k = 0; k < value.count(); ++k) value.data[k] = read_from<Element>(rest);
+    } else {
+      copy_elements(value.data, static_cast<const Element*>(static_cast<const void*>(rest.scalars)), value.count());
+      rest.scalars += static_cast<std::size_t>(value.count()) * kStoredBytes<Element>;
+    }
+  } else if constexpr (Text<T>) {
+    const auto length = static_cast<std::size_t>(read_from<Int>(rest));
+    value = T(rest.scalars, length);
+    rest.scalars += length;
+  } else {
+    __builtin_memcpy(static_cast<void*>(&value), rest.scalars, kStoredBytes<T>);
+    rest.scalars += kStoredBytes<T>;
+  }
+  return value;
+}
 
-  void* sink;
-  Send send;
+template <class T>
+T read_dense(Argument leaf) {
+  return read_from<T>(leaf);
+}
+
+template <class Boxed>
+Nested<Boxed> read_nested(Argument leaf) {
+  return leaf.is_dense ? Nested<Boxed>(read_from<Dense<Boxed>>(leaf)) : Nested<Boxed>(read_from<Boxed>(leaf));
+}
+
+class Writer {
+ public:
+  // The first two start a leaf, and have no bytes.
+  enum class Piece : int { kDenseLeaf, kRaggedLeaf, kSizes, kScalars, kError };
+  using Send = void (*)(void* sink, Piece piece, const void* bytes, std::size_t count);
+
+  Writer(void* sink, Send send) : sink_(sink), send_(send) {}
 
   template <class T>
-  [[gnu::noinline]] void write(const T& value) const {
+  void write(const T& leaf) const {
+    send_(sink_, kIsNested<T> ? Piece::kRaggedLeaf : Piece::kDenseLeaf, nullptr, 0);
+    write_contents(leaf);
+  }
+  template <class Boxed>
+  void write(const Nested<Boxed>& leaf) const {
+    leaf.is_dense() ? write(leaf.dense()) : write(leaf.boxed("a result"));
+  }
+  void write_error(const char* message) const { send_(sink_, Piece::kError, message, __builtin_strlen(message)); }
+
+ private:
+  template <class T>
+  [[gnu::noinline]] void write_contents(const T& value) const {
     if constexpr (Text<T>) {
-      write(static_cast<Int>(value.size()));
-      send(sink, value.data(), value.size());
+      write_contents(static_cast<Int>(value.size()));
+      send_(sink_, Piece::kScalars, value.data(), value.size());
     } else if constexpr (kIsArray<T>) {
       using Element = typename Flat<T>::Element;
-      send(sink, value.size, sizeof value.size);
+      send_(sink_, Piece::kSizes, value.size, sizeof value.size);
       if constexpr (kIsArray<Element> || Text<Element>) {
-        for (Int k = 0; k < value.count(); ++k) write(value.data[k]);
+        for (Int k = 0; k < value.count(); ++k) write_contents(value.data[k]);
       } else {
-        send(sink, value.data, static_cast<std::size_t>(value.count()) * kStoredBytes<Element>);
+        send_(sink_, Piece::kScalars, value.data, static_cast<std::size_t>(value.count()) * kStoredBytes<Element>);
       }
     } else {
-      send(sink, &value, kStoredBytes<T>);
+      send_(sink_, Piece::kScalars, &value, kStoredBytes<T>);
     }
   }
+
+  void* sink_;
+  Send send_;
 };
 
 // `call` reads its arguments, and passes what calls the function with them to `run`. That in turn takes a Writer for
 // the result, or null.
 template <class Call>
-int serve(const char* input, double* best, double budget, Writer writer, const Call& call) {
+int serve(double* best, double budget, Writer writer, const Call& call) {
   int status = 0;
   try {
-    call(Reader(input), [&](const auto& once) {
+    call([&](const auto& once) {
 #ifdef KS_COUNT_OPERATIONS
       counters = {};
 #endif
@@ -80,7 +122,7 @@ int serve(const char* input, double* best, double budget, Writer writer, const C
 #endif
     });
   } catch (const std::exception& error) {
-    writer.send(writer.sink, error.what(), __builtin_strlen(error.what()));
+    writer.write_error(error.what());
     status = 1;
   }
   std::fflush(stdout);

@@ -39,6 +39,18 @@ struct Access {
   }
 };
 
+using ks::detail::check_apart;
+
+template <class T, int Rank>
+ks::detail::Footprint footprint(const View<T, Rank>& view, const char* name = nullptr) {
+  return ks::detail::Footprint(view, name);
+}
+
+template <class Rows>
+ks::detail::Footprint footprint(const Nested<Rows>& rows, const char* name) {
+  return rows.is_dense() ? footprint(view_of(rows.dense()), name) : ks::detail::Footprint();
+}
+
 // A Result in the caller's memory. A strided one is made apart, and copied there by `deliver`.
 template <class Boxed>
 class Output {
@@ -48,19 +60,6 @@ class Output {
  public:
   explicit Output(Out<Scalar, Whole::kRank> out) : view(out.view), result(staged_) {
     if (is_in_place()) staged_.buffer()->borrow(view.data(), false);
-  }
-
-  // The CPU's test looks only at addresses.
-  template <class T, int Rank>
-  void check_apart(const View<T, Rank>& other, const char* where, const char* name) const {
-    const Extent mine(layout_of(view));
-    const Extent theirs(layout_of(other));
-    if (mine.begin < theirs.end && theirs.begin < mine.end)
-      ks::detail::Output<typename Flat<Whole>::OnCpu>({layout_of(view)}).check_apart(layout_of(other), where, name);
-  }
-  template <class Rows>
-  void check_apart(const Nested<Rows>& other, const char* where, const char* name) const {
-    if (other.is_dense()) check_apart(view_of(other.dense()), where, name);
   }
 
   void deliver() const {

@@ -7,12 +7,12 @@
 namespace ks::cuda::detail {
 
 template <class Ours>
-auto read_argument(Reader& reader) {
+auto read_argument(const Argument& leaf) {
   using OnCpu = typename Flat<Ours>::OnCpu;
   if constexpr (requires { typename Ours::Element::Element; }) {
-    return uploaded_rows<Ours>(ks::detail::Nested<OnCpu>::packed(reader.read<OnCpu>(), "an argument"));
+    return uploaded_rows<Ours>(read_nested<OnCpu>(leaf));
   } else {
-    return uploaded<Ours>(reader.read<OnCpu>());
+    return uploaded<Ours>(read_dense<OnCpu>(leaf));
   }
 }
 

@@ -1,0 +1,1 @@
+ksc_add_stage(value SOURCES layout.cpp reader.cpp value.cpp writer.cpp DEPENDS support types)
