@@ -110,6 +110,18 @@ void BodyEmitter::emit_call(const Inst& call) {
   for (std::size_t k = 0; const Value result : call.results) adopt(result, fmt::format("{}.r{}", all, k++));
 }
 
+void BodyEmitter::emit_pack(const Inst& pack) {
+  if (users_.empty()) users_ = find_users(function);
+  Strings arguments = {where(pack)};
+  for (const Value field : pack.operands) {
+    const bool is_last_use = field.type() == kRecord && lookup(users_, field).size() == 1;
+    const std::string part = is_last_use ? handed_over({&field, 1}, pack.result().depth()).front() : name(field);
+    arguments.push_back(field.type() == kRecord ? part : fmt::format("{}({})", context.owner_type(field.type()), part));
+  }
+  own(pack.result(), fmt::format("Record::pack{}<{}>({})", pack.number == 1 ? "_tangents" : "",
+                                 context.record_type(types_of(pack.operands)), join(arguments)));
+}
+
 void BodyEmitter::emit_bench(const Inst& inst) {
   context.include("detail/timing");
   code.line("const auto {} = static_cast<{}>(1e6 * best_seconds(0.5, [&] {{", define(inst.result()),
@@ -147,10 +159,7 @@ void BodyEmitter::emit(const Inst& inst) {
     case Op::kZerosLike: return own(inst.result(), fmt::format("zeros_like({}, {})", operand(0), where(inst)));
     case Op::kAddTo:
     case Op::kStore: return emit_write(inst);
-    case Op::kPack:
-      return own(inst.result(),
-                 fmt::format("Record::pack{}({}{{{}}}, {})", inst.number == 1 ? "_tangents" : "",
-                             context.record_type(types_of(inst.operands)), join(names(inst.operands)), where(inst)));
+    case Op::kPack: return emit_pack(inst);
     case Op::kUnpack: {
       const std::string fields = fresh_name();
       code.line("const auto& {} = {}.fields<{}>();", fields, operand(0), context.record_type(types_of(inst.results)));

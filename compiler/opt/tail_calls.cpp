@@ -167,13 +167,22 @@ void make_loop(Module& module, const Group& group) {
   }
 }
 
+bool recurses_elsewhere(const Unit& unit, const Group& group) {
+  const FunctionId id = group.members.front();
+  return contains(unit.module[id].body, [&](const Inst& inst) {
+    return inst.callee && unit.graph.in_one_cycle(id, inst.callee) && std::ranges::count(group.calls, &inst) == 0;
+  });
+}
+
 // A loop's reverse pass counts its steps first. If its body recursed, every level would do so again.
 bool has_cheaper_derivative(const Unit& unit, const Group& group) {
-  const FunctionId id = group.members.front();
-  const auto recurses = [&](const Inst& inst) {
-    return inst.callee && unit.graph.in_one_cycle(id, inst.callee) && std::ranges::count(group.calls, &inst) == 0;
-  };
-  return group.members.size() == 1 && !group.passes_carried_tensor_on() && !contains(unit.module[id].body, recurses);
+  return group.members.size() == 1 && !group.passes_carried_tensor_on() && !recurses_elsewhere(unit, group);
+}
+
+// The forward pass that made the tree has gone as deep. A call borrows each record, where a loop would count it.
+bool walks_tree_of_records(const Unit& unit, const Group& group) {
+  return group.members.size() == 1 && std::ranges::count(unit.module[group.members.front()].params, kRecord) > 0 &&
+         recurses_elsewhere(unit, group);
 }
 
 bool convert(const Unit& unit, bool only_simple) {
@@ -196,7 +205,8 @@ bool convert(const Unit& unit, bool only_simple) {
     }
     if (calls.empty()) continue;
     const Group group(unit.module, std::move(members), std::move(calls));
-    if (group.carries_ref() || (only_simple && !has_cheaper_derivative(unit, group))) continue;
+    if (group.carries_ref() || walks_tree_of_records(unit, group)) continue;
+    if (only_simple && !has_cheaper_derivative(unit, group)) continue;
     make_loop(unit.module, group);
     changed = true;
   }

@@ -7,6 +7,7 @@
 #include <sched.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <new>
 
 #include "ks/detail/failure.h"
@@ -19,10 +20,12 @@ inline constexpr std::size_t kAlignment = 64;
   fail(where, "there is not enough memory for a tensor");
 }
 
-inline void* system_allocate(std::size_t bytes) {
-  return ::operator new(bytes, std::align_val_t{kAlignment}, std::nothrow);
+inline void* system_allocate(std::size_t bytes, std::size_t alignment) {
+  return ::operator new(bytes, std::align_val_t{alignment}, std::nothrow);
 }
-inline void system_free(void* memory) { ::operator delete(memory, std::align_val_t{kAlignment}); }
+inline void system_free(void* memory, std::size_t alignment = kAlignment) {
+  ::operator delete(memory, std::align_val_t{alignment});
+}
 
 // For a lock that is almost never wanted by two threads.
 class SpinGuard {
@@ -102,7 +105,7 @@ class Memory {
   Block* new_block(std::size_t bytes, const char* where) {
     const unsigned size_class = class_of(bytes);
     Block* block = size_class < kFirstLargeClass ? take_idle(size_class, small_bytes_) : take_large(size_class);
-    if (block == nullptr) block = static_cast<Block*>(allocate(bytes_of(size_class), where));
+    if (block == nullptr) block = make_block(size_class, where);
     *block = {{1}, nullptr, 0, size_class};
     count_bytes(static_cast<long long>(bytes_of(size_class)));
     return block;
@@ -131,10 +134,17 @@ class Memory {
 
  private:
   static constexpr unsigned kClasses = 256;
+  static constexpr unsigned kFirstLoneClass = 24;   // Above 256 bytes.
   static constexpr unsigned kFirstLargeClass = 48;  // Above 16 KiB.
   static constexpr std::size_t kFirstSegment = 1 << 16;
   static constexpr std::size_t kLargestGrowth = 1 << 19;
   static constexpr std::size_t kPoolLimit = std::size_t{1} << 30;
+
+  // Small blocks are made side by side, so that a walk over many records goes through memory in order.
+  static constexpr std::size_t kSlabBytes = 1 << 14;
+  struct alignas(kAlignment) Slab {
+    std::size_t blocks;  // That have not been given back.
+  };
 
   // Four classes to each doubling, from 64 bytes.
   static unsigned class_of(std::size_t bytes) {
@@ -148,6 +158,22 @@ class Memory {
 #ifdef KS_COUNT_OPERATIONS
     counters.add_bytes(bytes);
 #endif
+  }
+
+  [[gnu::noinline]] Block* make_block(unsigned size_class, const char* where) {
+    if (size_class >= kFirstLoneClass) return static_cast<Block*>(allocate(bytes_of(size_class), where));
+    const std::size_t stride = (bytes_of(size_class) + kAlignment - 1) & ~(kAlignment - 1);
+    const std::size_t count = (kSlabBytes - sizeof(Slab)) / stride;
+    char* const first = reinterpret_cast<char*>(new (allocate(kSlabBytes, where, kSlabBytes)) Slab{count} + 1);
+    for (std::size_t k = count - 1; k > 0; --k)
+      keep_idle(new (first + k * stride) Block{{0}, nullptr, 0, size_class}, small_bytes_);
+    return reinterpret_cast<Block*>(first);
+  }
+
+  static void give_back(Block* block) {
+    if (block->size_class >= kFirstLoneClass) return system_free(block);
+    char* const start = reinterpret_cast<char*>(block) - reinterpret_cast<std::uintptr_t>(block) % kSlabBytes;
+    if (__atomic_sub_fetch(&reinterpret_cast<Slab*>(start)->blocks, 1, __ATOMIC_ACQ_REL) == 0) system_free(start, kSlabBytes);
   }
 
   Block* take_idle(unsigned size_class, std::size_t& pooled_bytes) {
@@ -164,7 +190,7 @@ class Memory {
 
   void keep_idle(Block* block, std::size_t& pooled_bytes) {
     const std::size_t bytes = bytes_of(block->size_class);
-    if (!is_tended_ || pooled_bytes + bytes > kPoolLimit) return system_free(block);
+    if (!is_tended_ || pooled_bytes + bytes > kPoolLimit) return give_back(block);
     block->next = free_[block->size_class];
     free_[block->size_class] = block;
     pooled_bytes += bytes;
@@ -178,7 +204,7 @@ class Memory {
 
   void free_blocks(unsigned first_class, unsigned end_class, std::size_t& pooled_bytes) {
     for (unsigned size_class = first_class; size_class < end_class; ++size_class) {
-      while (Block* block = take_idle(size_class, pooled_bytes)) system_free(block);
+      while (Block* block = take_idle(size_class, pooled_bytes)) give_back(block);
     }
   }
 
@@ -219,13 +245,13 @@ class Memory {
     local().next_thread_ = nullptr;
   }
 
-  [[gnu::noinline]] void* allocate(std::size_t bytes, const char* where) {
+  [[gnu::noinline]] void* allocate(std::size_t bytes, const char* where, std::size_t alignment = kAlignment) {
     static thread_local const Tender tender;
-    if (void* memory = system_allocate(bytes)) return memory;
+    if (void* memory = system_allocate(bytes, alignment)) return memory;
     trim();
     const SpinGuard guard(threads_lock_);
     for (Memory* other = first_thread_; other != nullptr; other = other->next_thread_) other->free_large();
-    if (void* memory = system_allocate(bytes)) return memory;
+    if (void* memory = system_allocate(bytes, alignment)) return memory;
     fail_memory(where);
   }
 
