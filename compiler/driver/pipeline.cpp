@@ -67,6 +67,11 @@ constexpr Step kImproveLoops[] = {
 };
 constexpr int kMostRounds = 12;
 
+constexpr Step kBeforeDifferentiation[] = {
+    {"segment-folds", opt::segment_folds},
+    {"trace-aliases", opt::trace_aliases},
+};
+
 constexpr Step kAfterDifferentiation[] = {
     required({"simplify", opt::simplify}),
     required({"erase-marks", opt::erase_derivative_marks}),
@@ -90,6 +95,7 @@ constexpr Step kReshapeForCpu[] = {
     {"interchange", opt::interchange_loops, Then::kImproveLoops},
     {"tile-products", opt::tile_products},
     kBatchFolds,
+    {"block-products", opt::block_products, Then::kRepeat},
     kExtractProducts,
     kSink,
     {"flip-triangles", schedule::flip_triangles, Then::kTidyUp},
@@ -236,6 +242,10 @@ Compiled compile(const Sources& sources, const types::Program& program, std::spa
   }
   runner.run(kPrepare);
   if (before) runner.optimize();
+  if (before && runner.run(kBeforeDifferentiation)) {
+    runner.run(kPrune);
+    runner.optimize();
+  }
   runner.stage("differentiate", [&] { ad::differentiate(module, derivatives); });
   runner.run(kAfterDifferentiation);
   if (after) runner.optimize();
@@ -275,6 +285,7 @@ std::vector<std::string_view> pass_names() {
   add(kInlineIntoLoops.name);
   add_all(kSimplify);
   add_all(kImproveLoops);
+  add_all(kBeforeDifferentiation);
   add("differentiate");
   add_all(kAfterDifferentiation);
   add(kCheckNans.name);

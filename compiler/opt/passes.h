@@ -53,6 +53,12 @@ bool inline_producers(const ir::Unit& unit);
 // Joins parallel loops of one length, if one reads what the other makes in the same iteration or both read one tensor.
 bool merge_loops(const ir::Unit& unit);
 
+// These come just before differentiation, so that passing a tensor on costs its reverse nothing. See Note [Aliases].
+// Cuts a fold that rebuilds a tensor at only some of its steps into runs of steps that do not.
+bool segment_folds(const ir::Unit& unit);
+// Reads from the tensor that a branch, a loop or a call has picked, instead of from its result.
+bool trace_aliases(const ir::Unit& unit);
+
 // These come after differentiation, and leave work for the passes above.
 // Inlines a small function whose recursion branches into itself, as most of its calls do next to nothing.
 bool unroll_recursion(const ir::Unit& unit);
@@ -64,6 +70,8 @@ bool split_stencils(const ir::Unit& unit);
 bool interchange_loops(const ir::Unit& unit);
 // Cuts the outermost loop around a matrix product into tiles, for a machine with caches.
 bool tile_products(const ir::Unit& unit);
+// Cuts a long sum into blocks, where a matrix product would store an operand along all of it.
+bool block_products(const ir::Unit& unit);
 // Moves a fold outside the parallel loop around it, where that loop and two inside the fold make a matrix product.
 bool batch_folds(const ir::Unit& unit);
 // Replaces matrix products by kAddProduct. A product inside a nest that has others may take a second run.

@@ -38,7 +38,7 @@ class Simplifier : public Rewriter {
     bind_all(loop.results, with_unchanging_state(loop, builder.loop(count, initial_values(loop), body, form_of(loop))));
   }
 
-  // Reading an element of one of two tensors need not pick the whole tensor, whose adjoint would be dense.
+  // Reading an element of one of two tensors need not pick the whole tensor, which lanes could not do.
   bool index_each_choice(const Inst& inst) {
     const Value tensor = map(inst.operands[0]);
     const Inst* choice = def_if(tensor, Op::kIf);

@@ -10,13 +10,19 @@ import sys
 import configurations
 import reach
 from checks import Report, Subject, examine
+from generator.aliases import random_aliases
 from generator.nests import random_nest
 from runner import INTERPRETER, Ksc, save
+
+FAMILIES = {"nests": random_nest, "aliases": random_aliases}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     configurations.add_arguments(parser, depth=2)
+    parser.add_argument(
+        "--family", choices=FAMILIES, default="nests", help="parallel nests, or folds that pass Vecs on"
+    )
     parser.set_defaults(optimize="both")
     arguments = parser.parse_args()
 
@@ -24,9 +30,9 @@ def main() -> int:
     for seed in range(arguments.first, arguments.first + arguments.count):
         known = len(report.findings)
         options = configurations.random_options(arguments, seed, may_be_strict=False)
-        examine(ksc, [Subject(random_nest(seed, arguments.depth))], options, report)
+        examine(ksc, [Subject(FAMILIES[arguments.family](seed, arguments.depth))], options, report)
         for finding in report.findings[known : known + 1]:
-            command = save(finding.call, arguments.failures / f"nest{seed}.ks", options or INTERPRETER)
+            command = save(finding.call, arguments.failures / f"{arguments.family}{seed}.ks", options or INTERPRETER)
             print(f"{finding}\n  {command}", flush=True)
     print(f"{reach.passes(ksc)}{report.summary()}{len(report.findings)} faults in {arguments.count} nests")
     return 1 if report.findings else 0

@@ -3,6 +3,7 @@
 import json
 import re
 import unittest
+from pathlib import Path
 from typing import NamedTuple
 
 import generate
@@ -55,6 +56,26 @@ class Costs(KscTest):
                 direction = point[:1] if shape is generate.indirect else point
                 product = self.cost("[fwd [grad f]]", large + direction)
                 self.assertLessEqual(product.operations, 4 * gradient.operations)
+
+    def test_a_vec_that_changes_hands_costs_its_gradient_nothing(self):
+        program = Path(__file__).with_name("aliases.ks").read_text()
+        self.write("a.ks", program)
+        names = re.findall(r"\(def (\w+) Float \(x : Vec Float\)", program)
+        self.assertEqual(len(names), 10)
+        for name in names:
+            with self.subTest(name):
+                small, large = (self.cost(f"[grad {name}]", [vector(n)]) for n in (300, 3000))
+                self.assertLessEqual(large.operations, 11 * small.operations)
+                self.assertLessEqual(large.allocated, 13 * small.allocated)
+                point = json.dumps(vector(30))
+                compiled, interpreted = (
+                    json.loads(
+                        self.ksc("call", "a.ks", f"[grad {name}]", point, "--float", "64", "--backend", backend).stdout
+                    )
+                    for backend in ("cpp", "interp")
+                )
+                for found, expected in zip(compiled, interpreted, strict=True):
+                    self.assertAlmostEqual(found, expected, places=9)
 
     def test_a_gradient_that_is_left_out_or_dropped_costs_nothing(self):
         self.write(

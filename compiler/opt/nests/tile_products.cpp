@@ -8,6 +8,7 @@
 #include "ir/chunks.h"
 #include "ir/rewriter.h"
 #include "ir/tensors.h"
+#include "ir/walk.h"
 #include "opt/nests/find_products.h"
 #include "opt/passes.h"
 
@@ -20,6 +21,24 @@ using namespace ir;
 constexpr std::int64_t kShortestTile = 128;
 constexpr std::int64_t kLongestTile = 512;
 constexpr std::int64_t kTileStep = 16;
+// But a tile of very long rows is cut to about this many elements, down to one row, which is all that the program kept.
+constexpr std::int64_t kMostElements = std::int64_t{1} << 25;
+
+// The counts of the other loops along which a tile stores something. `block_products` sees to a computed operand.
+Values stored_lengths(const Inst& nest, const std::vector<ProductSite>& sites) {
+  Values lengths;
+  for (const ProductSite& site : sites) {
+    for (const Inst* loop : loops_of(std::span(site.path).subspan(1))) {
+      const auto is_made_in_nest = [&](Value value) {
+        return value.type().is_tensor() && is_inside(root_of(value), nest);
+      };
+      const bool is_stored =
+          (site.sum && is_inside(site.sum, *loop)) || std::ranges::any_of(free_values(*loop), is_made_in_nest);
+      if (is_stored && !loop->is_sequential() && !is_inside(loop->count(), nest)) lengths.push_back(loop->count());
+    }
+  }
+  return lengths;
+}
 
 class Tiler : public Rewriter {
  public:
@@ -37,7 +56,10 @@ class Tiler : public Rewriter {
     const Value count = builder.max(map(nest.count()), Value::integer(1));
     const Value tiles = ceiling(builder, count, builder.min(widest, Value::integer(kLongestTile)));
     const Value step = Value::integer(kTileStep);
-    return builder.mul(ceiling(builder, ceiling(builder, count, tiles), step), step);
+    Value longest = Value::integer(1);
+    for (const Value length : stored_lengths(nest, sites_.at(&nest))) longest = builder.max(longest, map(length));
+    return builder.min(builder.mul(ceiling(builder, ceiling(builder, count, tiles), step), step),
+                       ceiling(builder, Value::integer(kMostElements), longest));
   }
 
   void tile(const Inst& nest) {

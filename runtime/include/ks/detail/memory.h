@@ -173,7 +173,8 @@ class Memory {
   static void give_back(Block* block) {
     if (block->size_class >= kFirstLoneClass) return system_free(block);
     char* const start = reinterpret_cast<char*>(block) - reinterpret_cast<std::uintptr_t>(block) % kSlabBytes;
-    if (__atomic_sub_fetch(&reinterpret_cast<Slab*>(start)->blocks, 1, __ATOMIC_ACQ_REL) == 0) system_free(start, kSlabBytes);
+    if (__atomic_sub_fetch(&reinterpret_cast<Slab*>(start)->blocks, 1, __ATOMIC_ACQ_REL) == 0)
+      system_free(start, kSlabBytes);
   }
 
   Block* take_idle(unsigned size_class, std::size_t& pooled_bytes) {

@@ -1,0 +1,41 @@
+// Where a function reads the whole of a tensor, so that an adjoint of the tensor's size costs no more than the work.
+#pragma once
+
+#include <unordered_map>
+
+#include "ir/pass.h"
+
+namespace ksc::opt {
+
+class Sweeps {
+ public:
+  // `functions` has callees first.
+  Sweeps(ir::Module& module, const std::vector<ir::FunctionId>& functions);
+
+  // Whether the tensor is swept whenever it is made, or is too small to matter.
+  bool is_always_swept(ir::Value tensor) const { return always_.contains(tensor); }
+  // The tensors that a loop or a call sweeps, unless a loop directly around it does.
+  ir::ValueSpan by(const ir::Inst& inst) const;
+
+ private:
+  class Finder;
+
+  ir::ValueSet always_;
+  std::unordered_map<const ir::Inst*, ir::Values> by_inst_;
+};
+
+// The functions that a reverse derivative goes through, callees first.
+std::vector<ir::FunctionId> reversed_functions(const ir::Unit& unit);
+
+inline bool has_dense_adjoint(ir::Value value) {
+  const ir::Type type = value.type();
+  return type.is_tensor() && type.scalar == ir::Scalar::kFloat && !type.is_ref;
+}
+
+// The tensor that `view` is a row of, or has the elements of. Null if it is no view.
+inline ir::Value viewed_by(ir::Value view) {
+  const ir::Inst* def = view.def();
+  return def != nullptr && (def->op == ir::Op::kIndex || def->op == ir::Op::kRebox) ? def->operands[0] : ir::Value();
+}
+
+}  // namespace ksc::opt
