@@ -129,6 +129,7 @@ class CFunction {
 
     Strings places;
     Strings values;
+    std::vector<bool> is_string;
     const Strings parts = public_leaves(function_.result, "value");
     for (std::size_t k = 0; k < parts.size(); ++k) {
       const CLeaf& leaf = signature_.result[k];
@@ -138,6 +139,7 @@ class CFunction {
       } else if (!leaf.is_dropped) {
         places.push_back(slot_name(next++));
         values.push_back(leaf.type.is_tensor() ? "ksc_c::to_c(" + parts[k] + ")" : parts[k]);
+        is_string.push_back(leaf.type == ir::kString);
       }
     }
     for (std::size_t k = 0; results_ == Results::kInto && k < values.size(); ++k)
@@ -150,7 +152,8 @@ class CFunction {
               join(arguments));
     // So that the status tells of a check that fails on the device. Work without checks is not waited for.
     if (target_.is_cuda) code.add("ks::cuda::detail::queue().settle();");
-    for (std::size_t k = 0; k < values.size(); ++k) code.line("auto part{} = {};", k, values[k]);
+    for (std::size_t k = 0; k < values.size(); ++k)
+      code.line("auto part{} = {};", k, is_string[k] ? "ks::detail::c::c_string(" + values[k] + ")" : values[k]);
     for (std::size_t k = 0; k < values.size(); ++k) code.line("ks::detail::c::deliver({}, part{});", places[k], k);
     code.add("return KS_OK;");
     code.add("} catch (...) {");

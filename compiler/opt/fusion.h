@@ -1,6 +1,8 @@
 // What the two fusion passes agree on.
 #pragma once
 
+#include <unordered_map>
+
 #include "ir/walk.h"
 
 namespace ksc::opt {
@@ -13,5 +15,18 @@ inline bool is_plain_parallel_loop(const ir::Inst& inst) {
   };
   return inst.op == ir::Op::kLoop && !inst.is_sequential() && !ir::is_guard(inst) && !ir::contains(inst, is_opaque);
 }
+
+// Remembers that answer, for a pass that asks it at each statement of a nest.
+class PlainLoops {
+ public:
+  bool contains(const ir::Inst& inst) const {
+    const auto [entry, is_new] = answers_.try_emplace(&inst);
+    if (is_new) entry->second = is_plain_parallel_loop(inst);
+    return entry->second;
+  }
+
+ private:
+  mutable std::unordered_map<const ir::Inst*, bool> answers_;
+};
 
 }  // namespace ksc::opt

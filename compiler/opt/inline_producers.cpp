@@ -41,6 +41,18 @@ bool is_view(const Inst& loop) {
   return !computes && steps <= kMostSteps && loads <= kMostLoadsPerResult * std::ssize(loop.results);
 }
 
+// Each link of a chain of producers is copied with all those before it. So one that has grown this much waits a round.
+bool has_outgrown(const Inst& copy, const Inst& original) {
+  constexpr std::size_t kFreeGrowth = 200;
+  constexpr std::size_t kMostFactor = 4;
+  const auto length = [](const Inst& loop) {
+    std::size_t insts = 0;
+    walk(loop, [&](const Inst&) { ++insts; });
+    return insts;
+  };
+  return length(copy) > kFreeGrowth + kMostFactor * length(original);
+}
+
 class ProducerInliner : public Rewriter {
  public:
   ProducerInliner(Builder& target, const Users& users, bool& changed)
@@ -63,7 +75,7 @@ class ProducerInliner : public Rewriter {
     const Inst* loop = nullptr;
     for (const Inst* outer : std::span(enclosing_).subspan(static_cast<std::size_t>(index.operands[0].depth()))) {
       if (outer->op == Op::kIf) continue;
-      if (uses != 1 || loop != nullptr || !is_plain_parallel_loop(*outer)) return false;
+      if (uses != 1 || loop != nullptr || !plain_.contains(*outer)) return false;
       loop = outer;
     }
     if (loop == nullptr) return uses == 1;
@@ -130,13 +142,14 @@ class ProducerInliner : public Rewriter {
     printing_loops_ -= prints;
     // The copy is judged, so that a view of views is no longer one when it has grown.
     const Inst* copied = inst.op == Op::kLoop && !inst.results.empty() ? map(inst.results.front()).def() : nullptr;
-    if (copied == nullptr || !is_producer(*copied)) return;
+    if (copied == nullptr || !is_producer(*copied) || has_outgrown(*copied, inst)) return;
     producers_.insert(copied);
     if (is_view(*copied)) views_.insert(copied);
   }
 
   const Users& users_;
   bool& changed_;
+  PlainLoops plain_;
   std::vector<const Inst*> enclosing_;
   int printing_loops_ = 0;
   std::unordered_set<const Inst*> producers_;

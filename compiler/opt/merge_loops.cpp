@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <list>
+#include <unordered_map>
 
 #include "ir/rewriter.h"
 #include "opt/fusion.h"
@@ -18,97 +19,99 @@ struct Group {
   std::vector<const Inst*> insts;
   bool is_mergeable;
   bool is_guard;
-  bool is_speculatable;
   bool prints;
-  Values reads;
-  Values makes;  // Results, and the references that it writes to.
+  ValueSet tensors{};             // Those that it reads.
+  std::vector<Group*> sources{};  // The groups whose results it reads, or whose additions it freezes.
 
-  Group(const Inst& inst, const CallGraph& graph)
-      : insts{&inst},
-        is_mergeable(is_plain_parallel_loop(inst)),
-        is_guard(ir::is_guard(inst)),
-        is_speculatable(ir::is_speculatable(inst)),
-        prints(graph.prints(inst)),
-        reads(free_values(inst)),
-        makes(inst.results) {
-    append(makes, written_roots(inst));
-  }
+  // Marks for the search from one loop, which hold while they name that loop.
+  const Inst* feeds = nullptr;        // The loop reads its results.
+  const Inst* ends_before = nullptr;  // It must have ended before the loop starts.
+  const Inst* moves_after = nullptr;  // It has to follow the group that is joining the loop.
 };
 
-// A set of groups, and whether a later one has to follow any of them.
-class Predecessors {
+// Puts the instructions of a region into groups, in an order in which those can run.
+class Grouper {
  public:
-  void add(const Group& group) {
-    for (const Value value : group.makes) {
-      const bool is_written = value.type().is_ref && std::ranges::count(group.insts, value.def()) == 0;
-      (is_written ? written_ : made_).insert(value);
+  Grouper(const Region& region, const CallGraph& graph) {
+    for (const Inst* inst : region.insts) {
+      Group next{{inst}, is_plain_parallel_loop(*inst), is_guard(*inst), graph.prints(*inst)};
+      find_sources(next);
+      const auto partner = next.is_mergeable ? find_partner(next) : groups.end();
+      Group& group = partner == groups.end() ? groups.emplace_back(std::move(next)) : join(partner, next);
+      group_of_[inst] = &group;
+      for (const Value root : written_roots(*inst)) writers_[root].push_back(&group);
     }
-    has_guard_ |= group.is_guard;
   }
 
-  bool hold_back(const Group& group) const {
-    const Inst& first = *group.insts.front();
-    if (first.op == Op::kFreeze && written_.contains(first.operands[0])) return true;
-    return (has_guard_ && !group.is_speculatable) ||
-           std::ranges::any_of(group.reads, [&](Value value) { return made_.contains(value); });
-  }
+  std::list<Group> groups;
 
  private:
-  ValueSet made_;
-  ValueSet written_;
-  bool has_guard_ = false;
-};
+  using Place = std::list<Group>::iterator;
 
-// Whether `later` gains from running with `earlier`, and reads its results only in the iteration that makes them.
-bool suits(const Group& earlier, const Group& later) {
-  const Inst& loop = *later.insts.front();
-  if (!earlier.is_mergeable || earlier.insts.front()->count() != loop.count()) return false;
-  const auto is_result = [&](Value value) { return std::ranges::count(earlier.insts, value.def()) > 0; };
-  std::size_t uses = 0;
-  std::size_t uses_in_step = 0;
-  for_each_use(loop, [&](Value value) { uses += is_result(value) ? 1 : 0; });
-  walk(loop, [&](const Inst& inst) {
-    if (inst.op == Op::kIndex && is_result(inst.operands[0]) && inst.operands[1] == loop.index()) ++uses_in_step;
-  });
-  const auto is_shared = [&](Value value) {
-    return value.type().is_tensor() && !value.type().is_ref && std::ranges::count(earlier.reads, value) > 0;
-  };
-  return uses == uses_in_step && (uses > 0 || std::ranges::any_of(later.reads, is_shared));
-}
-
-// Moves `earlier` down into the last group, with all between them that has to follow it.
-bool try_merge(std::list<Group>& groups, std::list<Group>::iterator earlier) {
-  const auto later = std::prev(groups.end());
-  Predecessors all;
-  Predecessors between;
-  all.add(*earlier);
-  std::vector<std::list<Group>::iterator> followers;
-  for (auto group = std::next(earlier); group != later; ++group) {
-    if (!all.hold_back(*group)) continue;
-    all.add(*group);
-    between.add(*group);
-    followers.push_back(group);
+  Group* maker_of(Value value) const {
+    const auto found = group_of_.find(value.def());
+    return found != group_of_.end() ? found->second : nullptr;
   }
-  if (between.hold_back(*later)) return false;
-  later->insts.insert(later->insts.begin(), earlier->insts.begin(), earlier->insts.end());
-  append(later->reads, earlier->reads);
-  append(later->makes, earlier->makes);
-  groups.erase(earlier);
-  for (const auto follower : followers) groups.splice(groups.end(), groups, follower);
-  return true;
-}
 
-std::list<Group> group_loops(const Region& region, const CallGraph& graph) {
-  std::list<Group> groups;
-  for (const Inst* inst : region.insts) {
-    const Group& last = groups.emplace_back(*inst, graph);
-    auto earlier = std::prev(groups.end());
-    for (int steps = 0; last.is_mergeable && steps < kWindow && earlier != groups.begin(); ++steps) {
-      if ((--earlier)->prints || (suits(*earlier, last) && try_merge(groups, earlier))) break;
+  void find_sources(Group& group) const {
+    const Inst& inst = *group.insts.front();
+    if (inst.op == Op::kFreeze) group.sources = lookup(writers_, inst.operands[0]);
+    for (const Value value : free_values(inst)) {
+      if (Group* maker = maker_of(value)) group.sources.push_back(maker);
+      if (group.is_mergeable && value.type().is_tensor() && !value.type().is_ref) group.tensors.insert(value);
     }
   }
-  return groups;
-}
+
+  // A result can be read in a joint loop only by the iteration that makes it.
+  void mark_reads_out_of_step(const Inst& loop) const {
+    std::unordered_map<Group*, int> uses;
+    for_each_use(loop, [&](Value value) { ++uses[maker_of(value)]; });
+    walk(loop, [&](const Inst& inst) {
+      if (inst.op == Op::kIndex && inst.operands[1] == loop.index()) --uses[maker_of(inst.operands[0])];
+    });
+    for (const auto& [maker, count] : uses) {
+      if (maker != nullptr && count > 0) maker->ends_before = &loop;
+    }
+  }
+
+  // The nearest group that can run with the loop, and gains from it. What the loop follows stays in front of it, so the
+  // sources of that cannot join it.
+  Place find_partner(const Group& next) {
+    const Inst* loop = next.insts.front();
+    for (Group* source : next.sources) source->feeds = loop;
+    mark_reads_out_of_step(*loop);
+    auto group = groups.end();
+    for (int steps = 0; steps < kWindow && group != groups.begin() && !(--group)->prints; ++steps) {
+      const auto is_shared = [&](Value tensor) { return group->tensors.contains(tensor); };
+      const bool can_join =
+          group->is_mergeable && group->ends_before != loop && group->insts.front()->count() == loop->count();
+      if (can_join && (group->feeds == loop || std::ranges::any_of(next.tensors, is_shared))) return group;
+      if (group->feeds != loop && group->ends_before != loop && !group->is_guard) continue;
+      for (Group* source : group->sources) source->ends_before = loop;
+    }
+    return groups.end();
+  }
+
+  // Moves the partner down to the loop, and then all between them that has to follow it.
+  Group& join(Place partner, const Group& next) {
+    const Inst* loop = next.insts.front();
+    const auto moves = [&](const Group* group) { return group->moves_after == loop; };
+    std::vector<Place> moved;
+    for (auto group = partner; group != groups.end(); ++group) {
+      if (group != partner && std::ranges::none_of(group->sources, moves)) continue;
+      group->moves_after = loop;
+      moved.push_back(group);
+    }
+    for (const Place group : moved) groups.splice(groups.end(), groups, group);
+    partner->insts.push_back(loop);
+    partner->tensors.insert(next.tensors.begin(), next.tensors.end());
+    std::ranges::remove_copy(next.sources, std::back_inserter(partner->sources), &*partner);
+    return *partner;
+  }
+
+  std::unordered_map<const Inst*, Group*> group_of_;
+  ValueMap<std::vector<Group*>> writers_;
+};
 
 class LoopMerger : public Rewriter {
  public:
@@ -120,7 +123,8 @@ class LoopMerger : public Rewriter {
   Values splice(const Region& region, ValueSpan arguments) override {
     if (std::ranges::count(region.insts, Op::kLoop, &Inst::op) < 2) return Rewriter::splice(region, arguments);
     bind_all(region.params, arguments);
-    for (const Group& group : group_loops(region, graph_))
+    const Grouper grouper(region, graph_);
+    for (const Group& group : grouper.groups)
       group.insts.size() == 1 ? rewrite(*group.insts.front()) : merge(group.insts);
     return map_all(region.yields);
   }

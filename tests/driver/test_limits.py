@@ -1,5 +1,6 @@
 """What is too large, too deep or endless is an error with a message, under a cap on memory."""
 
+import json
 import resource
 
 from harness import BACKENDS, KscTest
@@ -9,6 +10,12 @@ GREEDY = """(def tree Float (x : Float) (add (tree (cos x)) (tree (sin x))))
 (def stuck Float (x : Float) (stuck (add x 1.0)))
 (def square (Tensor 2 Float) (n : Integer) (constVec (tuple n n) 1.0))
 (def pick (Tensor 2 Float) (n : Integer) (if (eq n 0) (constVec (tuple 1 1) (tree 1.0)) (square n)))
+"""
+LONG_SUMS = """(def wave Float ((v : Vec Float) (c : Integer) (i : Integer)) (mul (index c v) (to_float (mod (mul c i) 10))))
+(def gram (Vec (Vec Float)) ((v : Vec Float) (n : Integer))
+  (build (size v) (lam (c : Integer) (build (size v) (lam (e : Integer)
+    (sumbuild n (lam (i : Integer) (mul (wave v c i) (wave v e i)))))))))
+(def total Float ((v : Vec Float) (n : Integer)) (sum (map (lam (row : Vec Float) (sum row)) (gram v n))))
 """
 
 
@@ -71,6 +78,20 @@ class Limits(KscTest):
         self.ksc("call", "a.ks", "same", "m.npy", "--output", "m.npz", "--threads", "1", limits=cap)
         self.ksc("call", "a.ks", "same", "m.npz", "--output", "again.npy", "--threads", "1", limits=cap)
         self.assertTrue((self.folder / "again.npy").read_bytes().endswith(items))
+
+    def test_a_product_stores_no_operand_along_a_long_sum(self):
+        self.write("a.ks", LONG_SUMS)
+        cap = {} if self.is_sanitized else {resource.RLIMIT_DATA: 400 * 10**6}
+        side, length = 12, 10_000_000
+        # Sums of whole numbers, which are exact in any order.
+        cycle = [[sum((c * i % 10) * (e * i % 10) for i in range(10)) for e in range(side)] for c in range(side)]
+        gram = [[length // 10 * value for value in row] for row in cycle]
+        for name, expected in [("gram", gram), ("[grad total]", [2 * sum(row) for row in gram])]:
+            with self.subTest(name):
+                command = ["call", "a.ks", name, "--float", "64", "--threads", "1", json.dumps([1] * side)]
+                self.ksc(*command, "1")  # The C++ compiler needs more.
+                found = json.loads(self.ksc(*command, str(length), limits=cap).stdout)
+                self.assertEqual(found if name == "gram" else found[0], expected)
 
     def test_a_size_that_overflows_is_refused_before_the_call(self):
         self.write("a.ks", "(def f Float (m : Tensor 2 Float) (sum m))")

@@ -90,6 +90,10 @@ class Calls(PackageTest):
         assert_array_equal(numbers, X)
         self.assertFalse(np.shares_memory(numbers, X))
 
+    def test_a_string_is_never_cut_short(self):
+        with self.assertRaisesRegex(ksc.Error, "holds the character 0"):
+            ksc.compile(r'(def f String () "a\0b")').f()
+
     def test_a_tensor_of_tuples_is_never_read_transposed(self):
         for items in ([(1.0, True), (0.0, True)], ([1.0, 0.0], [True, True])):
             numbers, truths = m.tagged("", items, [], True)[2]

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "ir/linear.h"
 #include "ir/walk.h"
 #include "opt/nests/triangles.h"
 
@@ -129,7 +130,7 @@ class Finder {
     while (reach_ == Reach::kBatches && first != path.begin() && gives_batch(site, {first - 1, path.end()})) --first;
     site.path.assign(first, path.end());
     const bool fits =
-        site.is_in_fold() ? reach_ == Reach::kPastFolds && can_batch(site.path) : is_rectangular(site.path);
+        site.is_in_fold() ? reach_ == Reach::kPastFolds && can_batch(site.path) : is_rectangular(site.path, plain_);
     const auto allows_mask = [&](ProductTerm& term) { return can_mask(site, term); };
     return fits && (!site.is_masked() || std::ranges::all_of(site.terms, allows_mask)) && !is_convolution(site.path);
   }
@@ -153,7 +154,7 @@ class Finder {
   }
 
   // Whether every iteration of the outermost loop takes as many steps of the fold, and adds to tensors of one size.
-  static bool can_batch(const Path& path) {
+  bool can_batch(const Path& path) const {
     const Inst& nest = *path[0].owner;
     const Inst& fold = *path[1].owner;
     const auto is_in_nest = [&](Value value) { return is_inside(value, nest); };
@@ -163,27 +164,36 @@ class Finder {
       const Inst* zeros = def_if(value, Op::kZeros);
       return !is_in_nest(value) || (zeros != nullptr && std::ranges::none_of(zeros->operands, is_in_nest));
     };
-    return is_rectangular(std::span(path).first(1)) && !fold.loop->is_conditional && !is_in_nest(fold.count()) &&
-           std::ranges::all_of(free_values(fold), is_batchable);
+    return is_rectangular(std::span(path).first(1), plain_) && !fold.loop->is_conditional &&
+           !is_in_nest(fold.count()) && std::ranges::all_of(free_values(fold), is_batchable);
   }
 
   bool gives_batch(const ProductSite& site, std::span<const Level> path) const {
     const Inst& loop = *path.front().owner;
-    return is_rectangular(path) && std::ranges::all_of(site.terms, [&](const ProductTerm& term) {
+    return is_rectangular(path, plain_) && std::ranges::all_of(site.terms, [&](const ProductTerm& term) {
              return depends_(term.left, loop) || depends_(term.right, loop);
            });
   }
 
   // Its sums are short, so as a product it would mostly copy.
-  static bool is_convolution(const Path& path) {
+  bool is_convolution(const Path& path) const {
     const Loops loops = loops_of(path);
-    return contains(*loops.front(),
-                    [&](const Inst& inst) { return inst.op == Op::kIndex && is_sliding(inst.operands[1], loops); });
+    const auto [entry, is_new] = summed_positions_.try_emplace(loops.front());
+    Values& positions = entry->second;
+    if (is_new) {
+      walk(*loops.front(), [&](const Inst& inst) {
+        if (inst.op == Op::kIndex && Linear::of(inst.operands[1]).terms.size() > 1)
+          positions.push_back(inst.operands[1]);
+      });
+    }
+    return std::ranges::any_of(positions, [&](Value position) { return is_sliding(position, loops); });
   }
 
   const Users users_;
   const Dependence depends_;
   const Reach reach_;
+  PlainLoops plain_;
+  mutable std::unordered_map<const Inst*, Values> summed_positions_;  // For each nest, which may hold many products.
 };
 
 bool is_affine(Value position, const Loops& loops, const Inst& nest, const Dependence& depends, int levels) {

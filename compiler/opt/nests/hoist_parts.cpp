@@ -30,6 +30,7 @@ bool makes_tensor(const Inst* loop) {
 Sites find_sites(const Function& function) {
   if (loop_depth(function.body) <= 1) return {};
   const Dependence depends(function);
+  const PlainLoops plain;
   Sites sites;
   for_each_statement(function, [&](const Path& path) {
     const Inst* loop = path.back().child;
@@ -41,7 +42,7 @@ Sites find_sites(const Function& function) {
         return depends(result, *first->owner) || (result.type().is_counted() && site.path.size() > 1);
       });
       if (site.results.empty() && makes_tensor(first->owner)) continue;
-      if (!site.results.empty() && is_rectangular(site.path)) sites[first->owner].push_back(std::move(site));
+      if (!site.results.empty() && is_rectangular(site.path, plain)) sites[first->owner].push_back(std::move(site));
       return;
     }
   });

@@ -41,6 +41,7 @@ bool can_leave(const Inst& outer, const Inst& inner) {
 Sites find_sites(const Function& function) {
   if (loop_depth(function.body) <= 1) return {};
   const Dependence depends(function);
+  const PlainLoops plain;
   Sites sites;
   for_each_statement(function, [&](const Path& path) {
     const Level& last = path.back();
@@ -51,7 +52,7 @@ Sites find_sites(const Function& function) {
       return;
     const Inst& inner = *last.child;
     if (can_leave(*last.owner, inner) && goes_down_columns(*last.owner, inner, depends) &&
-        is_rectangular(Path{last, {&inner, &inner.body(), nullptr}}))
+        is_rectangular(Path{last, {&inner, &inner.body(), nullptr}}, plain))
       sites[last.owner].push_back({last});
   });
   return sites;

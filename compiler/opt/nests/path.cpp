@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 #include "ir/linear.h"
-#include "opt/fusion.h"
 
 namespace ksc::opt {
 namespace {
@@ -62,13 +61,13 @@ void for_each_statement(const Function& function, const std::function<void(const
   for (const Inst* inst : function.body.insts) visit_inside(*inst, path, visit);
 }
 
-bool is_rectangular(std::span<const Level> path) {
+bool is_rectangular(std::span<const Level> path, const PlainLoops& plain) {
   const Inst& outermost = *path.front().owner;
   const auto fits = [&](const Level& level) {
     return level.is_loop() ? !level.owner->is_sequential() && !is_inside(level.owner->count(), outermost)
                            : level.owner->op == Op::kIf;
   };
-  return path.front().is_loop() && std::ranges::all_of(path, fits) && is_plain_parallel_loop(outermost);
+  return path.front().is_loop() && std::ranges::all_of(path, fits) && plain.contains(outermost);
 }
 
 bool is_sliding(Value position, const Loops& loops) {

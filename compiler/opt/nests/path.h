@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "ir/ir.h"
+#include "opt/fusion.h"
 
 namespace ksc::opt {
 
@@ -34,7 +35,7 @@ int loop_depth(const ir::Region& region);
 void for_each_statement(const ir::Function& function, const std::function<void(const Path&)>& visit);
 
 // Whether the loops of the path may run in any order and apart: they are parallel, and none bounds another.
-bool is_rectangular(std::span<const Level> path);
+bool is_rectangular(std::span<const Level> path, const PlainLoops& plain);
 
 // Whether the Integer is a sum of two of these loops' indices, as the index of a convolution's input is.
 bool is_sliding(ir::Value position, const Loops& loops);

@@ -117,6 +117,7 @@ bool would_repeat_work(const Path& path) {
 Sites find_sites(const Function& function) {
   if (!contains_op(function.body, Op::kZeros)) return {};
   const Dependence depends(function);
+  const PlainLoops plain;
   Sites sites;
   for_each_statement(function, [&](const Path& path) {
     const Inst* add = path.back().child;
@@ -124,7 +125,7 @@ Sites find_sites(const Function& function) {
         add != nullptr && add->op == Op::kAddTo ? def_if(root_of(add->operands[0]), Op::kZeros) : nullptr;
     if (zeros == nullptr) return;
     auto first = path.begin() + zeros->result().depth();
-    while (first != path.end() && !is_rectangular({first, path.end()})) ++first;
+    while (first != path.end() && !is_rectangular({first, path.end()}, plain)) ++first;
     if (first == path.end()) return;
     const Inst& nest = *first->owner;
     Site site{{first, path.end()}, add, Access::of(*add, [&](Value value) { return is_inside(value, nest); })};

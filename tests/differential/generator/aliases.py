@@ -87,7 +87,8 @@ def random_aliases(seed: int, depth: int) -> Call:
     name = f"aliases{seed}"
     writer = AliasWriter(name)
     rng = writer.rng
-    start = f"(let ((a x) (b (map (lam (e : Float) (mul e e)) y)) (t 0.5) (i (size x))) {writer.state(rng.randint(1, depth))})"
+    state = writer.state(rng.randint(1, depth))
+    start = f"(let ((a x) (b (map (lam (e : Float) (mul e e)) y)) (t 0.5) (i (size x))) {state})"
     result = f"(let (i (size y)) (tuple {writer.scalar()} {rng.choice(['a', 'x'])}))"
     source = "\n".join(
         [*writer.helpers, f"(def {name} (Tuple Float (Vec Float)) ({INPUTS})\n  {writer.then(start, result)})"]

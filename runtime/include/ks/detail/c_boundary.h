@@ -201,14 +201,16 @@ Owned to_c(Ragged<T, Ranks...>& ragged) {
   return rows.is_dense() ? Owned(rows.dense()) : copy_to_c(rows.boxed(kInCpp));
 }
 
+// No operation cuts a String, so each ends where a literal or an argument does.
+inline const char* c_string(std::string_view string) {
+  if (string.find('\0') != std::string_view::npos)
+    throw Error("a String in the result holds the character 0, which C and Python cannot be given");
+  return string.empty() ? "" : string.data();
+}
+
 // These cannot fail, so a call delivers all of its results or none. A null place is one that the caller does not want.
 inline void deliver(DLManagedTensor** place, Owned& tensor) noexcept {
   if (place != nullptr) *place = tensor.release();
-}
-
-// No operation cuts a String, so each ends where a literal or an argument does.
-inline void deliver(const char** place, std::string_view string) noexcept {
-  if (place != nullptr) *place = string.empty() ? "" : string.data();
 }
 
 template <class Scalar>
