@@ -11,7 +11,15 @@ GREEDY = """(def tree Float (x : Float) (add (tree (cos x)) (tree (sin x))))
 (def square (Tensor 2 Float) (n : Integer) (constVec (tuple n n) 1.0))
 (def pick (Tensor 2 Float) (n : Integer) (if (eq n 0) (constVec (tuple 1 1) (tree 1.0)) (square n)))
 """
-LONG_SUMS = """(def wave Float ((v : Vec Float) (c : Integer) (i : Integer)) (mul (index c v) (to_float (mod (mul c i) 10))))
+LONG_SUMS = """
+(def wave Float ((v : Vec Float) (c : Integer) (i : Integer)) (mul (index c v) (to_float (mod (mul c i) 10))))
+(def nested (Vec (Vec Float)) ((v : Vec Float) (n : Integer))
+  (build (size v) (lam (c : Integer) (build (size v) (lam (e : Integer)
+    (sumbuild (div n 1000) (lam (j : Integer) (sumbuild 1000 (lam (i : Integer)
+      (mul (wave v c (add i j)) (wave v e (add i j))))))))))))
+(def lower (Vec (Vec Float)) ((v : Vec Float) (n : Integer))
+  (build (size v) (lam (c : Integer) (build (size v) (lam (e : Integer)
+    (if (lte e c) (sumbuild n (lam (i : Integer) (mul (wave v c i) (wave v e i)))) 0.0))))))
 (def gram (Vec (Vec Float)) ((v : Vec Float) (n : Integer))
   (build (size v) (lam (c : Integer) (build (size v) (lam (e : Integer)
     (sumbuild n (lam (i : Integer) (mul (wave v c i) (wave v e i)))))))))
@@ -86,12 +94,13 @@ class Limits(KscTest):
         # Sums of whole numbers, which are exact in any order.
         cycle = [[sum((c * i % 10) * (e * i % 10) for i in range(10)) for e in range(side)] for c in range(side)]
         gram = [[length // 10 * value for value in row] for row in cycle]
-        for name, expected in [("gram", gram), ("[grad total]", [2 * sum(row) for row in gram])]:
+        lower = [row[: c + 1] + [0] * (side - c - 1) for c, row in enumerate(gram)]
+        slopes = [[2 * sum(row) for row in gram], []]
+        for name, expected in {"gram": gram, "nested": gram, "lower": lower, "[grad total]": slopes}.items():
             with self.subTest(name):
                 command = ["call", "a.ks", name, "--float", "64", "--threads", "1", json.dumps([1] * side)]
                 self.ksc(*command, "1")  # The C++ compiler needs more.
-                found = json.loads(self.ksc(*command, str(length), limits=cap).stdout)
-                self.assertEqual(found if name == "gram" else found[0], expected)
+                self.assertEqual(json.loads(self.ksc(*command, str(length), limits=cap).stdout), expected)
 
     def test_a_size_that_overflows_is_refused_before_the_call(self):
         self.write("a.ks", "(def f Float (m : Tensor 2 Float) (sum m))")

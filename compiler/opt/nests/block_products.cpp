@@ -34,34 +34,58 @@ bool follows_a_tensor(Value value, const Inst& first, const Inst& second, const 
 
 bool stores_operand_along(const ProductTerm& term, const Inst& loop, const Dependence& depends) {
   const auto stores = [&](Value operand, const Inst* side) {
-    return (&loop == side || &loop == term.inner) && !follows_a_tensor(operand, *side, *term.inner, depends);
+    return depends(operand, loop) && !follows_a_tensor(operand, *side, *term.inner, depends);
   };
   return stores(term.left, term.rows) || stores(term.right, term.columns);
 }
 
-bool may_be_long(Value count) { return count.is_constant() ? count.as_integer() > kBlock : !Chunk::of(count); }
+// A chunk of unknown length counts as 1, as it has been cut to fit.
+double most_iterations(const Inst& loop) {
+  const Inst* least = def_if(loop.count(), Prim::kMin);
+  const Value bound = least != nullptr ? least->operands[0] : loop.count();
+  if (bound.is_constant()) return static_cast<double>(bound.as_integer());
+  return Chunk::of(loop.count()) ? 1 : static_cast<double>(kSizeLimit);
+}
+
+struct Site {
+  Path path;         // To the loop to cut.
+  const Inst* step;  // The product's own sum, if each iteration of that loop repeats it.
+};
+
+std::optional<Site> site_at(const ProductSite& product, Path::const_iterator level, const Dependence& depends) {
+  const Inst& loop = *level->owner;
+  for (const ProductTerm& term : product.terms) {
+    const bool repeats =
+        &loop != term.rows && &loop != term.columns && is_inside(term.inner->index(), loop) && &loop != term.inner;
+    const double terms = most_iterations(loop) * (repeats ? most_iterations(*term.inner) : 1);
+    if (most_iterations(loop) > 1 && terms > kBlock && stores_operand_along(term, loop, depends))
+      return Site{{product.path.begin(), level}, repeats ? term.inner : nullptr};
+  }
+  return {};
+}
 
 // One loop of each nest, as far out as may be. The outermost is left to `tile_products`.
-NestSites<Path> find_sites(const Function& function) {
+NestSites<Site> find_sites(const Function& function) {
   const ProductSites products = find_products(function, Reach::kOneProduct);
   if (products.empty()) return {};
   const Dependence depends(function);
-  NestSites<Path> sites;
+  NestSites<Site> sites;
   for (const auto& [nest, in_nest] : products) {
-    for (const ProductSite& site : in_nest) {
-      for (auto level = site.path.begin() + 1; level != site.path.end() && level->is_loop(); ++level) {
-        const Inst& loop = *level->owner;
-        const auto stores = [&](const ProductTerm& term) { return stores_operand_along(term, loop, depends); };
-        if (may_be_long(loop.count()) && std::ranges::any_of(site.terms, stores) && can_move_blocks_out(*nest, loop))
-          sites.try_emplace(nest, 1, Path(site.path.begin(), level));
+    for (const ProductSite& product : in_nest) {
+      for (auto level = product.path.begin() + 1; level != product.path.end() && !sites.contains(nest); ++level) {
+        const std::optional<Site> site = level->is_loop() ? site_at(product, level, depends) : std::nullopt;
+        if (site && can_move_blocks_out(*nest, *level->owner)) sites[nest].push_back(*site);
       }
     }
   }
   return sites;
 }
 
-void take_out(Builder& builder, Rewriter& outside, NestSplitter& splitter, const Path& path) {
-  move_blocks_out(builder, outside, splitter, path, kBlock, {});
+void take_out(Builder& builder, Rewriter& outside, NestSplitter& splitter, const Site& site) {
+  const Value one = Value::integer(1);
+  const Value step = site.step != nullptr ? builder.max(outside.map(site.step->count()), one) : one;
+  move_blocks_out(builder, outside, splitter, site.path, builder.max(builder.div(Value::integer(kBlock), step), one),
+                  {});
 }
 
 }  // namespace

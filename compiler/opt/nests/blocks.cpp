@@ -16,14 +16,14 @@ bool can_move_blocks_out(const Inst& nest, const Inst& inner) {
          std::ranges::none_of(free_values(inner), is_own_ref);
 }
 
-void move_blocks_out(Builder& builder, Rewriter& outside, NestSplitter& splitter, const Path& path, std::int64_t length,
+void move_blocks_out(Builder& builder, Rewriter& outside, NestSplitter& splitter, const Path& path, Value length,
                      const LoopForm& form_of_block) {
   const Inst& inner = *path.back().child;
   const Values needed = free_values(inner);
   splitter.lift(path, needed, [](Value value, const Loops&) { return NestSplitter::is_costly(*value.def()); });
   const NestSplitter::Slice slice = splitter.slice(path, needed);
   Values sizes;
-  for (const Level& level : path) sizes.push_back(outside.map(level.owner->count()));
+  for (const Inst* loop : loops_of(path)) sizes.push_back(outside.map(loop->count()));
   Values totals;
   for (const Value sum : inner.results) totals.push_back(builder.zeros(sum.type().scalar, sizes));
 
@@ -33,23 +33,35 @@ void move_blocks_out(Builder& builder, Rewriter& outside, NestSplitter& splitter
       return copier.iterate(inner, builder.add(block.first, offset), {});
     };
     Values indices;
-    const std::function<void(Value)> visit = [&](Value index) {
-      const Level& level = path[indices.size()];
-      indices.push_back(index);
-      copier.bind(level.owner->index(), index);
-      copier.replay(level);
-      if (indices.size() < path.size()) return for_each(builder, sizes[indices.size()], visit);
+    const auto add_sums = [&] {
       copier.copy_effects_too();
       const Values sums = builder.loop(block.count, {}, step, form_of_block);
+      const ValueSpan row = ValueSpan(indices).first(indices.size() - 1);
       for (std::size_t k = 0; k < sums.size(); ++k)
-        builder.add_to(index_all(builder, totals[k], ValueSpan(indices).first(path.size() - 1)), index, sums[k]);
+        builder.add_to(index_all(builder, totals[k], row), indices.back(), sums[k]);
     };
-    for_each(builder, sizes.front(), visit);
+    const std::function<void(std::size_t)> enter = [&](std::size_t depth) {
+      const Level& level = path[depth];
+      const auto body = [&] {
+        copier.replay(level);
+        depth + 1 < path.size() ? enter(depth + 1) : add_sums();
+      };
+      if (!level.is_loop()) {
+        const Value condition = copier.map(level.owner->operands[0]);
+        return builder.when(level.is_then() ? condition : builder.negate(condition), body);
+      }
+      for_each(builder, sizes[indices.size()], [&](Value index) {
+        indices.push_back(index);
+        copier.bind(level.owner->index(), index);
+        body();
+      });
+    };
+    enter(0);
   };
   const Value count = outside.map(inner.count());
   builder.origin = inner.origin;
-  for_each(builder, ceiling(builder, count, Value::integer(length)),
-           [&](Value number) { add_block(Chunk::cut(builder, count, Value::integer(length), number)); });
+  for_each(builder, ceiling(builder, count, length),
+           [&](Value number) { add_block(Chunk::cut(builder, count, length, number)); });
   splitter.drop(inner);
   for (std::size_t k = 0; k < totals.size(); ++k) splitter.supply(inner.results[k], {totals[k], loops_of(path)});
 }

@@ -12,8 +12,8 @@ namespace ksc::opt {
 
 bool can_move_blocks_out(const ir::Inst& nest, const ir::Inst& inner);
 
-// The summing loop is the child of the path's last level. Needs: they are all loops, and rectangular.
+// The summing loop is the child of the path's last level. Needs: the path is rectangular.
 void move_blocks_out(ir::Builder& builder, ir::Rewriter& outside, NestSplitter& splitter, const Path& path,
-                     std::int64_t length, const ir::LoopForm& form_of_block);
+                     ir::Value length, const ir::LoopForm& form_of_block);
 
 }  // namespace ksc::opt

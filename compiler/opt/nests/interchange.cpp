@@ -59,7 +59,7 @@ Sites find_sites(const Function& function) {
 }
 
 void take_out(Builder& builder, Rewriter& outside, NestSplitter& splitter, const Path& path) {
-  move_blocks_out(builder, outside, splitter, path, kRowsInBlock, {.is_window = true});
+  move_blocks_out(builder, outside, splitter, path, Value::integer(kRowsInBlock), {.is_window = true});
   builder.remark(path.back().child->origin, "interchanged in blocks with the loop around it, to go along rows");
 }
 
