@@ -69,12 +69,12 @@ class Call(KscTest):
             archive.writestr("arr_1.npy", npy((2,), 3, 4))
         self.assertEqual(self.call("norm", "p.npz"), "50.0\n")
 
-    def test_an_archive_that_version_1_wrote(self) -> None:
+    def test_an_archive_that_version_1_wrote(self):
         self.write(
             "pair.ks", "(def same (Tuple (Vec Float) (Tensor 2 Integer)) (p : Tuple (Vec Float) (Tensor 2 Integer)) p)"
         )
         stored = Path(__file__).parent / "stored" / "pair_v1.npz"
-        self.assertEqual(self.ksc("call", "pair.ks", "same", str(stored)), "[[0.5, -2.0], [[1, 2], [3, 4]]]\n")
+        self.assertEqual(self.ksc("call", "pair.ks", "same", str(stored)).stdout, "[[0.5, -2.0], [[1, 2], [3, 4]]]\n")
 
     def test_only_numbered_arrays_are_sorted(self) -> None:
         for names in (["arr_weight", "arr_v"], ["arr_9", "arr_10"]):
