@@ -86,14 +86,14 @@ class Program:
         options = ["--optimize", mode, "--threads", str(self.settings.threads)]
         return output_of(self.settings.ksc, command, self.source, function, *self.arguments, *more, *options)
 
-    def results(self, function: str, mode: str) -> list[Array]:
+    def results(self, function: str, mode: str, *options: str) -> list[Array]:
         """Of the function, and of its reverse derivative with a random tangent."""
         import numpy
 
         value, tangent, slopes = (self.folder / name for name in ("value.npy", "tangent.npy", "slopes.npz"))
-        self.ksc("call", function, mode, "--output", value)
+        self.ksc("call", function, mode, "--output", value, *options)
         numpy.save(tangent, numpy.random.default_rng(1).random(numpy.load(value).shape))
-        self.ksc("call", f"[rev {function}]", mode, tangent, "--output", slopes)
+        self.ksc("call", f"[rev {function}]", mode, tangent, "--output", slopes, *options)
         with numpy.load(slopes) as arrays:
             return [numpy.load(value), *arrays.values()]
 
@@ -115,7 +115,8 @@ def measure(case: str, settings: Settings) -> list[Measurement]:
             generate = ROOT / "tests/scaling/generate.py"
             source.write_text(output_of(sys.executable, generate, name, str(RUN_SHAPES[name])), encoding="utf-8")
         program = Program(source, make_arguments(name), Path(folder), settings)
-        expected = program.results(functions["ksc"], "none")
+        # A kernel's long sums, taken in order in 32 bits, would be less exact than those that they judge.
+        expected = program.results(functions["ksc"], "none", "--float", "64" if name in KERNELS else "32")
 
         turns: list[Turn] = []
         for mode in settings.modes:

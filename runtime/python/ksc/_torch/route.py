@@ -35,8 +35,18 @@ _ROUTES = {
 _AUTOGRAD = DispatchKey.AutogradFunctionality
 
 
+# The last answer, since comparing sets of keys is several times as quick as taking one apart.
+_last: tuple[Any, int] = (torch.DispatchKeySet(DispatchKey.CPU), Route.DIRECT.value)
+
+
 def _report(keys: Any, _: list[Any]) -> int:
-    return _ROUTES.get(keys.remove(_AUTOGRAD).highestPriorityTypeId(), Route.DISPATCHED)
+    global _last
+    last_keys, route = _last
+    if keys == last_keys:
+        return route
+    route = _ROUTES.get(keys.remove(_AUTOGRAD).highestPriorityTypeId(), Route.DISPATCHED).value
+    _last = keys, route
+    return route
 
 
 LIBRARY.define("route(Tensor[] tensors) -> int")
