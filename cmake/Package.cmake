@@ -7,7 +7,7 @@ install(EXPORT ksc NAMESPACE ksc:: FILE kscTargets.cmake DESTINATION "${package_
 write_basic_package_version_file(kscConfigVersion.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 install(FILES cmake/kscConfig.cmake cmake/KscAddLibrary.cmake "${PROJECT_BINARY_DIR}/kscConfigVersion.cmake"
         DESTINATION "${package_dir}")
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 if(PROJECT_IS_TOP_LEVEL)
