@@ -87,7 +87,8 @@ def _logsumexp(v: Sequence[Jet]) -> Jet:
 
 
 def _mean(v: Sequence[Jet]) -> Jet:
-    return total(v) * (1 / mp.mpf(len(v)))
+    mean: Jet = total(v) * (1 / mp.mpf(len(v)))
+    return mean
 
 
 def _layer_norm(x: Sequence[Jet]) -> Jet:
