@@ -42,6 +42,8 @@ class Tensors(PackageTest):
     def test_numbers_lists_and_arrays_join_tensors(self):
         assert_close(m.waves(X[0], X.tolist(), X), -X * X.sin())
         assert_close(m.waves(1, np.flip(X.numpy()), list(X)), X.flip(0) * X.sin())
+        x = X[:2].float()
+        assert_close(m.waves(1, [x[0], x[1].item()], x), x * x.sin())
         assert_close(m.energy(X, torch.tensor([5, 0], dtype=torch.int32)), torch.tensor(7.0, dtype=torch.float64))
 
     def test_a_pytorch_without_the_quick_exchange(self):

@@ -7,6 +7,8 @@ from shared import PackageTest, m, relu3, swish
 from torch.func import grad, hessian, jacfwd, vmap
 from torch.testing import assert_close
 
+import ksc
+
 X = torch.linspace(-1, 2, 6, dtype=torch.float64)
 W = X.view(2, 3)
 
@@ -69,6 +71,21 @@ class Compile(PackageTest):
         ):  # As `fullgraph` does in later versions.
             sums = [function(torch.tensor([count, 2], dtype=torch.float64)).item() for count in (3, 5)]
         self.assertEqual(sums, [6, 10])
+
+    def test_a_call_that_breaks_the_graph(self):
+        function = torch.compile(lambda x: m.counted(x * 1) * 2, backend="aot_eager")
+        x = torch.tensor([3.0, 2.0], dtype=torch.float64)
+        assert_close(function(x), m.counted(x) * 2)
+
+    def test_a_numpy_argument_that_changes_before_backward(self):
+        w, x = W.clone().requires_grad_(), X[:3].numpy().copy()
+        result = compiled(lambda w, x: m.layer(w, x))(w, x)
+        x[0] = 10
+        assert_close(torch.autograd.grad(result.sum(), w), torch.autograd.grad(plain_layer(w, X[:3]).sum(), w))
+
+    def test_a_size_that_is_a_remainder(self):
+        rest = ksc.compile("(def f (Vec Float) (v : Vec Float) (slice 0 (mod (size v) 3) v))").f
+        self.assertEqual(rest(torch.ones(8, device="meta")).shape, (2,))
 
     def test_one_caller_of_several_functions(self):
         caller = compiled(lambda function, x: function(x))

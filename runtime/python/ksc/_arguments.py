@@ -165,6 +165,8 @@ class Checker:
 
     def _from_list(self, leaf: Leaf, items: Sequence[Any], name: str) -> Any:
         if holds(self.framework.array_type, items):
+            # A number takes its dtype as it would in a list of numbers.
+            items = [self._from_list(leaf, [item], name)[0] if type(item) in (int, float) else item for item in items]
             rows = [self._check_array(leaf, item, f"{name}[{k}]", None) for k, item in enumerate(items)]
             if any(row.shape != rows[0].shape for row in rows):
                 raise Error(f"the rows of `{name}` must have one shape")

@@ -39,7 +39,8 @@ class Traced:
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         from ksc._torch import dynamo
 
-        return dynamo.call(self._key, self._name, self._wrt, arguments, keywords)
+        keywords = {name: dynamo.snapshot_arrays(value) for name, value in keywords.items()}
+        return dynamo.call(self._key, self._name, self._wrt, dynamo.snapshot_arrays(arguments), keywords)
 
 
 @functools.cache

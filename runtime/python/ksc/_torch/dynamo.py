@@ -2,13 +2,35 @@
 
 from typing import Any
 
+import numpy
 import torch
 
 from ksc._callee import traceable
+from ksc._torch.route import LIBRARY
+
+# Dynamo makes a tensor of an array's own memory, and would drop or delay a plain clone of it.
+LIBRARY.define("snapshot(Tensor array) -> Tensor")
+LIBRARY.impl("snapshot", torch.clone, "CompositeExplicitAutograd")
+
+
+def snapshot_arrays(value: Any) -> Any:
+    """PyTorch cannot see a NumPy array change before `backward`."""
+    if isinstance(value, list):
+        return [snapshot_arrays(item) for item in value]
+    if isinstance(value, tuple):
+        return tuple([snapshot_arrays(item) for item in value])
+    is_exposed = isinstance(value, numpy.ndarray) and torch.is_grad_enabled()
+    return torch.ops.ksc.snapshot(torch.from_numpy(value)) if is_exposed else value
 
 
 def call(key: str, name: str | None, wrt: tuple[str, ...], arguments: Any, keywords: Any) -> Any:
     """Dynamo does not look inside. The next stage runs it on fake tensors, and records the operators that it calls."""
+    return _call_untraced(key, name, wrt, arguments, keywords)
+
+
+# Where the graph breaks at a call, Dynamo does look inside, and would come back here without end.
+@torch.compiler.disable
+def _call_untraced(key: str, name: str | None, wrt: tuple[str, ...], arguments: Any, keywords: Any) -> Any:
     function = traceable[key] if name is None else traceable[key][name]
     return (function.wrt(*wrt) if wrt else function)(*arguments, **keywords)
 

@@ -19,6 +19,7 @@ _SIZE_OPERATIONS: dict[str, Callable[..., Any]] = {
     "mul": python.mul,
     "neg": python.neg,
     "div": _truncated_quotient,
+    "mod": lambda a, b: None if b == 0 else a - b * _truncated_quotient(a, b),
     "min": torch.sym_min,
     "max": torch.sym_max,
     "lt": python.lt,
