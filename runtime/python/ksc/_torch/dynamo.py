@@ -23,16 +23,18 @@ def snapshot_arrays(value: Any) -> Any:
     return torch.ops.ksc.snapshot(torch.from_numpy(value)) if is_exposed else value
 
 
+def _call(key: str, name: str | None, wrt: tuple[str, ...], arguments: Any, keywords: Any) -> Any:
+    function = traceable[key] if name is None else traceable[key][name]
+    return (function.wrt(*wrt) if wrt else function)(*arguments, **keywords)
+
+
+# Where the graph breaks at `call`, Dynamo does look inside, and would come back to it without end.
+_call_untraced = torch.compiler.disable(_call)
+
+
 def call(key: str, name: str | None, wrt: tuple[str, ...], arguments: Any, keywords: Any) -> Any:
     """Dynamo does not look inside. The next stage runs it on fake tensors, and records the operators that it calls."""
     return _call_untraced(key, name, wrt, arguments, keywords)
-
-
-# Where the graph breaks at a call, Dynamo does look inside, and would come back here without end.
-@torch.compiler.disable
-def _call_untraced(key: str, name: str | None, wrt: tuple[str, ...], arguments: Any, keywords: Any) -> Any:
-    function = traceable[key] if name is None else traceable[key][name]
-    return (function.wrt(*wrt) if wrt else function)(*arguments, **keywords)
 
 
 torch.compiler.allow_in_graph(call)
