@@ -39,11 +39,13 @@ Users find_users(const Function& function) {
   return users;
 }
 
+Value viewed_by(Value view) {
+  const Inst* def = view.def();
+  return def != nullptr && (def->op == Op::kIndex || def->op == Op::kRebox) ? def->operands[0] : Value();
+}
+
 Value root_of(Value view) {
-  while (const Inst* def = view.def()) {
-    if (def->op != Op::kIndex && def->op != Op::kRebox) break;
-    view = def->operands[0];
-  }
+  while (const Value whole = viewed_by(view)) view = whole;
   return view;
 }
 

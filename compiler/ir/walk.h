@@ -65,7 +65,9 @@ inline const Inst* tail_of(const Region& region) {
   return !region.insts.empty() && region.insts.back()->results == region.yields ? region.insts.back() : nullptr;
 }
 
-// The tensor or reference that `view` is a row of, or itself.
+// The tensor or reference that `view` is a row of, or has the elements of. Null if it is no view.
+Value viewed_by(Value view);
+// The one under all such views, or itself.
 Value root_of(Value view);
 
 // The references that the instruction itself writes through.

@@ -1,8 +1,12 @@
 function(ksc_add_differential_test script backend)
+  cmake_parse_arguments(PARSE_ARGV 2 test "" NAME "")
   set(name ${script}_${backend})
+  if(test_NAME)
+    set(name ${test_NAME})
+  endif()
   add_test(NAME ${name}
     COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}.py" --ksc $<TARGET_FILE:ksc> --backend ${backend}
-            ${ARGN})
+            ${test_UNPARSED_ARGUMENTS})
   set_tests_properties(${name} PROPERTIES
     LABELS "differential;${backend}" ENVIRONMENT "KSC_CACHE_DIR=${PROJECT_BINARY_DIR}/cache;KSC_VERIFY_IR=1")
 endfunction()
@@ -18,8 +22,4 @@ ksc_add_differential_test(random_programs cpp --count 8 --batch 2 --depth 2 ${fa
 ksc_add_differential_test(random_programs cuda-sim --count 4 --batch 4 --count-passes --depth 1 --one-role ${failures})
 ksc_add_differential_test(random_nests cpp --count 4 --failures "${PROJECT_BINARY_DIR}/failures")
 ksc_add_differential_test(wrong_sizes cpp --count 4 --depth 1 --failures "${PROJECT_BINARY_DIR}/failures")
-add_test(NAME random_aliases_cpp
-  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/random_nests.py" --ksc $<TARGET_FILE:ksc> --family aliases
-          --count 6 --failures "${PROJECT_BINARY_DIR}/failures")
-set_tests_properties(random_aliases_cpp PROPERTIES
-  LABELS "differential;cpp" ENVIRONMENT "KSC_CACHE_DIR=${PROJECT_BINARY_DIR}/cache;KSC_VERIFY_IR=1")
+ksc_add_differential_test(random_nests cpp NAME random_aliases_cpp --family aliases --count 6 --failures "${PROJECT_BINARY_DIR}/failures")

@@ -32,10 +32,4 @@ inline bool has_dense_adjoint(ir::Value value) {
   return type.is_tensor() && type.scalar == ir::Scalar::kFloat && !type.is_ref;
 }
 
-// The tensor that `view` is a row of, or has the elements of. Null if it is no view.
-inline ir::Value viewed_by(ir::Value view) {
-  const ir::Inst* def = view.def();
-  return def != nullptr && (def->op == ir::Op::kIndex || def->op == ir::Op::kRebox) ? def->operands[0] : ir::Value();
-}
-
 }  // namespace ksc::opt

@@ -40,23 +40,14 @@ void move_blocks_out(Builder& builder, Rewriter& outside, NestSplitter& splitter
       for (std::size_t k = 0; k < sums.size(); ++k)
         builder.add_to(index_all(builder, totals[k], row), indices.back(), sums[k]);
     };
-    const std::function<void(std::size_t)> enter = [&](std::size_t depth) {
-      const Level& level = path[depth];
-      const auto body = [&] {
-        copier.replay(level);
-        depth + 1 < path.size() ? enter(depth + 1) : add_sums();
-      };
-      if (!level.is_loop()) {
-        const Value condition = copier.map(level.owner->operands[0]);
-        return builder.when(level.is_then() ? condition : builder.negate(condition), body);
-      }
+    const auto enter = [&](const Inst& loop, const auto& body) {
       for_each(builder, sizes[indices.size()], [&](Value index) {
         indices.push_back(index);
-        copier.bind(level.owner->index(), index);
+        copier.bind(loop.index(), index);
         body();
       });
     };
-    enter(0);
+    copier.replay(path, enter, add_sums);
   };
   const Value count = outside.map(inner.count());
   builder.origin = inner.origin;

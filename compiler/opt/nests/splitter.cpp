@@ -31,6 +31,19 @@ void NestSplitter::Copier::visit(const Inst& inst) {
     add_into(builder, map(inst.result()), read(inst.result()));
 }
 
+void NestSplitter::Copier::replay(std::span<const Level> path,
+                                  const std::function<void(const Inst&, const Body&)>& enter, const Body& statement) {
+  if (path.empty()) return statement();
+  const Level& level = path.front();
+  const auto body = [&] {
+    replay(level);
+    replay(path.subspan(1), enter, statement);
+  };
+  if (level.is_loop()) return enter(*level.owner, body);
+  const Value condition = map(level.owner->operands[0]);
+  builder.when(level.is_then() ? condition : builder.negate(condition), body);
+}
+
 void NestSplitter::Copier::replay(const Level& level) {
   for (const Inst* inst : level.before_child()) {
     if (slice_->contains(inst)) rewrite(*inst);

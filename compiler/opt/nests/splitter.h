@@ -38,6 +38,11 @@ class NestSplitter {
     ir::Value map(ir::Value old) override;
     // The part of the slice that stands in that region before the statement.
     void replay(const Level& level);
+    // The same down a path, through its branches, and then the statement. `enter` binds a loop's index and runs its
+    // body.
+    using Body = std::function<void()>;
+    void replay(std::span<const Level> path, const std::function<void(const ir::Inst& loop, const Body& body)>& enter,
+                const Body& statement);
     // For what it copies from now on.
     void copy_effects_too() { slice_ = nullptr; }
 

@@ -200,22 +200,18 @@ class Mover {
   }
 
   // Runs the old iteration at `indices_`, up to the statement.
-  void replay(NestSplitter::Copier& copier, std::size_t k, const std::function<void()>& statement) {
-    if (k == site_.path.size()) return statement();
-    const Level& level = site_.path[k];
-    const auto enter = [&] {
-      copier.replay(level);
-      replay(copier, k + 1, statement);
+  void replay(NestSplitter::Copier& copier, const std::function<void()>& statement) {
+    const auto enter = [&](const Inst& loop, const auto& body) {
+      copier.bind(loop.index(), indices_.at(loop.index()));
+      body();
     };
-    if (level.is_loop()) return copier.bind(level.owner->index(), indices_.at(level.owner->index())), enter();
-    const Value condition = copier.map(level.owner->operands[0]);
-    builder_.when(level.is_then() ? condition : builder_.negate(condition), enter);
+    copier.replay(site_.path, enter, statement);
   }
 
   void add_in_place(const Loops& loops) {
     loop_over(loops, [&] {
       NestSplitter::Copier copier(splitter_, &slice_);
-      replay(copier, 0, [&] {
+      replay(copier, [&] {
         const Values at = copier.map_all(site_.target.positions);
         builder_.add_to(index_all(builder_, outside_.map(site_.target.tensor), ValueSpan(at).first(at.size() - 1)),
                         at.back(), copier.map(site_.add->operands[2]));
@@ -264,7 +260,7 @@ class Mover {
     if (begun < others_.size())
       return loop_over(std::span(others_).subspan(begun, 1), [&] { gather_element(ref, begun + 1, unsolved); });
     NestSplitter::Copier copier(splitter_, &slice_);
-    replay(copier, 0, [&] { builder_.add_to(ref, positions_.back(), copier.map(site_.add->operands[2])); });
+    replay(copier, [&] { builder_.add_to(ref, positions_.back(), copier.map(site_.add->operands[2])); });
   }
 
   Value solve(const Axis& axis) {
