@@ -15,14 +15,14 @@ target_link_libraries(ksc_data PRIVATE nlohmann_json::nlohmann_json "${KSC_ZIP_L
 
 ksc_add_stage(driver
   SOURCES
-    command_line.cpp compilation.cpp driver.cpp pipeline.cpp report.cpp
+    command_line.cpp compilation.cpp driver.cpp report.cpp
     backend/cache.cpp backend/compiled.cpp backend/depfile.cpp backend/gpu.cpp backend/interpreted.cpp
     backend/run_time_error.cpp backend/shared_library.cpp backend/toolchain.cpp
     commands/bench.cpp commands/bind.cpp commands/build.cpp commands/call.cpp commands/explain.cpp
     commands/gradcheck.cpp commands/legacy.cpp commands/run.cpp
     gradcheck/compare_slopes.cpp gradcheck/finite_difference.cpp
     system/guarded_thread.cpp system/process.cpp
-  DEPENDS support syntax types interp lower ad opt schedule gpu codegen ksc_data)
+  DEPENDS support syntax types interp codegen pipeline ksc_data)
 target_link_libraries(ksc_driver PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 # Both are relative to the executable's folder.

@@ -88,25 +88,27 @@ void add_choice(CLI::App& app, const char* name, Choice& choice, std::vector<std
 }
 
 std::string refuse_unknown_pass(const std::string& name) {
-  const std::vector<std::string_view> passes = pass_names();
+  const std::vector<std::string_view> passes = pipeline::pass_names();
   if (std::ranges::find(passes, name) != passes.end()) return {};
   return fmt::format("there is no pass `{}`; the passes are {}", name, fmt::join(passes, ", "));
 }
 
-void add_compile_options(CLI::App& app, CompileOptions& options, int default_float_bits = 32) {
+void add_compile_options(CLI::App& app, pipeline::CompileOptions& options, int default_float_bits = 32) {
   std::vector<std::pair<std::string, int>> widths = {{"32", 32}, {"64", 64}};
   if (default_float_bits == 64) std::ranges::reverse(widths);
   add_choice(app, "--float", options.float_bits, widths, "The bits in a Float");
   app.add_flag("--strict-float", options.strict_float,
                "Round every operation as written: no fused multiply-add, no reciprocals");
   add_choice(app, "--checkpoint", options.checkpoint,
-             {{"auto", Checkpoint::kAuto}, {"store", Checkpoint::kStore}, {"recompute", Checkpoint::kRecompute}},
+             {{"auto", pipeline::Checkpoint::kAuto},
+              {"store", pipeline::Checkpoint::kStore},
+              {"recompute", pipeline::Checkpoint::kRecompute}},
              "What the reverse pass keeps");
   add_choice(app, "--optimize", options.optimize,
-             {{"both", Optimize::kBoth},
-              {"before-ad", Optimize::kBeforeAd},
-              {"after-ad", Optimize::kAfterAd},
-              {"none", Optimize::kNone}},
+             {{"both", pipeline::Optimize::kBoth},
+              {"before-ad", pipeline::Optimize::kBeforeAd},
+              {"after-ad", pipeline::Optimize::kAfterAd},
+              {"none", pipeline::Optimize::kNone}},
              "When the optimiser runs");
   add_repeated(app, "--include", "H.h", options.includes, "A header that gives `edef`s their bodies");
   app.add_flag("--debug-nans", options.debug_nans, "Stop at the first operation that makes a NaN, and name its line");
@@ -124,9 +126,11 @@ void add_compile_options(CLI::App& app, CompileOptions& options, int default_flo
   options.verify = environment("KSC_VERIFY_IR") == "1";
 }
 
-void add_machine(CLI::App& app, Machine& machine, const char* help) {
-  add_choice(app, "--backend", machine,
-             {{"cpp", Machine::kCpu}, {"cuda", Machine::kCuda}, {"cuda-sim", Machine::kCudaSim}}, help);
+void add_machine(CLI::App& app, pipeline::Machine& machine, const char* help) {
+  add_choice(
+      app, "--backend", machine,
+      {{"cpp", pipeline::Machine::kCpu}, {"cuda", pipeline::Machine::kCuda}, {"cuda-sim", pipeline::Machine::kCudaSim}},
+      help);
 }
 
 void add_run_options(CLI::App& app, RunOptions& options, int default_float_bits = 32) {

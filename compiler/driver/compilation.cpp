@@ -98,12 +98,13 @@ void Compilation::add_roots(std::span<const EntryRequest> requests) {
 
 bool Compilation::has_main() { return types::has_main(module_); }
 
-Compiled Compilation::to_cpp(Artifact artifact, std::string_view name_space, const CompileOptions& options) const {
-  const bool is_cuda = options.machine != Machine::kCpu;
+pipeline::Compiled Compilation::to_cpp(pipeline::Artifact artifact, std::string_view name_space,
+                                       const pipeline::CompileOptions& options) const {
+  const bool is_cuda = options.machine != pipeline::Machine::kCpu;
   if (is_cuda && options.count_operations)
     throw UserError("--count-operations is for the cpp back end; under cuda-sim, KSC_SIM_TRACE=1 lists the launches");
-  Compiled compiled = compile(sources_, program(), entries_, artifact, name_space, options);
-  if (is_cuda && artifact != Artifact::kRemarks) print_warnings(sources_, compiled.remarks);
+  pipeline::Compiled compiled = pipeline::compile(sources_, program(), entries_, artifact, name_space, options);
+  if (is_cuda && artifact != pipeline::Artifact::kRemarks) print_warnings(sources_, compiled.remarks);
   return compiled;
 }
 

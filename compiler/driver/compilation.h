@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "driver/pipeline.h"
+#include "pipeline/pipeline.h"
 #include "support/diagnostics.h"
 #include "support/source.h"
 #include "types/check.h"
@@ -55,7 +55,8 @@ class Compilation {
   // With the sources, these determine the entries.
   std::span<const EntryRequest> requests() const { return requests_; }
 
-  Compiled to_cpp(Artifact artifact, std::string_view name_space, const CompileOptions& options) const;
+  pipeline::Compiled to_cpp(pipeline::Artifact artifact, std::string_view name_space,
+                            const pipeline::CompileOptions& options) const;
 
   // Refuses an output that is a source file, an imported one, or one of `other_inputs`.
   void protect_inputs(const std::filesystem::path& output, std::span<const std::string> other_inputs) const;

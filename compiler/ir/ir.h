@@ -58,7 +58,7 @@ enum class Op : std::uint8_t {
   kStoreLanes,  // (reference, mask, offset, stride, value)
   kAddLanes,    // (reference, mask, offset, stride, value)
   // (tensor, mask, offset, stride, length, buffer): loads, stores or adds (`number` 0, 1, 2) that many elements from
-  // each lane's offset on. See Note [Staged rows] in schedule/staging.h.
+  // each lane's offset on. See Note [Staged rows] in cpu/staging.h.
   kMoveRows,
   kMerge,       // (reference, tensor): adds it in, after the earlier iterations of the threaded loop have added theirs.
   kAddProduct,  // Adds a matrix product into a reference. See ir/product.h.

@@ -26,8 +26,8 @@ class Edit:
 
 # Random programs are small, and the real thresholds would keep nearly all of them from threads, tiles and products.
 EAGER = [
-    Edit("schedule/threads.cpp", "kWorkPerChunk = 10'000;", "kWorkPerChunk = 2;"),
-    Edit("schedule/threads.cpp", "kLeastWorkPerCopiedElement = 4;", "kLeastWorkPerCopiedElement = 0.01;"),
+    Edit("cpu/threads.cpp", "kWorkPerChunk = 10'000;", "kWorkPerChunk = 2;"),
+    Edit("cpu/threads.cpp", "kLeastWorkPerCopiedElement = 4;", "kLeastWorkPerCopiedElement = 0.01;"),
     Edit("opt/nests/tile_products.cpp", "kShortestTile = 128;", "kShortestTile = 16;"),
     Edit("opt/nests/tile_products.cpp", "kLongestTile = 512;", "kLongestTile = 32;"),
     Edit("opt/nests/find_products.cpp", "kLeastWork = 32 * 32 * 32;", "kLeastWork = 8;"),
@@ -41,8 +41,8 @@ EAGER = [
 # Each is a slip that leaves the IR well formed.
 FAULTS = {
     "rounded-constant": [Edit("ad/partials.cpp", "2 * std::numbers::inv_sqrtpi", "1.128")],
-    "lost-sum": [Edit("schedule/skip_clearing.cpp", " && count_writes(*inst, root) == 1", "")],
-    "lost-offset": [*EAGER, Edit("schedule/threads.cpp", "builder.add(piece.first, step)", "step")],
+    "lost-sum": [Edit("cpu/skip_clearing.cpp", " && count_writes(*inst, root) == 1", "")],
+    "lost-offset": [*EAGER, Edit("cpu/threads.cpp", "builder.add(piece.first, step)", "step")],
 }
 VARIANTS = {"eager": EAGER, **FAULTS}
 

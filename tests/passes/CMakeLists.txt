@@ -1,1 +1,1 @@
-ksc_add_test(passes_test SOURCES passes_test.cpp LIBRARIES ksc_opt ksc_schedule)
+ksc_add_test(passes_test SOURCES passes_test.cpp LIBRARIES ksc_opt ksc_cpu)

@@ -1,10 +1,10 @@
 // The IR's text form and verifier, and single passes over IR that is written out by hand.
 #include <string>
 
+#include "cpu/passes.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "opt/passes.h"
-#include "schedule/passes.h"
 #include "support/catch.h"
 #include "support/error.h"
 
@@ -148,8 +148,7 @@ TEST_CASE("both kinds of fusion join a map with its sum") {
 
 TEST_CASE("a vector loop has no branch, and a mask only in its tail") {
   const std::string text = after(
-      {opt::lift_adds, opt::dissolve_accumulators, schedule::bufferize, schedule::choose_lanes, schedule::vectorize},
-      kAccumulated);
+      {opt::lift_adds, opt::dissolve_accumulators, cpu::bufferize, cpu::choose_lanes, cpu::vectorize}, kAccumulated);
   CHECK(count(text, "store_lanes") == 2);
   CHECK(count(text, "first_lanes") == 1);
   CHECK(count(text, "if ") == 0);

@@ -82,9 +82,10 @@ class Plugin final : public Executable {
   int float_bits_;
 };
 
-void* find_or_build(const Compilation& compilation, const CompileOptions& options) {
-  const LibraryRecipe recipe{.generate = [&] { return compilation.to_cpp(Artifact::kPlugin, "plugin", options); },
-                             .cache_tag = "plugin"};
+void* find_or_build(const Compilation& compilation, const pipeline::CompileOptions& options) {
+  const LibraryRecipe recipe{
+      .generate = [&] { return compilation.to_cpp(pipeline::Artifact::kPlugin, "plugin", options); },
+      .cache_tag = "plugin"};
   void* library = nullptr;
   with_shared_library(compilation, options, recipe, [&](const fs::path& path) { library = open_library(path); });
   return library;
@@ -108,9 +109,9 @@ void exit_on_deep_recursion(void* library, const Compilation& compilation) {
 std::unique_ptr<Executable> load_compiled(const Compilation& compilation, const RunOptions& options) {
   // OpenMP reads this when the plugin brings it in.
   if (options.threads > 0) setenv("OMP_NUM_THREADS", std::to_string(options.threads).c_str(), 1);
-  CompileOptions compile = options.compile;
-  if (options.backend == Backend::kCuda) compile.machine = Machine::kCuda;
-  if (options.backend == Backend::kCudaSim) compile.machine = Machine::kCudaSim;
+  pipeline::CompileOptions compile = options.compile;
+  if (options.backend == Backend::kCuda) compile.machine = pipeline::Machine::kCuda;
+  if (options.backend == Backend::kCudaSim) compile.machine = pipeline::Machine::kCudaSim;
   compile.includes = absolute_headers(compile.includes);
   void* library = find_or_build(compilation, compile);
   if (options.exits_on_deep_recursion) exit_on_deep_recursion(library, compilation);

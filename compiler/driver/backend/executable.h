@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "driver/compilation.h"
-#include "driver/pipeline.h"
+#include "pipeline/pipeline.h"
 #include "value/value.h"
 
 namespace ksc::driver {
@@ -16,7 +16,7 @@ enum class Backend : std::uint8_t { kCpp, kInterp, kCuda, kCudaSim };
 struct RunOptions {
   Backend backend = Backend::kCpp;
   int threads = 0;  // 0 leaves it to OpenMP.
-  CompileOptions compile;
+  pipeline::CompileOptions compile;
   // Unwinding millions of calls takes seconds, which a command that stops at its first error need not wait for.
   bool exits_on_deep_recursion = false;
 };

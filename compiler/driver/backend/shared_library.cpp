@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Everything that the generated code depends on.
-CacheKey key_of(const Compilation& compilation, const CompileOptions& options) {
+CacheKey key_of(const Compilation& compilation, const pipeline::CompileOptions& options) {
   // Naming every field makes a new option fail to build until it has a place in the key.
   const auto& [machine, float_bits, strict_float, checkpoint, optimize, debug_nans, count_operations, includes,
                dump_after, skip, time_passes, verify] = options;
@@ -44,8 +44,8 @@ std::string literal_name(const fs::path& path) {
 
 }  // namespace
 
-void with_shared_library(const Compilation& compilation, const CompileOptions& options, const LibraryRecipe& recipe,
-                         const std::function<void(const fs::path&)>& use) {
+void with_shared_library(const Compilation& compilation, const pipeline::CompileOptions& options,
+                         const LibraryRecipe& recipe, const std::function<void(const fs::path&)>& use) {
   const CxxCompiler compiler = CxxCompiler::of(options.machine);
   const Cache cache(recipe.cache_tag.empty() ? fs::path() : Cache::default_folder());
   // The cache watches the text of headers itself.
@@ -66,11 +66,11 @@ void with_shared_library(const Compilation& compilation, const CompileOptions& o
   const bool watches_passes = options.time_passes || !options.dump_after.empty();
   if (!watches_passes && use_cached()) return;
 
-  const Compiled compiled = recipe.generate();
+  const pipeline::Compiled compiled = recipe.generate();
   const ScratchFolder scratch;
   CxxJob job{.source = scratch / "library.cpp",
              .output = scratch / "library.so",
-             .flags = {options.machine == Machine::kCudaSim ? "-O1" : "-O2", "-fPIC", "-shared"},
+             .flags = {options.machine == pipeline::Machine::kCudaSim ? "-O1" : "-O2", "-fPIC", "-shared"},
              .wants_openmp = compiled.uses_threads,
              .includes_user_code = !options.includes.empty()};
   job.flags.insert(job.flags.end(), recipe.flags.begin(), recipe.flags.end());

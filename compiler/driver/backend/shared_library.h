@@ -11,7 +11,7 @@
 namespace ksc::driver {
 
 struct LibraryRecipe {
-  std::function<Compiled()> generate;
+  std::function<pipeline::Compiled()> generate;
   std::vector<std::string> flags;
   // Tells it from other libraries of the same entries and options. Without one, it is not cached.
   std::string cache_tag;
@@ -19,8 +19,8 @@ struct LibraryRecipe {
 
 // Passes the library's file to `use`, which throws a UserError if it cannot use it. The file may be gone afterwards.
 // The paths in `options.includes` must be absolute.
-void with_shared_library(const Compilation& compilation, const CompileOptions& options, const LibraryRecipe& recipe,
-                         const std::function<void(const std::filesystem::path&)>& use);
+void with_shared_library(const Compilation& compilation, const pipeline::CompileOptions& options,
+                         const LibraryRecipe& recipe, const std::function<void(const std::filesystem::path&)>& use);
 
 // Loads it into this process for good, or throws a UserError.
 void* open_library(const std::filesystem::path& path);

@@ -91,10 +91,10 @@ CxxCompiler::CxxCompiler(std::string command)
     : CxxCompiler(command.empty() ? environment("CXX") : command, "c++",
                   "cannot find the C++ compiler `{}`; set CXX, or use `--backend interp`") {}
 
-CxxCompiler CxxCompiler::of(Machine machine) {
-  if (machine != Machine::kCuda) {
+CxxCompiler CxxCompiler::of(pipeline::Machine machine) {
+  if (machine != pipeline::Machine::kCuda) {
     CxxCompiler compiler;
-    if (machine == Machine::kCudaSim)
+    if (machine == pipeline::Machine::kCudaSim)
       compiler.command_.push_back("-I" + (runtime_include_dir() / "ks/cuda/sim").string());
     return compiler;
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/pipeline.h"
+#include "pipeline/pipeline.h"
 
 namespace ksc::driver {
 
@@ -29,7 +29,7 @@ class CxxCompiler {
   // `command` is a program, perhaps followed by words of its own: `ccache g++ -g`. Empty means $CXX, else `c++`.
   explicit CxxCompiler(std::string command = {});
   // For a GPU it is $NVCC, else `nvcc`, and for the simulator it finds the stand-in for the CUDA runtime.
-  static CxxCompiler of(Machine machine);
+  static CxxCompiler of(pipeline::Machine machine);
 
   // Changes with whatever else shapes the machine code: the compiler, its search paths, the CPU. Starts no process.
   std::string identity() const;

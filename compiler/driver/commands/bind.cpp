@@ -77,13 +77,13 @@ types::EntryDerivative parse_derivative(const std::string& text) {
 }
 
 void write_library(const Bind& command, const Compilation& compilation) {
-  CompileOptions options = command.options;
+  pipeline::CompileOptions options = command.options;
   options.includes = absolute_headers(options.includes);
   const auto generate = [&] {
-    Compiled compiled = compilation.to_cpp(Artifact::kBinding, codegen::kCppBehindC, options);
+    pipeline::Compiled compiled = compilation.to_cpp(pipeline::Artifact::kBinding, codegen::kCppBehindC, options);
     compiled.cpp = "#include \"ks/detail/binding.h\"\n" + compiled.cpp +
                    codegen::emit_c_binding(compilation.program(), compilation.entries().back(),
-                                           {options.float_bits, options.machine != Machine::kCpu});
+                                           {options.float_bits, options.machine != pipeline::Machine::kCpu});
     compiled.uses_threads = false;  // The package supplies them.
     return compiled;
   };
@@ -142,7 +142,7 @@ void execute(const Bind& command, Sources& sources) {
   if (!command.reads_snapshot) reply["snapshot"] = take_snapshot(command.path, imports, sources);
   if (!command.library.empty()) write_library(command, compilation);
   if (command.wants_sizes) {
-    for (const std::string& formulas : compilation.to_cpp(Artifact::kSizes, "", command.options).result_sizes)
+    for (const std::string& formulas : compilation.to_cpp(pipeline::Artifact::kSizes, "", command.options).result_sizes)
       reply["sizes"].push_back(json::parse(formulas));
   }
   fmt::print("{}\n", reply.dump());

@@ -37,24 +37,25 @@ std::filesystem::path c_header_of(const std::filesystem::path& library) {
 }
 
 // Results and threads' arenas are freed by the library's code, so it must stay loaded.
-std::vector<std::string> library_flags(const std::string& file_name, Machine machine) {
+std::vector<std::string> library_flags(const std::string& file_name, pipeline::Machine machine) {
   std::vector<std::string> flags = {"-fvisibility=hidden", "-Xlinker", "-znodelete"};
   // nvcc hands the linker's words to a shell as they are.
   const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-'; };
-  if (machine != Machine::kCuda || std::ranges::all_of(file_name, is_plain))
+  if (machine != pipeline::Machine::kCuda || std::ranges::all_of(file_name, is_plain))
     flags.insert(flags.end(), {"-Xlinker", "-soname=" + file_name});
   return flags;
 }
 
 void write_library(const Compilation& compilation, const std::filesystem::path& output, const std::string& name_space,
-                   CompileOptions options) {
+                   pipeline::CompileOptions options) {
   const std::filesystem::path header = c_header_of(output);
   compilation.protect_inputs(header, options.includes);
   options.includes = absolute_headers(options.includes);
-  const codegen::CInterface interface = codegen::emit_c_interface(
-      compilation.program(), compilation.entries(), name_space, {options.float_bits, options.machine != Machine::kCpu});
+  const codegen::CInterface interface =
+      codegen::emit_c_interface(compilation.program(), compilation.entries(), name_space,
+                                {options.float_bits, options.machine != pipeline::Machine::kCpu});
   const auto generate = [&] {
-    Compiled compiled = compilation.to_cpp(Artifact::kHeader, codegen::kCppBehindC, options);
+    pipeline::Compiled compiled = compilation.to_cpp(pipeline::Artifact::kHeader, codegen::kCppBehindC, options);
     compiled.cpp += interface.definitions;
     return compiled;
   };
@@ -84,7 +85,7 @@ void execute(const Build& command, Sources& sources) {
                     "or a library, named .so",
                     command.output));
   }
-  if (command.options.machine != Machine::kCpu && !is_library && !is_cuda) {
+  if (command.options.machine != pipeline::Machine::kCpu && !is_library && !is_cuda) {
     throw UsageError(fmt::format("`{}` is for the CPU; a CUDA header is named .cuh", command.output));
   }
   compilation.add_exports(command.exports);
@@ -97,9 +98,9 @@ void execute(const Build& command, Sources& sources) {
   if (is_library) {
     write_library(compilation, output, name_space, command.options);
   } else {
-    CompileOptions options = command.options;
-    options.machine = is_cuda ? Machine::kCuda : Machine::kCpu;
-    write_file(output, compilation.to_cpp(Artifact::kHeader, name_space, options).cpp);
+    pipeline::CompileOptions options = command.options;
+    options.machine = is_cuda ? pipeline::Machine::kCuda : pipeline::Machine::kCpu;
+    write_file(output, compilation.to_cpp(pipeline::Artifact::kHeader, name_space, options).cpp);
   }
   if (!command.depfile.empty()) write_file(command.depfile, rule);
 }

@@ -10,7 +10,7 @@
 #include "driver/backend/executable.h"
 #include "driver/compilation.h"
 #include "driver/data/random_values.h"
-#include "driver/pipeline.h"
+#include "pipeline/pipeline.h"
 #include "support/source.h"
 
 namespace ksc::driver {
@@ -54,7 +54,7 @@ struct Build {
   std::vector<EntryRequest> exports;
   std::string name_space;
   std::string depfile;
-  CompileOptions options;
+  pipeline::CompileOptions options;
 };
 
 std::string default_namespace(const std::filesystem::path& output);
@@ -74,7 +74,7 @@ struct Bench {
 struct Explain {
   std::string file;
   EntryRequest function;
-  CompileOptions options;
+  pipeline::CompileOptions options;
 };
 
 // The original Knossos's command line.
@@ -85,7 +85,7 @@ struct Legacy {
   std::string cpp_output;
   std::string executable;  // If empty, nothing is compiled or run.
   std::string cxx;
-  CompileOptions options;
+  pipeline::CompileOptions options;
 };
 
 // What the Python package asks of ksc. It is private, and changes with the package.
@@ -97,7 +97,7 @@ struct Bind {
   std::string library;  // Where to write the compiled function, if anywhere.
   bool wants_sizes = false;
   bool reads_snapshot = false;  // Standard input holds the `snapshot` of an earlier reply instead, and no file is read.
-  CompileOptions options;
+  pipeline::CompileOptions options;
 };
 
 void execute(const Print& command, Sources& sources);

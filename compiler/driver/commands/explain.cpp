@@ -13,7 +13,7 @@ void execute(const Explain& command, Sources& sources) {
   compilation.add_entry(command.function);
   // One form gives many loops: its forward and reverse passes, and a copy for each place that inlines it.
   std::map<std::tuple<FileId, int>, std::vector<std::string>> lines;
-  for (const ir::Remark& remark : compilation.to_cpp(Artifact::kRemarks, "", command.options).remarks) {
+  for (const ir::Remark& remark : compilation.to_cpp(pipeline::Artifact::kRemarks, "", command.options).remarks) {
     const Location location = remark.origin.location;
     if (!location.file) continue;
     const auto [line, column] = sources.line_column(location);

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void write_executable(const Legacy& command, const Compiled& compiled) {
+void write_executable(const Legacy& command, const pipeline::Compiled& compiled) {
   const ScratchFolder scratch;
   const CxxJob job{
       .source = scratch / "program.cpp",
@@ -28,7 +28,7 @@ void write_executable(const Legacy& command, const Compiled& compiled) {
   write_file(command.executable, read_file(job.output), Access::kExecutable);
 }
 
-void compile_and_run(const Legacy& command, const Compiled& compiled) {
+void compile_and_run(const Legacy& command, const pipeline::Compiled& compiled) {
   write_executable(command, compiled);
   fmt::print("ksc: Running {}\n", command.executable);
   const std::string program = fs::absolute(command.executable);
@@ -50,8 +50,8 @@ void execute(const Legacy& command, Sources& sources) {
   const bool lists_main = std::ranges::count(compilation.entries(), "main", &types::Entry::name) > 0;
   if (!lists_main && (runs || (roots.empty() && compilation.has_main()))) compilation.add_main();
 
-  const Compiled compiled =
-      compilation.to_cpp(Artifact::kProgram, default_namespace(command.cpp_output), command.options);
+  const pipeline::Compiled compiled =
+      compilation.to_cpp(pipeline::Artifact::kProgram, default_namespace(command.cpp_output), command.options);
   if (!command.ir_output.empty()) {
     fmt::print("ksc: Writing {}\n", command.ir_output);
     write_file(command.ir_output, compiled.ir);

@@ -3,7 +3,7 @@
 
 #include "ir/rewriter.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 
 // In scalar additions, as a Float. `outside` has copied all that comes before the loop.
 ir::Value estimate_work(ir::Builder& builder, ir::Rewriter& outside, const ir::Inst& loop);
@@ -11,4 +11,4 @@ ir::Value estimate_work(ir::Builder& builder, ir::Rewriter& outside, const ir::I
 // What a copy of the tensor costs, in elements, as a Float.
 ir::Value estimate_elements(ir::Builder& builder, ir::Value tensor);
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

@@ -1,13 +1,13 @@
-#include "schedule/work.h"
+#include "cpu/work.h"
 
 #include <algorithm>
 
+#include "cpu/cost.h"
 #include "ir/product.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
-#include "schedule/cost.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 namespace {
 
 using namespace ir;
@@ -125,4 +125,4 @@ Value estimate_elements(Builder& builder, Value tensor) {
   return builder.mul(sample, to_float(builder, step));
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

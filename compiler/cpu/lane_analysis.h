@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "schedule/interior.h"
+#include "cpu/interior.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 
 enum class Variation : std::uint8_t {
   kUniform,
@@ -58,4 +58,4 @@ class LaneAnalysis {
   std::string obstacle_;
 };
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

@@ -5,13 +5,13 @@
 //                                                          store t, q m + r, v[q][r] } }
 #include <algorithm>
 
+#include "cpu/passes.h"
 #include "ir/chunks.h"
 #include "ir/rewriter.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
-#include "schedule/passes.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 namespace {
 
 using namespace ir;
@@ -90,4 +90,4 @@ bool split_quotients(const Unit& unit) {
   return changed;
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

@@ -10,14 +10,14 @@
 // thread.
 #include <algorithm>
 
+#include "cpu/passes.h"
+#include "cpu/work.h"
 #include "ir/chunks.h"
 #include "ir/rewriter.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
-#include "schedule/passes.h"
-#include "schedule/work.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 namespace {
 
 using namespace ir;
@@ -244,4 +244,4 @@ bool spread_over_threads(const Unit& unit) {
   return changed;
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

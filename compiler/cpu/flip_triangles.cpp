@@ -5,12 +5,12 @@
 //     ... v[i + 1 + t] } }                       ... v[n - 1 - t] } }
 #include <algorithm>
 
+#include "cpu/passes.h"
 #include "ir/rewriter.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
-#include "schedule/passes.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 namespace {
 
 using namespace ir;
@@ -70,4 +70,4 @@ bool flip_triangles(const Unit& unit) {
   return changed;
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "cpu/lane_analysis.h"
 #include "ir/rewriter.h"
-#include "schedule/lane_analysis.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 
 // Consecutive iterations that fill some registers.
 struct LaneGroup {
@@ -19,4 +19,4 @@ ir::Iteration copy_in_lanes(ir::Builder& builder, ir::Rewriter& outside, const i
 // The operation by which a reduction takes in one more value.
 ir::Prim joining(ir::Combine combine);
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

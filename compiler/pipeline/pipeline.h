@@ -11,7 +11,7 @@
 #include "support/source.h"
 #include "types/program.h"
 
-namespace ksc::driver {
+namespace ksc::pipeline {
 
 enum class Checkpoint : std::uint8_t { kAuto, kStore, kRecompute };
 enum class Optimize : std::uint8_t { kBoth, kBeforeAd, kAfterAd, kNone };
@@ -58,4 +58,4 @@ Compiled compile(const Sources& sources, const types::Program& program, std::spa
 // In order, for checking `dump_after` and `skip`.
 std::vector<std::string_view> pass_names();
 
-}  // namespace ksc::driver
+}  // namespace ksc::pipeline

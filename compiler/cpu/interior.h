@@ -3,7 +3,7 @@
 
 #include "ir/builder.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 
 class Interior {
  public:
@@ -49,4 +49,4 @@ class Interior {
   std::vector<ir::Linear> nonnegative_;  // What holds there, for every index of the inner loops.
 };
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

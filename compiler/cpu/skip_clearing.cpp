@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "cpu/passes.h"
 #include "ir/product.h"
 #include "ir/walk.h"
-#include "schedule/passes.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 namespace {
 
 using namespace ir;
@@ -94,4 +94,4 @@ bool store_products(const Unit& unit) {
   return false;
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

@@ -1,11 +1,11 @@
-#include "schedule/lane_analysis.h"
+#include "cpu/lane_analysis.h"
 
 #include <algorithm>
 #include <ranges>
 
 #include "ir/walk.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 namespace {
 
 using namespace ir;
@@ -208,4 +208,4 @@ void LaneAnalysis::analyze(const Inst& inst) {
   }
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

@@ -6,7 +6,7 @@
 
 #include "ir/builder.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 
 class Cost {
  public:
@@ -32,4 +32,4 @@ class Cost {
 // The loop whose index a count goes by, as in a triangular nest, or null.
 const ir::Inst* bounding_loop(ir::Value count);
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "cpu/passes.h"
 #include "ir/rewriter.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
-#include "schedule/passes.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 namespace {
 
 using namespace ir;
@@ -150,4 +150,4 @@ bool bufferize(const Unit& unit) {
   return changed;
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

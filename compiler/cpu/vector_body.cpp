@@ -1,15 +1,15 @@
 // Inner loops stay loops, over vectors. A lane that is masked off computes rubbish, but touches no memory.
-#include "schedule/vector_body.h"
+#include "cpu/vector_body.h"
 
 #include <algorithm>
 
+#include "cpu/staging.h"
 #include "ir/chunks.h"
 #include "ir/fold.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
-#include "schedule/staging.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 namespace {
 
 using namespace ir;
@@ -501,4 +501,4 @@ Iteration copy_in_lanes(Builder& builder, Rewriter& outside, const Inst& loop, c
   return BodyVectorizer(builder, outside, loop, analysis, group.registers).run(group.first, group.mask);
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

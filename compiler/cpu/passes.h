@@ -4,7 +4,7 @@
 
 #include "ir/pass.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 
 // Runs a loop over the indices after an outer one from its far end.
 bool flip_triangles(const ir::Unit& unit);
@@ -35,4 +35,4 @@ bool spread_over_threads(const ir::Unit& unit);
 // Rewrites the marked loops: branches become masks, and a masked loop takes the tail.
 bool vectorize(const ir::Unit& unit);
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

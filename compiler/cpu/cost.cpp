@@ -1,11 +1,11 @@
-#include "schedule/cost.h"
+#include "cpu/cost.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "ir/tensors.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 
 using namespace ir;
 
@@ -63,4 +63,4 @@ const Inst* bounding_loop(Value count) {
   return nullptr;
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

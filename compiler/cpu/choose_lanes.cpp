@@ -5,13 +5,13 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "cpu/cost.h"
+#include "cpu/lane_analysis.h"
+#include "cpu/passes.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
-#include "schedule/cost.h"
-#include "schedule/lane_analysis.h"
-#include "schedule/passes.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 namespace {
 
 using namespace ir;
@@ -255,4 +255,4 @@ bool choose_lanes(const Unit& unit) {
   return false;
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

@@ -1,4 +1,4 @@
-#include "driver/pipeline.h"
+#include "pipeline/pipeline.h"
 
 #include <fmt/core.h>
 
@@ -9,16 +9,16 @@
 #include "ad/differentiate.h"
 #include "codegen/emit.h"
 #include "codegen/result_sizes.h"
+#include "cpu/passes.h"
 #include "gpu/passes.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "ir/walk.h"
 #include "lower/lower.h"
 #include "opt/passes.h"
-#include "schedule/passes.h"
 #include "support/error.h"
 
-namespace ksc::driver {
+namespace ksc::pipeline {
 namespace {
 
 // What follows a pass that has changed something.
@@ -98,8 +98,8 @@ constexpr Step kReshapeForCpu[] = {
     {"block-products", opt::block_products, Then::kRepeat},
     kExtractProducts,
     kSink,
-    {"flip-triangles", schedule::flip_triangles, Then::kTidyUp},
-    {"keep-values", schedule::keep_costly_values, Then::kTidyUp},
+    {"flip-triangles", cpu::flip_triangles, Then::kTidyUp},
+    {"keep-values", cpu::keep_costly_values, Then::kTidyUp},
     {"hoist-loads", opt::hoist_loads, Then::kTidyUp},
 };
 constexpr Step kReshapeForGpu[] = {
@@ -109,16 +109,16 @@ constexpr Step kReshapeForGpu[] = {
     kSink,
 };
 
-constexpr Step kBufferize = required({"bufferize", schedule::bufferize});
+constexpr Step kBufferize = required({"bufferize", cpu::bufferize});
 
-constexpr Step kSkipClearing = {"skip-clearing", schedule::skip_clearing};
+constexpr Step kSkipClearing = {"skip-clearing", cpu::skip_clearing};
 constexpr Step kScheduleForCpu[] = {
     kSkipClearing,
-    {"store-products", schedule::store_products},
-    {"split-quotients", schedule::split_quotients, Then::kTidyUp},
-    {"choose-lanes", schedule::choose_lanes},
-    {"threads", schedule::spread_over_threads},
-    {"vectorize", schedule::vectorize},
+    {"store-products", cpu::store_products},
+    {"split-quotients", cpu::split_quotients, Then::kTidyUp},
+    {"choose-lanes", cpu::choose_lanes},
+    {"threads", cpu::spread_over_threads},
+    {"vectorize", cpu::vectorize},
 };
 constexpr Step kScheduleForGpu[] = {kSkipClearing, required({"kernels", gpu::make_kernels})};
 constexpr std::string_view kEmit = "emit";
@@ -299,4 +299,4 @@ std::vector<std::string_view> pass_names() {
   return names;
 }
 
-}  // namespace ksc::driver
+}  // namespace ksc::pipeline

@@ -5,13 +5,13 @@
 // transposed on the way, which is several times faster.
 #pragma once
 
-#include "schedule/lane_analysis.h"
+#include "cpu/lane_analysis.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 
 inline constexpr std::int64_t kStagedBlock = 16;
 
 // The loads, stores and additions of an inner loop that are to be staged. Every iteration makes each of them.
 std::vector<const ir::Inst*> find_staged_accesses(const ir::Inst& loop, const LaneAnalysis& lanes);
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

@@ -1,8 +1,8 @@
-#include "schedule/staging.h"
+#include "cpu/staging.h"
 
 #include "ir/walk.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 
 using namespace ir;
 
@@ -23,4 +23,4 @@ std::vector<const Inst*> find_staged_accesses(const Inst& loop, const LaneAnalys
   return accesses;
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

@@ -1,4 +1,4 @@
-#include "schedule/interior.h"
+#include "cpu/interior.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "ir/tensors.h"
 #include "ir/walk.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 namespace {
 
 using namespace ir;
@@ -140,4 +140,4 @@ Interior::Range Interior::range(Builder& builder, const std::function<Value(Valu
   return range;
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

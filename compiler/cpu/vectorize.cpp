@@ -4,12 +4,12 @@
 //   s = loop.sum n { i: yield f(v[i]) }     a = loop.sum n / W { k: yield f(load v, k W) }
 //                                           b = loop.sum ceil(rest / W) { k: m = ...; yield m ? f(load v, m, ...) : 0 }
 //                                           s = reduce_add a + b
+#include "cpu/passes.h"
+#include "cpu/vector_body.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
-#include "schedule/passes.h"
-#include "schedule/vector_body.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 namespace {
 
 using namespace ir;
@@ -72,4 +72,4 @@ bool vectorize(const Unit& unit) {
   return changed;
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <map>
 
+#include "cpu/passes.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
-#include "schedule/passes.h"
 
-namespace ksc::schedule {
+namespace ksc::cpu {
 namespace {
 
 using namespace ir;
@@ -122,4 +122,4 @@ bool keep_costly_values(const Unit& unit) {
   return changed;
 }
 
-}  // namespace ksc::schedule
+}  // namespace ksc::cpu
