@@ -105,9 +105,11 @@ class Derivatives {
   case Op::kLoadLanes:                 \
   case Op::kStoreLanes:                \
   case Op::kAddLanes:                  \
-  case Op::kMoveRows:                  \
+  case Op::kLoadRows:                  \
+  case Op::kStoreRows:                 \
+  case Op::kAddRows:                   \
   case Op::kMerge:                     \
-  case Op::kAddProduct
+  case Op::kContract
 [[noreturn]] inline void never_differentiated() {
   throw InternalError("an operation of another stage is being differentiated");
 }

@@ -193,7 +193,7 @@ Values missing_derivative(Builder& builder, const Inst& inst, std::string_view m
       inst.op == Op::kMissing
           ? inst.text
           : Value::string(fmt::format("`{}` has no {} derivative",
-                                      builder.module().externals[static_cast<std::size_t>(inst.number)].name, mode));
+                                      builder.module().externals[static_cast<std::size_t>(inst.external)].name, mode));
   return builder.emit({.op = Op::kMissing, .text = text}, std::move(inputs), types);
 }
 

@@ -68,7 +68,8 @@ class ForwardMode : public ir::Rewriter {
     ir::append(initial,
                in_types_of(select(loop.initial(), carried_mask), tangents(select(loop.initial(), carried_mask))));
     ir::LoopForm form = form_of(loop);
-    for (const std::uint64_t axes : select(loop.loop->steady_axes, carried_mask)) form.steady_axes.push_back(axes);
+    for (const std::uint64_t axes : select(loop.loop->invariant_axes, carried_mask))
+      form.invariant_axes.push_back(axes);
 
     const auto body = [&](Value index, ValueSpan carried) {
       bind_tangents(select(loop.carried(), carried_mask), carried.subspan(carried_count));
@@ -128,7 +129,8 @@ class ForwardMode : public ir::Rewriter {
       case Op::kFreeze: return {builder.freeze(tangent(inst.operands[0]))};
       case Op::kPack: {
         const Values fields = differentiable(inst.operands);
-        return {builder.emit({.op = Op::kPack, .number = 1}, in_types_of(fields, tangents(fields)), ir::kRecord)};
+        return {builder.emit({.op = Op::kPack, .flags = ir::kTangents}, in_types_of(fields, tangents(fields)),
+                             ir::kRecord)};
       }
       case Op::kUnpack: {
         const Values fields = differentiable(inst.results);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 
+#include "analysis/cost.h"
 #include "ir/walk.h"
 
 namespace ksc::ad {
@@ -61,7 +62,7 @@ bool is_linear_in_its_calls(const ir::Function& function, FunctionId id) {
   return function.is_defined && !function.rules.any() && std::ranges::none_of(function.params, &ir::Type::is_ref) &&
          std::ranges::count(function.results, ir::kFloat) == std::ssize(function.results) &&
          ir::contains(function.body, [&](const Inst& inst) { return inst.callee == id; }) &&
-         !ir::contains(function.body, is_unusual) && ir::estimate_cost(function.body, 1) <= kLargestBody &&
+         !ir::contains(function.body, is_unusual) && analysis::estimate_cost(function.body, 1) <= kLargestBody &&
          Linearity(id).holds(function.body, true);
 }
 

@@ -13,7 +13,7 @@ namespace {
 // Whether finding it again costs no more than loading it would.
 bool is_light(const Inst& inst) {
   if (inst.op == Op::kScalar) return inst.result().type() != ir::kFloat;
-  return inst.op <= Op::kStopGradient || inst.op == Op::kUnpack || inst.op == Op::kMissing;
+  return has(inst.op, ir::kPure) || inst.op == Op::kMissing;
 }
 
 bool is_heavy(const Inst& inst) {
@@ -183,7 +183,7 @@ Value Primals::zeros_for(Value tensor) {
 bool Primals::spans(const Inst& loop, Value tensor, int axis) const {
   const Inst* size = ir::def_if(loop.count(), Op::kSize);
   return loop.count() == forward_.known_size(tensor, axis) ||
-         (size != nullptr && size->operands[0] == tensor && size->number == axis);
+         (size != nullptr && size->operands[0] == tensor && size->axis == axis);
 }
 
 Value Primals::add_result(Inst& inst, ir::Type type) {

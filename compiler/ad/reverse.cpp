@@ -201,7 +201,7 @@ class ReverseSweep {
       for (const Value term : supplied) iteration.add(term, {ir::Combine::kSum, {}});
       return iteration;
     };
-    Values results = builder_.loop(count, initial, body, {.steady_axes = select(loop.loop->steady_axes, mask)});
+    Values results = builder_.loop(count, initial, body, {.invariant_axes = select(loop.loop->invariant_axes, mask)});
     supply(loop, results);
 
     Values inputs = select(loop.initial(), mask);
@@ -307,7 +307,7 @@ class ReverseSweep {
     Values parts;
     for (const Value field : differentiable(unpack.results)) parts.push_back(take_exactly(field));
     adjoints.add(unpack.operands[0],
-                 {builder_.emit({.op = Op::kPack, .number = 1}, std::move(parts), ir::kRecord), true});
+                 {builder_.emit({.op = Op::kPack, .flags = ir::kTangents}, std::move(parts), ir::kRecord), true});
   }
 
   void reverse(Inst& inst) {

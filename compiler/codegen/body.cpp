@@ -1,5 +1,6 @@
 #include "codegen/body.h"
 
+#include "analysis/liveness.h"
 #include "codegen/interrupts.h"
 #include "support/error.h"
 
@@ -114,11 +115,11 @@ void BodyEmitter::emit_pack(const Inst& pack) {
   if (users_.empty()) users_ = find_users(function);
   Strings arguments = {where(pack)};
   for (const Value field : pack.operands) {
-    const bool is_last_use = field.type() == kRecord && lookup(users_, field).size() == 1;
+    const bool is_last_use = field.type() == kRecord && analysis::is_last_use(field, pack.result().depth(), users_);
     const std::string part = is_last_use ? handed_over({&field, 1}, pack.result().depth()).front() : name(field);
     arguments.push_back(field.type() == kRecord ? part : fmt::format("{}({})", context.owner_type(field.type()), part));
   }
-  own(pack.result(), fmt::format("Record::pack{}<{}>({})", pack.number == 1 ? "_tangents" : "",
+  own(pack.result(), fmt::format("Record::pack{}<{}>({})", pack.has(kTangents) ? "_tangents" : "",
                                  context.record_type(types_of(pack.operands)), join(arguments)));
 }
 
@@ -169,9 +170,11 @@ void BodyEmitter::emit(const Inst& inst) {
     case Op::kLoadLanes:
     case Op::kStoreLanes:
     case Op::kAddLanes:
-    case Op::kMoveRows:
+    case Op::kLoadRows:
+    case Op::kStoreRows:
+    case Op::kAddRows:
     case Op::kMerge:
-    case Op::kAddProduct:
+    case Op::kContract:
     case Op::kKernel: throw InternalError("an operation of another target reached the emitter");
     case Op::kLiteral:
     case Op::kStopGradient:

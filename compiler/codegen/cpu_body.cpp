@@ -2,25 +2,21 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/ranges.h"
 #include "codegen/body.h"
-#include "codegen/storage.h"
-#include "ir/linear.h"
+#include "codegen/contractions.h"
 #include "ir/walk.h"
+#include "target/tuning.h"
 
 namespace ksc::codegen {
 namespace {
 
 using namespace ir;
 
-constexpr std::int64_t kMostLanes = 16;
-// Of a tensor on the stack. A recursive function's frame must stay small.
-constexpr std::int64_t kStackElements = 1024;
-constexpr std::int64_t kRecursiveStackElements = 8;
-constexpr std::int64_t kLongestUnrolled = 4;
-// The C++ compiler's time grows much faster than a function does, so a large one has its nests set apart. Both are in
-// instructions.
-constexpr int kLargeFunction = 1000;
-constexpr int kLargeNest = 60;
+// Whether C++ is to know it as a constant, as it must to size an array on the stack.
+bool is_constexpr(Value value) {
+  return value.type() == kInt && analysis::constant_bound(value) < kSizeLimit && !analysis::Tile::of(value);
+}
 
 int count_instructions(const Region& region) {
   int count = 0;
@@ -33,8 +29,7 @@ class CpuEmitter final : public BodyEmitter {
   CpuEmitter(Context& shared, FunctionId function_id, Code& lines)
       : BodyEmitter(shared, function_id, lines),
         users_(find_users(function)),
-        escaping_(find_escaping(function)),
-        is_large_(count_instructions(function.body) >= kLargeFunction) {}
+        is_large_(count_instructions(function.body) >= tuning.emission.large_function) {}
 
  private:
   void emit(const Region& region) override {
@@ -50,13 +45,6 @@ class CpuEmitter final : public BodyEmitter {
   }
 
   // Scalars.
-
-  // The most that an Integer can be, if C++ knows it as a constant.
-  std::optional<std::int64_t> constant_bound(Value value) const {
-    if (value.is_constant()) return value.as_integer();
-    const auto found = constant_bounds_.find(value);
-    return found == constant_bounds_.end() ? std::nullopt : std::optional(found->second);
-  }
 
   // A vector product that only one sum uses. Clang would not fuse it unasked.
   const Inst* fused_product(const Inst& sum, std::size_t position) const {
@@ -80,31 +68,17 @@ class CpuEmitter final : public BodyEmitter {
         return let(inst.result(), multiply_add(*product, name(inst.operands[1 - k])));
     }
     const std::string expression = scalar_expression(context, inst, [&](Value value) { return name(value); });
-    if (inst.is(Prim::kLanes)) constant_bounds_[inst.result()] = kMostLanes;
-    if (inst.is(Prim::kMul) && def_if(inst.operands[0], Prim::kLanes) != nullptr && inst.operands[1].is_constant()) {
-      constant_bounds_[inst.result()] = wrapping_mul(kMostLanes, inst.operands[1].as_integer());
-    }
-    if (!constant_bounds_.contains(inst.result())) return let(inst.result(), expression);
+    if (!is_constexpr(inst.result())) return let(inst.result(), expression);
     code.line("constexpr Int {} = {};", define(inst.result()), expression);
   }
 
   // Tensors.
 
-  bool fits_on_stack(ValueSpan sizes) const {
-    std::int64_t room = context.graph.is_recursive(id) ? kRecursiveStackElements : kStackElements;
-    for (const Value size : sizes) {
-      const std::int64_t bound = constant_bound(size).value_or(0);
-      if (bound <= 0 || bound > room) return false;
-      room /= bound;
-    }
-    return true;
-  }
-
   void emit_storage(const Inst& inst, const std::string& sizes) override {
     const Value ref = inst.result();
-    if (escaping_.contains(ref) || ref.type().element().is_counted() || context.options.counts_operations) {
+    if (inst.space == Space::kHeap) {
       BodyEmitter::emit_storage(inst, sizes);
-    } else if (fits_on_stack(inst.operands)) {
+    } else if (inst.space == Space::kStack) {
       const std::string buffer = fresh_name();
       code.line("alignas({}) {} {}[{}];", context.graph.is_recursive(id) ? "16" : "kAlignment",
                 context.owner_type(ref.type().element()), buffer, join(names(inst.operands), " * "));
@@ -142,7 +116,7 @@ class CpuEmitter final : public BodyEmitter {
   void emit_move_rows(const Inst& inst) {
     context.include("detail/staging");
     const Strings x = names(inst.operands);
-    const std::string_view how = inst.number == 0 ? "kLoad" : inst.number == 1 ? "kStore" : "kAdd";
+    const std::string_view how = inst.op == Op::kLoadRows ? "kLoad" : inst.op == Op::kStoreRows ? "kStore" : "kAdd";
     code.line("move_rows<Move::{0}>({1}.data + {2}, {3}, {4}, {5}.data, {5}.size[1], {6});", how, x[0], x[2], x[3],
               x[4], x[5], inst.operands[1].is_constant() ? "AllLanes()" : x[1]);
   }
@@ -193,7 +167,7 @@ class CpuEmitter final : public BodyEmitter {
   bool is_set_apart(const Inst& loop) const {
     const auto may_be_long = [](const Inst& inst) { return inst.loop && !inst.count().is_constant(); };
     return is_large_ && may_be_long(loop) && contains(loop.body(), may_be_long) &&
-           count_instructions(loop.body()) >= kLargeNest;
+           count_instructions(loop.body()) >= tuning.emission.large_nest;
   }
 
   // What a nest reads is passed to it by value. Through a capture, it would be loaded again after each store.
@@ -201,7 +175,7 @@ class CpuEmitter final : public BodyEmitter {
     std::map<std::string, Type> inputs;
     for (const Value value : free_values(loop)) {
       const std::string variable = name(value);
-      if (!constant_bound(value) && variable.find_first_not_of("v0123456789") == std::string::npos)
+      if (!is_constexpr(value) && variable.find_first_not_of("v0123456789") == std::string::npos)
         inputs.emplace(variable, value.type());
     }
     return inputs;
@@ -222,9 +196,9 @@ class CpuEmitter final : public BodyEmitter {
         params.push_back(fmt::format("const {} {}", context.borrower_type(type), variable));
       code.line("[&]({}) KS_NOINLINE_LAMBDA {{", join(params));
     }
-    if (loop.count().is_constant() && loop.count().as_integer() <= kLongestUnrolled &&
+    if (loop.count().is_constant() && loop.count().as_integer() <= tuning.emission.longest_unrolled &&
         !contains_op(loop.body(), Op::kLoop)) {
-      code.line("#pragma GCC unroll {}", kLongestUnrolled);
+      code.line("#pragma GCC unroll {}", tuning.emission.longest_unrolled);
     }
     BodyEmitter::open_loop(loop);
   }
@@ -249,17 +223,15 @@ class CpuEmitter final : public BodyEmitter {
   void emit(const Inst& inst) override {
     if (inst.op == Op::kLoadLanes || inst.op == Op::kStoreLanes || inst.op == Op::kAddLanes) return emit_lanes(inst);
     if (inst.op == Op::kCheck && inst.operands[0].type().is_varying) return emit_check_of_lanes(inst);
-    if (inst.op == Op::kMoveRows) return emit_move_rows(inst);
+    if (inst.op == Op::kLoadRows || inst.op == Op::kStoreRows || inst.op == Op::kAddRows) return emit_move_rows(inst);
     if (inst.op == Op::kMerge) return code.line("turn.merge({});", join(names(inst.operands)));
-    if (inst.op == Op::kAddProduct) return emit_product(*this, inst);
-    if (inst.op == Op::kLoop && inst.loop->is_threaded) return emit_threaded(inst);
+    if (inst.op == Op::kContract) return emit_contraction(*this, inst);
+    if (inst.is_at(Level::kThreads)) return emit_threaded(inst);
     BodyEmitter::emit(inst);
   }
 
   const Users users_;
-  const ValueSet escaping_;
   const bool is_large_;
-  ValueMap<std::int64_t> constant_bounds_;
   std::string arena_;     // The current region's arena scope, once it has one.
   bool streams_ = false;  // In a flat loop that may be long.
 };

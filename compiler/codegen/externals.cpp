@@ -14,7 +14,7 @@ class ExternalEmitter {
       : variables_(variables), context_(variables.context), code_(variables.code) {}
 
   void emit_call(const Inst& inst) {
-    const External& external = context_.module.externals[static_cast<std::size_t>(inst.number)];
+    const External& external = context_.module.externals[static_cast<std::size_t>(inst.external)];
     context_.include(context_.options.is_cuda ? "cuda/detail/external" : "detail/external");
     context_.externals.insert(external.identifier);
     ValueSpan operands = inst.operands;

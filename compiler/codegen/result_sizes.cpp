@@ -38,7 +38,7 @@ class Frame {
     if (value.is_constant()) return std::to_string(value.as_integer());
     if (const auto k = parameter_of(value))
       return caller_ != nullptr ? caller_->formula(arguments_[*k]) : fmt::format("[\"parameter\", {}]", *k);
-    if (const Inst* size = def_if(value, Op::kSize)) return unknown_size(size->operands[0], size->number);
+    if (const Inst* size = def_if(value, Op::kSize)) return unknown_size(size->operands[0], size->axis);
     if (const Inst* scalar = def_if(value, Op::kScalar)) {
       Strings parts = {quote(info(scalar->prim).name)};
       for (const Value operand : scalar->operands) parts.push_back(formula(operand));

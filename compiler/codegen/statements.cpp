@@ -1,4 +1,5 @@
 #include "codegen/statements.h"
+#include "target/tuning.h"
 
 namespace ksc::codegen {
 
@@ -17,7 +18,7 @@ void Statements::emit_scalar(const Inst& inst) {
 }
 
 void Statements::emit_size(const Inst& inst) {
-  let(inst.result(), fmt::format("{}.size[{}]", name(inst.operands[0]), inst.number));
+  let(inst.result(), fmt::format("{}.size[{}]", name(inst.operands[0]), inst.axis));
 }
 
 void Statements::emit_index(const Inst& inst) {
@@ -49,8 +50,7 @@ void Statements::emit_regions(const Inst& inst) {
 }
 
 bool Statements::drifts(const Inst& loop, std::size_t output) const {
-  constexpr std::int64_t kLongestPlainSum = 1024;
-  const bool is_short = loop.count().is_constant() && loop.count().as_integer() <= kLongestPlainSum;
+  const bool is_short = loop.count().is_constant() && loop.count().as_integer() <= tuning.emission.longest_plain_sum;
   return loop.loop->outputs[output].combine == Combine::kSum &&
          loop.output_results()[output].type().is(Scalar::kFloat) && context.module.arithmetic.float_bits == 32 &&
          !is_short;
@@ -72,8 +72,7 @@ void Statements::continue_reduction(const Inst& loop, std::size_t output, const 
   const Value term = loop.output_yields()[output];
   const Combine combine = loop.loop->outputs[output].combine;
   if (combine == Combine::kSum && term.type() != kInt) return code.line("{0} = {0} + {1};", total, name(term));
-  const std::string_view function = combine == Combine::kSum ? "add" : combine == Combine::kMax ? "max" : "min";
-  code.line("{0} = {1}({0}, {2});", total, function, name(term));
+  code.line("{0} = {1}({0}, {2});", total, info(prim_of(combine)).name, name(term));
 }
 
 void Statements::finish_reduction(const Inst& loop, std::size_t output, const std::string& total) {

@@ -66,7 +66,5 @@ class Variables {
 
 // externals.cpp
 void emit_external(Variables& variables, const ir::Inst& inst);
-// products.cpp
-void emit_product(Variables& variables, const ir::Inst& inst);
 
 }  // namespace ksc::codegen

@@ -1,4 +1,5 @@
 ksc_add_stage(cpu
-  SOURCES bufferize.cpp choose_lanes.cpp cost.cpp flip_triangles.cpp interior.cpp keep_values.cpp lane_analysis.cpp
-          skip_clearing.cpp split_quotients.cpp staging.cpp threads.cpp vector_body.cpp vectorize.cpp work.cpp
-  DEPENDS ir)
+  SOURCES block_products.cpp bufferize.cpp choose_lanes.cpp flip_triangles.cpp interchange.cpp keep_values.cpp
+          lane_analysis.cpp place_buffers.cpp skip_clearing.cpp split_quotients.cpp staging.cpp threads.cpp
+          tile_products.cpp vector_body.cpp vectorize.cpp
+  DEPENDS transform)

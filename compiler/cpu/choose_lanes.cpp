@@ -5,34 +5,22 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "cpu/cost.h"
+#include "analysis/cost.h"
+#include "analysis/trip_counts.h"
 #include "cpu/lane_analysis.h"
 #include "cpu/passes.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
+#include "target/tuning.h"
 
 namespace ksc::cpu {
 namespace {
 
 using namespace ir;
 
-constexpr std::int64_t kLanes = 8;
-constexpr double kLaneByLane = 3 * kLanes;  // A gather, a scatter or a strided access.
-constexpr double kAcrossLanes = 8;          // One sum of the lanes of a vector.
-constexpr double kLoopSetUp = 16;           // Finding the tail and its mask, and waiting for the loop before.
+using namespace analysis;
 
-constexpr double kShortTrips = 3;
-constexpr std::int64_t kUsualTrips = 32;
-constexpr double kLongTrips = 128;
-constexpr double kOutermostTrips = 256;
-// What a nest may lose to have one body rather than two. It must if it is a small part of the work, or very large.
-constexpr double kBearableLoss = 1.6;
-constexpr double kLeastShare = 0.05;
-constexpr double kLargestCopiedBody = 400;
-
-constexpr int kManyRegisters = 4;
-constexpr std::size_t kRegistersForSums = 16;
-constexpr double kLightBody = 12;
+constexpr std::int64_t kLanes = kCpuTarget.usual_lanes;
 
 bool is_longer_than(const Inst& loop, std::int64_t trips) {
   return !loop.count().is_constant() || loop.count().as_integer() > trips;
@@ -44,29 +32,29 @@ class VectorCost {
   VectorCost(const LaneAnalysis& lanes, int registers) : lanes_(lanes), registers_(registers) {}
 
   Cost of(const Region& region) const {
-    Cost total;
-    for (const Inst* inst : region.insts) total += of(*inst);
-    return total;
+    return cost_of(region, [&](const Inst& inst) { return price(inst); });
   }
 
  private:
   Cost of_access(const Inst& inst) const {
     if (inst.op == Op::kIndex && inst.result().type().is_tensor()) {
       if (!lanes_.is_packed(inst)) return 0;
-      return Cost::repeated(lanes_.packing(inst).length, 1, (inst.result().type().is_ref ? 2 : 1) * kLaneByLane);
+      return Cost::repeated(lanes_.packing(inst).length, 1,
+                            (inst.result().type().is_ref ? 2 : 1) * (tuning.lanes.per_lane_access * kLanes));
     }
     const double touches = inst.op == Op::kAddTo ? 2 : 1;
     switch (lanes_.address(inst)) {
-      case Variation::kUniform: return inst.op == Op::kIndex ? 1.0 / registers_ : 1 + kAcrossLanes / registers_;
+      case Variation::kUniform:
+        return inst.op == Op::kIndex ? 1.0 / registers_ : 1 + tuning.lanes.across_lanes / registers_;
       case Variation::kConsecutive:
       case Variation::kPrivate: return touches;
       case Variation::kStrided:
-      case Variation::kVarying: return touches * kLaneByLane;
+      case Variation::kVarying: return touches * (tuning.lanes.per_lane_access * kLanes);
     }
     return 0;
   }
 
-  Cost of(const Inst& inst) const {
+  std::optional<Cost> price(const Inst& inst) const {
     if (inst.op == Op::kIndex || inst.op == Op::kAddTo || inst.op == Op::kStore) return of_access(inst);
     if (inst.op == Op::kScalar) {
       const PrimInfo& prim = info(inst.prim);
@@ -76,9 +64,7 @@ class VectorCost {
                                      ? prim.cost
                                      : (prim.cost + 1) * kLanes);
     }
-    Cost inside = 1;
-    for (const Region& region : inst.regions) inside += of(region);
-    return inst.op == Op::kLoop ? Cost::repeated(inst.count(), 1, inside) : inside;
+    return std::nullopt;
   }
 
   const LaneAnalysis& lanes_;
@@ -95,9 +81,11 @@ int choose_registers(const Inst& loop) {
     has_long_loop = true;
     sums = std::max(sums, inner.results.size());
   });
-  const bool waits_on_sums = has_long_loop ? body <= kLargestCopiedBody : !loop.results.empty() && body <= kLightBody;
-  int registers = waits_on_sums && is_longer_than(loop, kManyRegisters * kLanes - 1) ? kManyRegisters : 1;
-  while (registers > 1 && sums * static_cast<std::size_t>(registers) > kRegistersForSums) registers /= 2;
+  const bool waits_on_sums = has_long_loop ? body <= tuning.lanes.largest_copied_body
+                                           : !loop.results.empty() && body <= tuning.lanes.light_body;
+  int registers =
+      waits_on_sums && is_longer_than(loop, tuning.lanes.registers * kLanes - 1) ? tuning.lanes.registers : 1;
+  while (registers > 1 && static_cast<std::int64_t>(sums) * registers > kCpuTarget.vector_registers) registers /= 2;
   return registers;
 }
 
@@ -115,9 +103,9 @@ class Chooser {
  public:
   // What repeats as often as a recursion does is seldom long.
   Chooser(const Function& function, bool is_recursive)
-      : is_recursive_(is_recursive), whole_cost_(estimate_cost(function.body, kUsualTrips)) {
+      : is_recursive_(is_recursive), whole_cost_(estimate_cost(function.body, tuning.costs.assumed_trips)) {
     walk(function.body, [&](const Inst& inst) {
-      if (inst.loop && inst.loop->is_window) windows_.insert(inst.count());
+      if (inst.loop && inst.loop->is_short) windows_.insert(inst.count());
     });
     for (const Inst* inst : function.body.insts) choose(*inst, nullptr);
   }
@@ -129,30 +117,32 @@ class Chooser {
   double trips(Value count, const Inst& loop, const Inst& outermost, double own, double others) const {
     if (count.is_constant()) return count.as_integer() < kSizeLimit ? static_cast<double>(count.as_integer()) : others;
     if (const Inst* outer = bounding_loop(count)) return trips(outer->count(), loop, outermost, own, others) / 2;
-    if (count == outermost.count() && !is_recursive_) return kOutermostTrips;
-    if (windows_.contains(count)) return kShortTrips;
+    if (count == outermost.count() && !is_recursive_) return tuning.lanes.outermost_trips;
+    if (windows_.contains(count)) return tuning.lanes.short_trips;
     return count == loop.count() ? own : others;
   }
 
   bool deserves_two_bodies(const Inst& loop) const {
-    return estimate_cost(loop.body(), 1) <= kLargestCopiedBody &&
-           repeats_ * estimate_cost(loop, kUsualTrips) >= kLeastShare * whole_cost_;
+    return estimate_cost(loop.body(), 1) <= tuning.lanes.largest_copied_body &&
+           repeats_ * estimate_cost(loop, tuning.costs.assumed_trips) >= tuning.lanes.least_share * whole_cost_;
   }
 
+  // The cost of the instruction, with each loop in it run the better way.
   Cost choose(const Inst& inst, const Inst* outermost) {
-    if (inst.regions.empty()) return estimate_cost(inst, 1);
-    const double repeats = repeats_;
-    if (inst.loop)
-      repeats_ *= is_longer_than(inst, kSizeLimit) ? kUsualTrips : static_cast<double>(inst.count().as_integer());
-    if (outermost == nullptr && inst.loop && !inst.is_sequential()) outermost = &inst;
+    return cost_of(inst, [&](const Inst& inner) {
+      return inner.loop ? std::optional(visit_loop(inner, outermost)) : std::nullopt;
+    });
+  }
+
+  Cost visit_loop(const Inst& loop, const Inst* outermost) {
+    const double times =
+        is_longer_than(loop, kSizeLimit) ? tuning.costs.assumed_trips : static_cast<double>(loop.count().as_integer());
+    const double repeats = std::exchange(repeats_, repeats_ * times);
+    if (outermost == nullptr && !loop.is_sequential()) outermost = &loop;
     Cost inside = 1;
-    for (const Region& region : inst.regions) {
-      for (const Inst* inner : region.insts) inside += choose(*inner, outermost);
-    }
+    for (const Inst* inner : loop.body().insts) inside += choose(*inner, outermost);
     repeats_ = repeats;
-    return inst.loop
-               ? choose_loop(inst, outermost != nullptr ? *outermost : inst, Cost::repeated(inst.count(), 1, inside))
-               : inside;
+    return choose_loop(loop, outermost != nullptr ? *outermost : loop, Cost::repeated(loop.count(), 1, inside));
   }
 
   Cost choose_loop(const Inst& loop, const Inst& outermost, const Cost& plain) {
@@ -167,17 +157,20 @@ class Chooser {
     const Interior interior(loop);
     const LaneAnalysis lanes(loop, interior);
     const int registers = choose_registers(loop);
-    const Cost vector = Cost::repeated(loop.count(), kLanes, VectorCost(lanes, registers).of(loop.body()) + 1) +
-                        (kLoopSetUp + kAcrossLanes * static_cast<double>(loop.results.size()));
+    const Cost vector =
+        Cost::repeated(loop.count(), kLanes, VectorCost(lanes, registers).of(loop.body()) + 1) +
+        (tuning.lanes.loop_set_up + tuning.lanes.across_lanes * static_cast<double>(loop.results.size()));
     const auto gain = [&](double own, double others) {
       const auto supposed = [&](Value count) { return trips(count, loop, outermost, own, others); };
       return (plain.evaluate(supposed) + 1) / vector.evaluate(supposed);
     };
-    const auto [worst, best] =
-        std::minmax({gain(kShortTrips, kLongTrips), gain(kLongTrips, kShortTrips), gain(kLongTrips, kLongTrips)});
-    const bool is_open =
-        worst < 1 / kBearableLoss && best > kBearableLoss && !loop.loop->is_window && deserves_two_bodies(loop);
-    const bool pays = has_vector_loop ? worst * best > 1 && !loop.loop->is_window : gain(kUsualTrips, kUsualTrips) > 1;
+    const auto [worst, best] = std::minmax({gain(tuning.lanes.short_trips, tuning.lanes.long_trips),
+                                            gain(tuning.lanes.long_trips, tuning.lanes.short_trips),
+                                            gain(tuning.lanes.long_trips, tuning.lanes.long_trips)});
+    const bool is_open = worst < 1 / tuning.lanes.bearable_loss && best > tuning.lanes.bearable_loss &&
+                         !loop.loop->is_short && deserves_two_bodies(loop);
+    const bool pays = has_vector_loop ? worst * best > 1 && !loop.loop->is_short
+                                      : gain(tuning.costs.assumed_trips, tuning.costs.assumed_trips) > 1;
     const bool needs_both = has_vector_loop ? is_open : pays && is_recursive_ && !loop.count().is_constant();
     choice = {needs_both || pays ? registers : 0, needs_both, vector, plain,
               has_vector_loop ? "a loop inside it does better"
@@ -201,6 +194,7 @@ class Marker : public Rewriter {
   Values copy_marked(const Inst& loop, int registers) {
     LoopForm form = form_of(loop);
     form.registers = registers;
+    form.level = registers > 0 ? Level::kLanes : Level::kSequential;
     const bool was_in_lanes = std::exchange(is_in_lanes_, registers > 0);
     const Values results = builder.loop(
         map(loop.count()), initial_values(loop),
@@ -209,17 +203,10 @@ class Marker : public Rewriter {
     return results;
   }
 
-  Value trips(Value count, const Inst& loop) {
-    if (count.depth() < loop.index().depth())
-      return count.is_integer(INT64_MAX) ? Value::integer(kUsualTrips) : map(count);
-    const Inst* outer = bounding_loop(count);
-    return outer != nullptr ? builder.div(trips(outer->count(), loop), Value::integer(2)) : Value::integer(kUsualTrips);
-  }
-
   Value is_cheaper_in_lanes(const Inst& loop, const Choice& choice) {
-    const auto actual = [&](Value count) { return trips(count, loop); };
-    const Value vector = choice.vector.emit(builder, actual);
-    return builder.lt(vector, choice.plain.emit(builder, actual));
+    TripCounts trips(*this, loop);
+    const Value vector = choice.vector.emit(builder, std::ref(trips));
+    return builder.lt(vector, choice.plain.emit(builder, std::ref(trips)));
   }
 
   void visit(const Inst& inst) override {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/value_numbering.h"
 #include "cpu/passes.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
@@ -20,59 +21,50 @@ struct Plan {
   std::unordered_map<const Inst*, Values> kept;  // Those twins, by loop.
 };
 
-// Numbers the values of a region's loops, so that those which are equal at each index get one number.
-class Numbering {
+// Finds the costly values of a region's loops that an earlier loop of the same count had, at each index.
+class Twins {
  public:
-  explicit Numbering(Plan& plan) : plan_(plan) {}
+  explicit Twins(Plan& plan) : plan_(plan) {}
 
   void add(const Inst& loop) {
-    firsts_.clear();
-    entries_[loop.index()] = {number_of({loop.count().id()}), false};
-    for (const Inst* inst : loop.body().insts) {
-      if (inst->op == Op::kScalar || inst->op == Op::kIndex) add(*inst, loop);
+    const Values candidates = costly_values(loop);
+    if (!candidates.empty()) numbering_.add(loop);
+    for (const Value value : candidates) {
+      const auto [maker, twin] =
+          makers_.try_emplace({loop.count().id(), numbering_(value)}, &loop, value).first->second;
+      if (maker == &loop) continue;
+      plan_.sources[value] = twin;
+      if (std::ranges::count(plan_.kept[maker], twin) == 0) plan_.kept[maker].push_back(twin);
     }
-    earlier_.merge(firsts_);
   }
 
  private:
-  struct Entry {
-    std::uint64_t number;
-    bool reads_tensor;  // At the loop's index, so that keeping it takes no more memory than something already does.
-  };
-
-  std::uint64_t number_of(std::vector<std::uint64_t> spelling) {
-    return numbers_.try_emplace(std::move(spelling), ~numbers_.size()).first->second;
-  }
-
-  void add(const Inst& inst, const Inst& loop) {
-    std::vector spelling = {static_cast<std::uint64_t>(inst.op), static_cast<std::uint64_t>(inst.prim)};
-    bool reads_tensor = inst.op == Op::kIndex && inst.operands[1] == loop.index();
-    for (const Value operand : inst.operands) {
-      const Entry entry = entries_.contains(operand) ? entries_.at(operand) : Entry{operand.id(), false};
-      spelling.push_back(entry.number);
-      reads_tensor |= entry.reads_tensor;
+  // Only those that come from an element at the loop's index, so that keeping one takes no more memory than something
+  // already does.
+  static Values costly_values(const Inst& loop) {
+    Values costly;
+    ValueSet loaded;
+    for (const Inst* inst : loop.body().insts) {
+      if (inst->op != Op::kScalar && inst->op != Op::kIndex) continue;
+      const bool loads = inst->op == Op::kIndex && inst->operands[1] == loop.index();
+      if (!loads && std::ranges::none_of(inst->operands, [&](Value operand) { return loaded.contains(operand); }))
+        continue;
+      loaded.insert(inst->result());
+      if (inst->op == Op::kScalar && is_approximate(inst->prim)) costly.push_back(inst->result());
     }
-    const Entry entry = entries_[inst.result()] = {number_of(std::move(spelling)), reads_tensor};
-    if (inst.op != Op::kScalar || !is_approximate(inst.prim) || !reads_tensor) return;
-    const auto twin = earlier_.find(entry.number);
-    if (twin == earlier_.end()) return void(firsts_.try_emplace(entry.number, &loop, inst.result()));
-    const auto [maker, value] = twin->second;
-    plan_.sources[inst.result()] = value;
-    if (std::ranges::count(plan_.kept[maker], value) == 0) plan_.kept[maker].push_back(value);
+    return costly;
   }
 
   Plan& plan_;
-  std::map<std::vector<std::uint64_t>, std::uint64_t> numbers_;
-  ValueMap<Entry> entries_;
-  std::map<std::uint64_t, std::pair<const Inst*, Value>> firsts_;  // Of the current loop.
-  std::map<std::uint64_t, std::pair<const Inst*, Value>> earlier_;
+  analysis::ValueNumbering numbering_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::pair<const Inst*, Value>> makers_;
 };
 
 // Outside any loop the values may not fit the cache, and in 32 bits computing them is then as quick as fetching them.
 void plan_region(const Region& region, bool is_worth_it, Plan& plan) {
-  Numbering numbering(plan);
+  Twins twins(plan);
   for (const Inst* inst : region.insts) {
-    if (is_worth_it && inst->loop && !inst->is_sequential()) numbering.add(*inst);
+    if (is_worth_it && inst->loop && !inst->is_sequential()) twins.add(*inst);
     for (const Region& inner : inst->regions) plan_region(inner, is_worth_it || inst->loop, plan);
   }
 }

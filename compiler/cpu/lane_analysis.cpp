@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "analysis/aliasing.h"
 #include "ir/walk.h"
+#include "target/tuning.h"
 
 namespace ksc::cpu {
 namespace {
@@ -17,17 +19,16 @@ bool fits_in_lanes(Type type) {
 
 // How much of the row is used, if that is only a few elements at constant places.
 Value short_prefix(Value row, const Inst& loop) {
-  constexpr std::int64_t kLongest = 8;
   std::int64_t length = 0;
   int others = 0;
   for_each_use(loop, [&](Value value) { others += value == row ? 1 : 0; });
   walk(loop, [&](const Inst& inst) {
     if ((inst.op != Op::kIndex && inst.op != Op::kAddTo) || inst.operands[0] != row || !inst.operands[1].is_constant())
       return;
-    length = std::max(length, std::min(inst.operands[1].as_integer(), kLongest) + 1);
+    length = std::max(length, std::min(inst.operands[1].as_integer(), tuning.lanes.longest_prefix) + 1);
     --others;
   });
-  return others == 0 && length <= kLongest ? Value::integer(length) : Value();
+  return others == 0 && length <= tuning.lanes.longest_prefix ? Value::integer(length) : Value();
 }
 
 bool is_stored_into(Value row, const Inst& loop) {
@@ -38,13 +39,27 @@ bool is_stored_into(Value row, const Inst& loop) {
 
 }  // namespace
 
-LaneAnalysis::LaneAnalysis(const Inst& loop, const Interior& part) : loop_(loop), part_(part) {
+LaneAnalysis::LaneAnalysis(const Inst& loop, const Interior& part)
+    : loop_(loop), part_(part), variance_(loop, [this](const Inst& inst) { return varies_with(inst); }) {
   if (loop.is_sequential()) refuse("each step needs the one before");
   variations_[loop.index()] = kConsecutive;
   std::vector<const Inst*> enclosing;
   find_packed_rows(loop.body(), enclosing);
   analyze(loop.body());
   if (!std::ranges::all_of(loop.results, fits_in_lanes, &Value::type)) refuse("it adds up the records of calls");
+}
+
+// Tensors that lanes make are all of one size.
+Value LaneAnalysis::varies_with(const Inst& inst) const {
+  if (inst.op != Op::kScalar) return inst.op == Op::kSize ? Value::integer(0) : Value();
+  const Interior::Outcome* outcome = part_.outcome(inst.result());
+  return outcome != nullptr ? outcome->value : part_.chosen(inst);
+}
+
+Variation LaneAnalysis::operator[](Value value) const {
+  if (is_uniform(value)) return kUniform;
+  const auto found = variations_.find(value);
+  return found != variations_.end() ? found->second : value.type().is_tensor() ? kPrivate : kVarying;
 }
 
 void LaneAnalysis::refuse(std::string reason) {
@@ -84,15 +99,14 @@ void LaneAnalysis::analyze(const Region& region) {
 
 Variation LaneAnalysis::of_scalar(const Inst& inst) const {
   const auto variation = [&](Value operand) { return (*this)[operand]; };
-  if (const Interior::Outcome* outcome = part_.outcome(inst.result())) return variation(outcome->value);
-  if (const Value chosen = part_.chosen(inst)) return variation(chosen);
+  if (const Value same = varies_with(inst)) return variation(same);
   const auto uniform = std::ranges::count(inst.operands, kUniform, variation);
   if (uniform == std::ssize(inst.operands)) return kUniform;
   const Variation most = std::ranges::max(inst.operands | std::views::transform(variation));
   if (inst.result().type() != kInt || most == kVarying) return kVarying;
   if (inst.is(Prim::kNeg)) return most;
   if (inst.is(Prim::kAdd) || inst.is(Prim::kSub)) return uniform == 1 ? most : kStrided;
-  return inst.is(Prim::kMul) && uniform == 1 ? kStrided : kVarying;
+  return (inst.is(Prim::kMul) || inst.is(Prim::kTileStart)) && uniform == 1 ? kStrided : kVarying;
 }
 
 Variation LaneAnalysis::address(const Inst& access) const {
@@ -113,52 +127,21 @@ void LaneAnalysis::analyze_access(const Inst& inst) {
     refuse(inst.op == Op::kStore ? "it makes rows of different sizes" : "it takes rows from a ragged tensor");
   if (inst.op != Op::kIndex) return;
   const Value result = inst.result();
-  if (!result.type().is_tensor()) {
-    variations_[result] = is_shared ? kUniform : kVarying;
-    return;
-  }
+  if (!result.type().is_tensor()) return;
   if (is_shared) packed_.erase(result);
   variations_[result] = packed_.contains(result) ? kPrivate : where;
 }
 
-bool LaneAnalysis::merge(Value target, Value source, bool lanes_diverge) {
-  const Variation before = (*this)[target];
-  const Variation incoming = (*this)[source];
-  Variation after = before == kUniform && incoming == kUniform && !lanes_diverge ? kUniform : kVarying;
-  if (target.type().is_tensor() && after != kUniform) {
-    if (lanes_diverge || incoming != kPrivate) refuse("it chooses between whole tensors");
-    after = kPrivate;
-  }
-  if (after != kUniform && !fits_in_lanes(target.type())) refuse("it moves strings or the records of calls");
-  variations_[target] = after;
-  return after != before;
-}
-
-void LaneAnalysis::analyze_branches(const Inst& inst) {
-  const bool lanes_diverge = inst.op == Op::kIf && !is_uniform(inst.operands[0]);
-  for (const Region& region : inst.regions) analyze(region);
-  // Twice, so that each branch meets what the other gives.
-  for (int round = 0; round < 2; ++round) {
-    for (const Region& region : inst.regions) {
-      for (std::size_t k = 0; k < inst.results.size(); ++k) merge(inst.results[k], region.yields[k], lanes_diverge);
-    }
-  }
-}
-
-void LaneAnalysis::analyze_loop(const Inst& loop) {
-  if (loop.loop->is_conditional) return refuse("it holds a loop that ends on a condition");
-  const bool lanes_diverge = !is_uniform(loop.count());
-  const auto merge_state = [&](ValueSpan sources) {
-    bool changed = false;
-    for (std::size_t k = 0; k < sources.size(); ++k) changed |= merge(loop.carried()[k], sources[k], lanes_diverge);
-    return changed;
-  };
-  merge_state(loop.initial());
-  do analyze(loop.body());
-  while (merge_state(loop.next()));
-  merge_state(loop.initial());
-  for (std::size_t k = 0; k < loop.results.size(); ++k) {
-    merge(loop.results[k], k < loop.carried_count() ? loop.carried()[k] : loop.body().yields[k], lanes_diverge);
+void LaneAnalysis::analyze_regions(const Inst& inst) {
+  if (inst.loop && inst.loop->is_conditional) return refuse("it holds a loop that ends on a condition");
+  for (const Region& region : std::span(inst.regions).first(inst.loop ? 1 : inst.regions.size())) analyze(region);
+  const bool lanes_diverge = !inst.operands.empty() && !is_uniform(inst.operands[0]);
+  const auto is_private = [&](Value tensor) { return (*this)[tensor] == kPrivate; };
+  for (const Value result : inst.results) {
+    if (is_uniform(result)) continue;
+    if (result.type().is_tensor() && (lanes_diverge || !std::ranges::all_of(analysis::choices_of(result), is_private)))
+      refuse("it chooses between whole tensors");
+    if (!fits_in_lanes(result.type())) refuse("it moves strings or the records of calls");
   }
 }
 
@@ -176,13 +159,12 @@ void LaneAnalysis::analyze(const Inst& inst) {
     case Op::kAddTo:
     case Op::kStore: return analyze_access(inst);
     case Op::kIf:
-    case Op::kCheckpoint: return analyze_branches(inst);
-    case Op::kLoop: return analyze_loop(inst);
+    case Op::kCheckpoint:
+    case Op::kLoop: return analyze_regions(inst);
     case Op::kZeros:
     case Op::kAllocate:
       if (!all_uniform || !inst.result().type().is_dense()) refuse("it makes tensors of different sizes");
       if (!fits_in_lanes(inst.result().type())) refuse("it moves strings or the records of calls");
-      variations_[inst.result()] = kPrivate;
       return;
     case Op::kFreeze: variations_[inst.result()] = (*this)[inst.operands[0]]; return;
     case Op::kRebox:
@@ -194,13 +176,15 @@ void LaneAnalysis::analyze(const Inst& inst) {
     case Op::kExternal:
     case Op::kBench:
     case Op::kMissing: return refuse("it calls C++");
-    case Op::kAddProduct: return refuse("it holds a matrix product");
+    case Op::kContract: return refuse("it holds a matrix product");
     case Op::kLiteral:
     case Op::kStopGradient:
     case Op::kForward:
     case Op::kReverse:
     case Op::kKernel:
-    case Op::kMoveRows:
+    case Op::kLoadRows:
+    case Op::kStoreRows:
+    case Op::kAddRows:
     case Op::kMerge:
     case Op::kLoadLanes:
     case Op::kStoreLanes:

@@ -1,11 +1,14 @@
-// How the values inside a parallel loop differ between its iterations, and so between SIMD lanes.
+// How the values that vary in a parallel loop lie across its SIMD lanes.
 #pragma once
 
 #include <string>
 
-#include "cpu/interior.h"
+#include "analysis/interior.h"
+#include "analysis/variance.h"
 
 namespace ksc::cpu {
+
+using analysis::Interior;
 
 enum class Variation : std::uint8_t {
   kUniform,
@@ -25,8 +28,8 @@ class LaneAnalysis {
 
   // Why the loop cannot run in lanes. Empty if it can.
   const std::string& obstacle() const { return obstacle_; }
-  Variation operator[](ir::Value value) const { return ir::lookup(variations_, value); }
-  bool is_uniform(ir::Value value) const { return (*this)[value] == Variation::kUniform; }
+  Variation operator[](ir::Value value) const;
+  bool is_uniform(ir::Value value) const { return !variance_.varies(value, loop_); }
   // Of the address that a kIndex, kAddTo or kStore names.
   Variation address(const ir::Inst& access) const;
   // Whether a row that differs between lanes is used so often that it is first copied, transposed, to a private one.
@@ -43,16 +46,15 @@ class LaneAnalysis {
   void analyze(const ir::Region& region);
   void analyze(const ir::Inst& inst);
   void analyze_access(const ir::Inst& inst);
-  void analyze_branches(const ir::Inst& inst);
-  void analyze_loop(const ir::Inst& loop);
+  void analyze_regions(const ir::Inst& inst);
   Variation of_scalar(const ir::Inst& inst) const;
-  // Whether that changed it.
-  bool merge(ir::Value target, ir::Value source, bool lanes_diverge);
+  ir::Value varies_with(const ir::Inst& inst) const;
   void refuse(std::string reason);
 
   const ir::Inst& loop_;
   const Interior& part_;
-  ir::ValueMap<Variation> variations_;
+  const analysis::Variance variance_;
+  ir::ValueMap<Variation> variations_;  // Of the Integers and views that vary.
   ir::ValueMap<Packing> packed_;
   ir::ValueMap<const ir::Inst*> first_readers_;
   std::string obstacle_;

@@ -6,6 +6,15 @@
 
 namespace ksc::cpu {
 
+// Has a nest that goes down the columns of a matrix go along a few rows at a time.
+bool interchange_loops(const ir::Unit& unit);
+
+// Splits the outermost loop around a matrix product into tiles.
+bool tile_products(const ir::Unit& unit);
+
+// Tiles a long sum, where a matrix product would store an operand along all of it.
+bool block_products(const ir::Unit& unit);
+
 // Runs a loop over the indices after an outer one from its far end.
 bool flip_triangles(const ir::Unit& unit);
 
@@ -34,5 +43,8 @@ bool spread_over_threads(const ir::Unit& unit);
 
 // Rewrites the marked loops: branches become masks, and a masked loop takes the tail.
 bool vectorize(const ir::Unit& unit);
+
+// Gives each allocation its space: the stack or the arena, unless it outlives its region.
+bool place_buffers(const ir::Unit& unit);
 
 }  // namespace ksc::cpu

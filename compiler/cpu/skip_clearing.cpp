@@ -2,81 +2,70 @@
 //   loop n { i: add_to acc, i, f(i) }     =>     loop n { i: store acc, i, f(i) }
 //   add_to acc, k, x                             add_to acc, k, x
 #include <algorithm>
-#include <ranges>
 
+#include "analysis/dependence.h"
 #include "cpu/passes.h"
-#include "ir/product.h"
-#include "ir/walk.h"
 
 namespace ksc::cpu {
 namespace {
 
 using namespace ir;
 
-// The addition by which the instruction, a nest of loops, reaches each element of the reference just once.
-Inst* covering_add(Inst& inst, Value ref, ValueSpan sizes) {
-  if (!inst.loop || inst.loop->is_conditional || inst.count() != sizes.front()) return nullptr;
-  for (Inst* inner : inst.body().insts) {
-    if (inner->operands.size() < 2 || inner->operands[0] != ref || inner->operands[1] != inst.index()) continue;
-    if (inner->op != Op::kIndex) return inner->op == Op::kAddTo ? inner : nullptr;
-    for (Inst* loop : inst.body().insts) {
-      if (Inst* add = covering_add(*loop, inner->result(), sizes.subspan(1))) return add;
-    }
-  }
-  return nullptr;
-}
-
-int count_writes(const Inst& inst, Value root) {
-  int writes = 0;
-  walk(inst,
-       [&](const Inst& inner) { writes += static_cast<int>(std::ranges::count(written_refs(inner), root, root_of)); });
-  return writes;
+// The one write that the instruction makes to the reference, if it makes just one.
+std::optional<analysis::Touch> only_write(Inst& inst, Value ref, std::span<const analysis::Touch> touches) {
+  const auto writes_ref = [&](const analysis::Touch& touch) { return touch.writes() && root_of(touch.tensor) == ref; };
+  if (inst.regions.empty()) return analysis::Touch{{inst.operands[0], {}}, &inst, {}, false};
+  if (std::ranges::count_if(touches, writes_ref) != 1) return std::nullopt;
+  return *std::ranges::find_if(touches, writes_ref);
 }
 
 // Calls `try_storing` for each accumulator, with the first instruction that writes to it, if that does so at one place.
-void for_each_first_write(const Region& region, const std::function<bool(Inst&, Value ref)>& try_storing) {
+void for_each_first_write(const Region& region,
+                          const std::function<bool(Inst& first, const analysis::Touch&)>& try_storing) {
   ValueSet unwritten;
   for (Inst* inst : region.insts) {
     if (inst->op == Op::kZeros && inst->result().type().scalar != Scalar::kRecord) unwritten.insert(inst->result());
+    std::vector<analysis::Touch> touches;
     for (const Value root : unwritten.empty() ? Values() : written_roots(*inst)) {
-      if (unwritten.erase(root) > 0 && count_writes(*inst, root) == 1 && try_storing(*inst, root))
-        root.def()->op = Op::kAllocate;
+      if (unwritten.erase(root) == 0) continue;
+      if (touches.empty()) touches = analysis::find_touches(*inst, root.depth());
+      const std::optional<analysis::Touch> write = only_write(*inst, root, touches);
+      if (write && write->tensor == root && try_storing(*inst, *write)) root.def()->op = Op::kAllocate;
     }
     for (const Region& inner : inst->regions) for_each_first_write(inner, try_storing);
   }
 }
 
-bool store_by_loop(Inst& inst, Value ref) {
-  Inst* add = covering_add(inst, ref, ref.def()->operands);
-  if (add != nullptr) add->op = Op::kStore;
-  return add != nullptr;
+bool store_by_loop(Inst& /*first*/, const analysis::Touch& write) {
+  if (write.inst->op != Op::kAddTo || !analysis::covers(write, write.tensor.def()->operands)) return false;
+  write.inst->op = Op::kStore;
+  return true;
 }
 
-bool covers(const Product& product, Value ref) {
-  const Matrix& total = product.total;
-  const bool by_rows = total.column_stride.is_integer(1);
-  const Values sizes = by_rows ? Values{product.rows, product.columns} : Values{product.columns, product.rows};
-  return total.tensor == ref && sizes == ref.def()->operands && total.offset.is_integer(0) &&
-         (by_rows || total.row_stride.is_integer(1)) && (by_rows ? total.row_stride : total.column_stride) == sizes[1];
-}
+// A contraction stands in a branch that tests for empty loops. The other side gets one with no terms.
+bool store_by_contraction(Function& function, Inst& first, const analysis::Touch& write) {
+  const std::vector<Inst*> alone = {&first};
+  const std::vector<Inst*>& insts = first.op == Op::kIf ? first.body().insts : alone;
+  const auto found = std::ranges::find(insts, write.inst);
+  if (found == insts.end() || write.inst->op != Op::kContract) return false;
+  Contraction contraction = Contraction::of(write.inst->operands);
+  const Values& sizes = write.tensor.def()->operands;
+  if (contraction.tensors[Contraction::kTotal] != write.tensor || !analysis::covers(contraction, sizes)) return false;
+  const auto is_from_outside = [&](const Contraction::Axis& axis) {
+    return axis.strides[0].depth() <= write.tensor.depth();
+  };
+  if (!std::ranges::all_of(contraction.axes, is_from_outside)) return false;
+  (*found)->flags |= kOverwrites;
+  if (*found == &first) return true;
 
-// A product stands in a branch that tests for empty loops. The other side gets one with no terms.
-bool store_by_product(Function& function, Inst& inst, Value ref) {
-  const std::vector<Inst*> alone = {&inst};
-  for (Inst* add : inst.op == Op::kIf ? inst.body().insts : alone) {
-    if (add->op != Op::kAddProduct || !covers(Product::of(*add), ref)) continue;
-    Product product = Product::of(*add);
-    product.is_stored = true;
-    add->number = product.attributes().number;
-    if (add == &inst) return true;
-    product.inner = Value::integer(0);
-    product.left = product.right = {Value::zero(kFloat.stacked(true)), product.inner, product.inner, product.inner};
-    Inst& clearing = function.new_inst(*add, add->origin);
-    clearing.operands = product.operands();
-    inst.regions[1].insts.push_back(&clearing);
-    return true;
-  }
-  return false;
+  const Value zero = Value::integer(0);
+  const Value none = Value::zero(kFloat.stacked(true));
+  Contraction clearing{{write.tensor, none, none}, {zero, zero, zero}, {}};
+  for (const Contraction::Axis& axis : contraction.axes)
+    clearing.axes.push_back({axis.count, {axis.strides[0], zero, zero}});
+  clearing.terms().count = zero;
+  first.regions[1].insts.emplace_back(&function.new_inst(**found, (*found)->origin))->operands = clearing.operands();
+  return true;
 }
 
 }  // namespace
@@ -89,7 +78,7 @@ bool skip_clearing(const Unit& unit) {
 bool store_products(const Unit& unit) {
   for (const FunctionId id : unit.functions) {
     Function& function = unit.module[id];
-    for_each_first_write(function.body, [&](Inst& inst, Value ref) { return store_by_product(function, inst, ref); });
+    for_each_first_write(function.body, std::bind_front(store_by_contraction, std::ref(function)));
   }
   return false;
 }

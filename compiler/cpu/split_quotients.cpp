@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "cpu/passes.h"
-#include "ir/chunks.h"
 #include "ir/rewriter.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
+#include "transform/split.h"
 
 namespace ksc::cpu {
 namespace {
@@ -44,7 +44,7 @@ class QuotientSplitter : public Rewriter {
 
  private:
   Iteration iterate_row(const Inst& loop, Value divisor, Value length, Value row) {
-    const Chunk piece = Chunk::cut(builder, map(loop.count()), length, row);
+    const auto piece = transform::cut(builder, map(loop.count()), length, row);
     const Value is_negative = builder.lt(map(divisor), Value::integer(0));
     const Value quotient = builder.select(is_negative, builder.scalar(Prim::kNeg, {row}), row);
     const auto body = [&](Value remainder, ValueSpan) {

@@ -1,16 +1,16 @@
 #include "cpu/staging.h"
 
 #include "ir/walk.h"
+#include "target/tuning.h"
 
 namespace ksc::cpu {
 
 using namespace ir;
 
 std::vector<const Inst*> find_staged_accesses(const Inst& loop, const LaneAnalysis& lanes) {
-  constexpr std::int64_t kShortestRow = 4;
   // Rows are loaded before the block runs, so no check may stand in the way.
   const auto is_obstacle = [](const Inst& inst) { return inst.loop || inst.op == Op::kCheck; };
-  const bool is_short = loop.count().is_constant() && loop.count().as_integer() < kShortestRow;
+  const bool is_short = loop.count().is_constant() && loop.count().as_integer() < tuning.lanes.shortest_staged;
   if (is_short || !lanes.is_uniform(loop.count()) || contains(loop.body(), is_obstacle)) return {};
   std::vector<const Inst*> accesses;
   for (const Inst* inst : loop.body().insts) {

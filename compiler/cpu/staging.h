@@ -9,8 +9,6 @@
 
 namespace ksc::cpu {
 
-inline constexpr std::int64_t kStagedBlock = 16;
-
 // The loads, stores and additions of an inner loop that are to be staged. Every iteration makes each of them.
 std::vector<const ir::Inst*> find_staged_accesses(const ir::Inst& loop, const LaneAnalysis& lanes);
 

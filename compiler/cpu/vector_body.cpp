@@ -3,16 +3,19 @@
 
 #include <algorithm>
 
+#include "analysis/cost.h"
 #include "cpu/staging.h"
-#include "ir/chunks.h"
-#include "ir/fold.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
+#include "target/tuning.h"
+#include "transform/peel.h"
 
 namespace ksc::cpu {
 namespace {
 
 using namespace ir;
+using analysis::estimate_cost;
+using transform::Range;
 
 // A value for each register. For a mask, plain `true` stands for all lanes.
 using Registers = Values;
@@ -145,13 +148,14 @@ class BodyVectorizer : public Rewriter {
     std::vector<Lanes> operands;
     for (const Value operand : inst.operands) operands.push_back(lanes(operand));
     Lanes& result = lanes_[inst.result()];
+    const Prim prim = inst.is(Prim::kTileStart) ? Prim::kMul : inst.prim;
     if (inst.is(Prim::kLt) || inst.is(Prim::kLe) || inst.is(Prim::kInRange)) {
-      result = compare(inst.prim, operands[0], operands[1], is_small(inst.operands[0]) && is_small(inst.operands[1]));
+      result = compare(prim, operands[0], operands[1], is_small(inst.operands[0]) && is_small(inst.operands[1]));
     } else if (analysis_[inst.result()] == Variation::kVarying) {
-      result = apply(inst.prim, operands);
+      result = apply(prim, operands);
     } else {
       result = inst.is(Prim::kNeg) ? arithmetic(Prim::kSub, uniform(Value::integer(0)), operands[0])
-                                   : arithmetic(inst.prim, operands[0], operands[1]);
+                                   : arithmetic(prim, operands[0], operands[1]);
     }
   }
 
@@ -170,7 +174,7 @@ class BodyVectorizer : public Rewriter {
     for (std::size_t r = 1; r < count_; ++r) total = builder.scalar(prim, {total, terms[r]});
     return total;
   }
-  Value join(Combine combine, const Registers& terms) { return join(joining(combine), terms); }
+  Value join(Combine combine, const Registers& terms) { return join(prim_of(combine), terms); }
   Value any(const Registers& mask) { return builder.scalar(Prim::kAnyLane, {join(Prim::kOr, mask)}); }
 
   // Memory.
@@ -334,7 +338,6 @@ class BodyVectorizer : public Rewriter {
 
   // Uniform code in a branch may rely on some lane taking it. Other branches are skipped only if they are costly.
   bool needs_a_lane(const Region& region) const {
-    constexpr double kCheapBranch = 24;
     const auto is_risky = [&](const Inst& inst) {
       const bool is_masked_access = (inst.op == Op::kIndex || inst.op == Op::kAddTo || inst.op == Op::kStore) &&
                                     analysis_.address(inst) != Variation::kUniform &&
@@ -342,7 +345,8 @@ class BodyVectorizer : public Rewriter {
       return !is_speculatable(inst) && inst.op != Op::kIf && !is_masked_access;
     };
     const auto packs_row = [&](const Inst& inst) { return inst.op == Op::kIndex && analysis_.is_packed(inst); };
-    return contains(region, is_risky) || contains(region, packs_row) || estimate_cost(region, 1) > kCheapBranch;
+    return contains(region, is_risky) || contains(region, packs_row) ||
+           estimate_cost(region, 1) > tuning.lanes.cheap_branch;
   }
 
   Values run_masked(const Inst& inst, const Region& region, const Registers& condition) {
@@ -378,11 +382,11 @@ class BodyVectorizer : public Rewriter {
     unflatten(inst.results, results);
   }
 
-  // `count` iterations of an inner loop from `first`. If lanes diverge, those whose own count is spent are masked off.
-  Values run_loop(const Inst& loop, Value first, Value count, ValueSpan initial, bool lanes_diverge) {
-    return builder.loop(count, initial, [&](Value step, ValueSpan carried) {
+  // Some iterations of an inner loop. If lanes diverge, those whose own count is spent are masked off.
+  Values run_loop(const Inst& loop, Range range, ValueSpan initial, bool lanes_diverge) {
+    return builder.loop(range.count, initial, [&](Value step, ValueSpan carried) {
       const Registers outer = mask_;
-      const Value index = builder.add(first, step);
+      const Value index = builder.add(range.first, step);
       if (lanes_diverge)
         mask_ = narrowed(compare(Prim::kLt, uniform(index), lanes(loop.count()), is_small(loop.count())).registers);
       bind(loop.index(), index);
@@ -402,66 +406,64 @@ class BodyVectorizer : public Rewriter {
     });
   }
 
-  void move_rows(const Inst& access, const Chunk& block, Value buffer) {
+  void move_rows(const Inst& access, Range block, Value buffer) {
     const View start = step_into(view(access.operands[0]), uniform(block.first));
-    const int how = access.op == Op::kIndex ? 0 : access.op == Op::kStore ? 1 : 2;
-    builder.emit({.op = Op::kMoveRows, .number = how},
+    builder.emit({.op = access.op == Op::kIndex   ? Op::kLoadRows
+                        : access.op == Op::kStore ? Op::kStoreRows
+                                                  : Op::kAddRows},
                  {start.tensor, mask_.front(), start.offset.base, start.offset.stride, block.count, buffer},
                  std::span<Type>());
   }
 
   // See Note [Staged rows].
   Values run_staged(const Inst& loop, const std::vector<const Inst*>& staged, ValueSpan initial) {
-    const Value length = Value::integer(kStagedBlock);
-    const Value count = map(loop.count());
-    return builder.loop(ceiling(builder, count, length), initial, [&](Value number, ValueSpan carried) {
-      const Chunk block = Chunk::cut(builder, count, length, number);
+    const Value length = Value::integer(tuning.lanes.staged_block);
+    return transform::for_each_tile(builder, map(loop.count()), length, initial, [&](Range block, ValueSpan carried) {
       for (const Inst* access : staged) {
         Value& buffer = buffers_[access] = private_tensor(Op::kAllocate, kFloat.stacked(true), {length});
         if (access->op != Op::kIndex) continue;
         move_rows(*access, block, buffer);
         buffer = builder.freeze(buffer);
       }
-      const Values results = run_loop(loop, block.first, block.count, carried, false);
+      const Values results = run_loop(loop, block, carried, false);
       for (const Inst* access : staged) {
         const Value buffer = buffers_.extract(access).mapped();
         if (access->op != Op::kIndex) move_rows(*access, block, builder.freeze(buffer));
       }
-      Iteration iteration{to_values(ValueSpan(results).first(carried.size()))};
-      for (std::size_t k = 0; const Output& output : loop.loop->outputs) {
-        const std::size_t count_here = takes_registers(loop.output_results()[k++]) ? count_ : 1;
-        for (std::size_t r = 0; r < count_here; ++r)
-          iteration.add(results[carried.size() + iteration.yields.size()], output);
-      }
-      return iteration;
+      return Iteration{to_values(ValueSpan(results).first(carried.size())),
+                       to_values(ValueSpan(results).subspan(carried.size())), totals_of(loop)};
     });
   }
 
+  // How each register of the loop's outputs is reduced.
+  std::vector<Output> totals_of(const Inst& loop) const {
+    std::vector<Output> totals;
+    for (std::size_t k = 0; const Output& output : loop.loop->outputs)
+      totals.insert(totals.end(), takes_registers(loop.output_results()[k++]) ? count_ : 1, output);
+    return totals;
+  }
+
   void visit_loop(const Inst& loop) {
-    constexpr double kLargestCopiedBody = 150;
     const Value zero = Value::integer(0);
     const Values initial = flatten(loop.carried(), loop.initial());
     const std::vector<const Inst*> staged = find_staged_accesses(loop, analysis_);
     if (!staged.empty() && (count_ == 1 || mask_.front().is_constant()))
       return unflatten(loop.results, run_staged(loop, staged, initial));
     if (analysis_.is_uniform(loop.count()))
-      return unflatten(loop.results, run_loop(loop, zero, map(loop.count()), initial, false));
+      return unflatten(loop.results, run_loop(loop, {zero, map(loop.count())}, initial, false));
     const Registers counts = masked(Combine::kSum, registers(loop.count()));
     const Value longest = builder.scalar(Prim::kMaxLanes, {join(Combine::kMax, counts)});
     if (!mask_.front().is_constant() || analysis_[loop.count()] != Variation::kConsecutive ||
-        estimate_cost(loop.body(), 1) > kLargestCopiedBody)
-      return unflatten(loop.results, run_loop(loop, zero, longest, initial, true));
+        estimate_cost(loop.body(), 1) > tuning.lanes.largest_peeled_body)
+      return unflatten(loop.results, run_loop(loop, {zero, longest}, initial, true));
 
     // The lanes of a triangle go most of the way together.
     const Value shortest = builder.max(builder.scalar(Prim::kMinLanes, {join(Combine::kMin, counts)}), zero);
-    const Values common = run_loop(loop, zero, shortest, initial, false);
-    Values results =
-        run_loop(loop, shortest, builder.sub(longest, shortest), ValueSpan(common).first(initial.size()), true);
-    for (std::size_t k = initial.size(); k < results.size(); ++k) {
-      const Combine combine = loop.loop->outputs[(k - initial.size()) / count_].combine;
-      results[k] = builder.scalar(joining(combine), {common[k], results[k]});
-    }
-    unflatten(loop.results, results);
+    const auto part = [&](bool lanes_diverge) {
+      return [&, lanes_diverge](Range range, ValueSpan state) { return run_loop(loop, range, state, lanes_diverge); };
+    };
+    unflatten(loop.results,
+              transform::peel(builder, longest, shortest, initial, totals_of(loop), part(false), part(true)));
   }
 
   void visit(const Inst& inst) override {
@@ -474,7 +476,7 @@ class BodyVectorizer : public Rewriter {
       return bind(inst.result(), private_tensor(inst.op, inst.result().type().as_ref(false), map_all(inst.operands)));
     if (inst.operands.empty() || !views_.contains(inst.operands[0])) return copy(inst);
     View tensor = views_.at(inst.operands[0]);
-    if (inst.op == Op::kSize) return bind(inst.result(), builder.size(tensor.tensor, tensor.skipped + inst.number));
+    if (inst.op == Op::kSize) return bind(inst.result(), builder.size(tensor.tensor, tensor.skipped + inst.axis));
     views_[inst.result()] = tensor;
   }
 
@@ -491,10 +493,6 @@ class BodyVectorizer : public Rewriter {
 };
 
 }  // namespace
-
-Prim joining(Combine combine) {
-  return combine == Combine::kSum ? Prim::kAdd : combine == Combine::kMax ? Prim::kMax : Prim::kMin;
-}
 
 Iteration copy_in_lanes(Builder& builder, Rewriter& outside, const Inst& loop, const LaneAnalysis& analysis,
                         LaneGroup group) {

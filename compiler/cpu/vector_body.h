@@ -16,7 +16,4 @@ struct LaneGroup {
 ir::Iteration copy_in_lanes(ir::Builder& builder, ir::Rewriter& outside, const ir::Inst& loop,
                             const LaneAnalysis& analysis, LaneGroup group);
 
-// The operation by which a reduction takes in one more value.
-ir::Prim joining(ir::Combine combine);
-
 }  // namespace ksc::cpu

@@ -8,6 +8,7 @@
 #include "cpu/vector_body.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
+#include "transform/peel.h"
 
 namespace ksc::cpu {
 namespace {
@@ -20,7 +21,7 @@ class Vectorizer : public Rewriter {
 
  private:
   void visit(const Inst& inst) override {
-    if (inst.op != Op::kLoop || inst.loop->registers == 0) return copy(inst);
+    if (!inst.is_at(Level::kLanes)) return copy(inst);
     const Interior whole;
     const LaneAnalysis at_ends(inst, whole);
     if (!at_ends.obstacle().empty()) return copy(inst);
@@ -32,27 +33,30 @@ class Vectorizer : public Rewriter {
     const Interior::Range range = interior.range(
         builder, [&](Value value) { return map(value); }, count, width);
     const Value whole_steps = builder.div(builder.sub(range.end, range.first), step);
-    const Values main = builder.loop(whole_steps, {}, [&](Value k, ValueSpan) {
-      return copy_in_lanes(
-          builder, *this, inst, inside,
-          {inst.loop->registers, builder.add(range.first, builder.mul(k, step)), Value::boolean(true)});
-    });
-
-    const Value done = builder.mul(whole_steps, step);
-    const Values tail = builder.loop(ceiling(builder, builder.sub(count, done), width), {}, [&](Value k, ValueSpan) {
-      const Value taken = builder.mul(k, width);
-      const Value first = builder.add(
-          taken,
-          range.first.is_integer(0) ? done : builder.select(builder.lt(taken, range.first), Value::integer(0), done));
-      const Value mask = builder.scalar(Prim::kFirstLanes, {builder.sub(count, first)});
-      return copy_in_lanes(builder, *this, inst, at_ends, {1, first, mask});
-    });
+    const auto main = [&](transform::Range, ValueSpan) {
+      return builder.loop(whole_steps, {}, [&](Value k, ValueSpan) {
+        const Value first = builder.add(range.first, builder.mul(k, step));
+        return copy_in_lanes(builder, *this, inst, inside, {inst.loop->registers, first, Value::boolean(true)});
+      });
+    };
+    // What is left lies on both sides of the interior.
+    const auto ends = [&](transform::Range rest, ValueSpan) {
+      return builder.loop(ceiling(builder, rest.count, width), {}, [&](Value k, ValueSpan) {
+        const Value taken = builder.mul(k, width);
+        const Value is_before = range.first.is_integer(0) ? Value::boolean(false) : builder.lt(taken, range.first);
+        const Value first = builder.add(taken, builder.select(is_before, Value::integer(0), rest.first));
+        const Value mask = builder.scalar(Prim::kFirstLanes, {builder.sub(count, first)});
+        return copy_in_lanes(builder, *this, inst, at_ends, {1, first, mask});
+      });
+    };
+    const Values totals =
+        transform::peel(builder, count, builder.mul(whole_steps, step), {}, inst.loop->outputs, main, ends);
 
     for (std::size_t k = 0; const Output& output : inst.loop->outputs) {
       const Prim across = output.combine == Combine::kSum   ? Prim::kSumLanes
                           : output.combine == Combine::kMax ? Prim::kMaxLanes
                                                             : Prim::kMinLanes;
-      bind(inst.results[k], builder.scalar(across, {builder.scalar(joining(output.combine), {main[k], tail[k]})}));
+      bind(inst.results[k], builder.scalar(across, {totals[k]}));
       ++k;
     }
   }
@@ -62,7 +66,7 @@ class Vectorizer : public Rewriter {
 
 bool vectorize(const Unit& unit) {
   bool changed = false;
-  const auto is_marked = [](const Inst& inst) { return inst.loop && inst.loop->registers > 0; };
+  const auto is_marked = [](const Inst& inst) { return inst.is_at(Level::kLanes); };
   for (const FunctionId id : unit.functions) {
     if (contains(unit.module[id].body, is_marked)) {
       rewrite_function<Vectorizer>(unit.module, id);

@@ -1,4 +1,3 @@
 ksc_add_stage(gpu
-  SOURCES accesses.cpp bound.cpp inline_into_loops.cpp kernel.cpp loops.cpp make_kernels.cpp obstacles.cpp
-    residence.cpp
-  DEPENDS ir)
+  SOURCES inline_into_loops.cpp kernel.cpp loops.cpp make_kernels.cpp obstacles.cpp residence.cpp
+  DEPENDS transform)

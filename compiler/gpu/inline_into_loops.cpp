@@ -4,15 +4,12 @@
 #include "ir/inlining.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
+#include "target/tuning.h"
 
 namespace ksc::gpu {
 namespace {
 
 using namespace ir;
-
-// In instructions. A loop that calls anything larger or deeper is left to the host.
-constexpr std::size_t kLargestInlined = 10'000;
-constexpr int kDeepestInlined = 48;
 
 class LoopInliner : public Rewriter {
  public:
@@ -39,7 +36,8 @@ bool inline_into_loops(const Unit& unit) {
     const Function& function = unit.module[id];
     if (!function.is_defined || function.rules.any() || unit.graph.reaches_recursion(id)) continue;
     const Extent extent = measure(function.body, inlinable, [](const Inst&) { return std::size_t{1}; });
-    if (extent.size <= kLargestInlined && extent.depth <= kDeepestInlined) inlinable[id] = extent;
+    if (extent.size <= tuning.inlining.largest && extent.depth <= tuning.inlining.deepest_in_kernel)
+      inlinable[id] = extent;
   }
   const auto is_inlinable = [&](const Inst& inst) { return is_inlined(inst, inlinable); };
   const auto has_work = [&](const Inst& inst) { return inst.op == Op::kLoop && contains(inst, is_inlinable); };

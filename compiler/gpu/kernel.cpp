@@ -2,39 +2,40 @@
 
 #include <algorithm>
 
-#include "gpu/accesses.h"
+#include "analysis/aliasing.h"
+#include "analysis/dependence.h"
 #include "gpu/obstacles.h"
-#include "ir/linear.h"
-#include "ir/walk.h"
 #include "support/error.h"
+#include "target/tuning.h"
 
 namespace ksc::gpu {
 namespace {
 
 using namespace ir;
-using Home = Kernel::Temporary::Home;
+using namespace analysis;
 
-constexpr double kMostElementsInRegisters = 32;
+bool adds(const Touch& touch) { return touch.inst->op == Op::kAddTo || touch.inst->op == Op::kContract; }
 
-bool is_threaded(const Inst* inst) { return inst->loop && inst->loop->is_threaded; }
+// The loop around it that a team shares, or null.
+const Inst* shared_loop(const Touch& touch) {
+  const auto found = std::ranges::find_if(touch.loops, [](const Inst* loop) { return loop->is_at(Level::kTeam); });
+  return found == touch.loops.end() ? nullptr : *found;
+}
 
 class Analysis {
  public:
   Analysis(Kernel& result, const Inst& kernel, int host_depth)
-      : result_(result), kernel_(kernel), host_depth_(host_depth), accesses_(find_accesses(kernel, host_depth)) {}
+      : result_(result), kernel_(kernel), host_depth_(host_depth), accesses_(find_touches(kernel, host_depth)) {}
 
   void find_loops() {
-    const Region* body = &kernel_.body();
-    while (std::ssize(result_.grid) < kernel_.number) {
-      const auto loop = std::ranges::find_if(body->insts, is_threaded);
-      if (loop == body->insts.end()) break;
-      body = &result_.grid.emplace_back(*loop)->body();
-    }
-    walk(*body, [&](const Inst& inst) {
-      if (!is_threaded(&inst)) return;
-      result_.shared_trips.push_back(bound_trips(inst, host_depth_).value_or(Bound::of(kAssumedTrips)));
+    walk(kernel_, [&](const Inst& inst) {
+      if (inst.is_at(Level::kGrid)) result_.grid.push_back(&inst);
+      if (!inst.is_at(Level::kTeam)) return;
+      const std::optional<Bound> trips = bound_magnitude(inst.count(), host_depth_);
+      result_.shared_trips.push_back(trips.value_or(Bound::constant(tuning.costs.assumed_trips)));
       for (const Value tensor : find_temporaries(inst)) of_one_thread_.insert(tensor);
     });
+    if (!result_.grid.empty()) variance_.emplace(*result_.grid.front());
   }
 
   void place_temporaries() {
@@ -42,39 +43,40 @@ class Analysis {
       const std::optional<Bound> elements = bound_elements(tensor, host_depth_);
       expect(elements.has_value(), "a kernel's temporary has no bound");
       const bool is_private = of_one_thread_.contains(tensor);
-      const bool is_filled_together = !is_private && std::ranges::any_of(accesses_, [&](const Access& access) {
-        return access.base == tensor && access.writes() && shared_loop(access) != nullptr;
+      const bool is_filled_together = !is_private && std::ranges::any_of(accesses_, [&](const Touch& access) {
+        return access.tensor == tensor && access.writes() && shared_loop(access) != nullptr;
       });
       // A product adds atomically, which registers do not allow.
       const bool takes_products = std::ranges::any_of(
-          accesses_, [&](const Access& access) { return access.base == tensor && access.is_product(); });
+          accesses_, [&](const Touch& access) { return access.tensor == tensor && access.inst->op == Op::kContract; });
       const bool is_small =
-          !takes_products && elements->as_constant() && *elements->as_constant() <= kMostElementsInRegisters;
-      const Home home = is_small && !is_filled_together ? Home::kRegisters : is_private ? Home::kThread : Home::kTeam;
-      result_.temporaries.push_back({tensor, *elements, tensor.type().is_ref ? 1 : 2, home});
+          !takes_products && elements->as_constant() && *elements->as_constant() <= kGpuTarget.stack_elements;
+      const Space space = is_small && !is_filled_together ? Space::kStack
+                          : is_private                    ? Space::kPerThread
+                                                          : Space::kPerTeam;
+      result_.temporaries.push_back({tensor, *elements, tensor.type().is_ref ? 1 : 2, space});
     }
   }
 
   void find_unchanging() {
-    for (const Access& access : accesses_) {
-      const Type type = access.base.type();
-      if (is_given(access.base) && !type.is_ref && type.scalar != Scalar::kBool) result_.unchanging.insert(access.base);
+    for (const Touch& access : accesses_) {
+      const Type type = access.tensor.type();
+      if (is_given(access.tensor) && !type.is_ref && type.scalar != Scalar::kBool)
+        result_.unchanging.insert(access.tensor);
     }
   }
 
   void classify_accumulators() {
-    std::vector<Variation> axes;
-    for (const Inst* loop : result_.grid) axes.emplace_back(*loop);
     ValueSet seen;
-    for (const Access& addition : accesses_) {
-      const Value base = addition.base;
+    for (const Touch& addition : accesses_) {
+      const Value base = addition.tensor;
       const Kernel::Temporary* temporary = result_.find_temporary(base);
-      const bool is_private = temporary != nullptr && temporary->home != Home::kTeam;
-      if (!addition.adds() || is_private || !seen.insert(base).second || !may_collide(accesses_, base)) continue;
+      const bool is_private = temporary != nullptr && temporary->space != Space::kPerTeam;
+      if (!adds(addition) || is_private || !seen.insert(base).second || !may_collide(base)) continue;
       result_.contended.insert(base);
-      const auto stays_put = [&](const Access& access) {
-        return access.base == base &&
-               std::ranges::any_of(axes, [&](const Variation& axis) { return !axis.moves(access); });
+      const auto stays_put = [&](const Touch& access) {
+        return access.tensor == base &&
+               std::ranges::any_of(result_.grid, [&](const Inst* axis) { return !moves(access, *axis); });
       };
       if (base.type().scalar == Scalar::kFloat && is_only_added_to(base) && std::ranges::any_of(accesses_, stays_put))
         result_.reduced.push_back(base);
@@ -85,53 +87,69 @@ class Analysis {
   void weigh_coalescing() {
     if (result_.grid.empty()) return;
     const Inst& innermost = *result_.grid.back();
-    const Variation variation(innermost);
     int lead_of_teams = 0;
-    for (const Access& access : accesses_) {
+    for (const Touch& access : accesses_) {
       const Inst* shared = shared_loop(access);
-      if (shared == nullptr || !variation.moves(access)) continue;
-      const Linear column = Linear::of(access.indices.back());
-      lead_of_teams += column.factor(innermost.index()) != 0 ? -1 : column.factor(shared->index()) != 0 ? 1 : 0;
+      if (shared == nullptr || access.positions.empty() || !moves(access, innermost)) continue;
+      const Affine column = affine(access.positions.back());
+      lead_of_teams += constant_step(column, innermost) != 0 ? -1 : constant_step(column, *shared) != 0 ? 1 : 0;
     }
     result_.walks_rows = lead_of_teams > 0;
   }
 
   void find_streams() {
     if (result_.grid.empty() || contains_op(result_.grid.back()->body(), Op::kLoop)) return;
-    for (const Access& access : accesses_) {
-      if (!is_own_element(access) || (access.writes() && !can_write_whole_packs(access.base))) continue;
-      auto stream = std::ranges::find(result_.streams, access.base, &Kernel::Stream::tensor);
+    for (const Touch& access : accesses_) {
+      if (!is_own_element(access) || (access.writes() && !can_write_whole_packs(access.tensor))) continue;
+      auto stream = std::ranges::find(result_.streams, access.tensor, &Kernel::Stream::tensor);
       if (stream == result_.streams.end())
-        stream = result_.streams.insert(stream, {access.base, access.inst->op != Op::kStore, access.writes()});
+        stream = result_.streams.insert(stream, {access.tensor, access.inst->op != Op::kStore, access.writes()});
       result_.stream_of_access[access.inst] = static_cast<std::size_t>(stream - result_.streams.begin());
     }
   }
 
  private:
-  const Inst* shared_loop(const Access& access) const {
-    return access.loops.size() > result_.grid.size() ? access.loops.back() : nullptr;
+  bool moves(const Touch& access, const Inst& axis) const {
+    const bool has_own_offset = access.inst->op == Op::kContract && variance_->varies(access.inst->operands[3], axis);
+    return has_own_offset || access.stride(axis, *variance_) != Stride::kNone;
+  }
+
+  // Whether two threads may add to one element of the tensor at the same time.
+  bool may_collide(Value tensor) const {
+    std::unordered_map<const Inst*, std::vector<analysis::Access>> by_loop;
+    for (const Touch& access : accesses_) {
+      for (const Inst* loop : adds(access) ? access.loops : Loops()) {
+        if (loop->is_at(Level::kSequential)) continue;
+        if (access.tensor != tensor && may_overlap(access.tensor, tensor)) return true;
+        if (access.tensor == tensor && !is_inside(tensor, *loop)) by_loop[loop].push_back(access);
+      }
+    }
+    return std::ranges::any_of(by_loop, [](const auto& entry) { return !are_disjoint(entry.second, *entry.first); });
   }
 
   bool is_given(Value tensor) const { return !tensor.is_constant() && tensor.depth() <= host_depth_; }
 
   bool is_only_added_to(Value base) const {
     return is_given(base) && !contains(kernel_, [&](const Inst& inst) {
-             return (inst.op == Op::kStore || inst.op == Op::kFreeze) && base_of(inst.operands[0], host_depth_) == base;
+             const auto is_view = [&](Value view) { return !is_given(view); };
+             return (inst.op == Op::kStore || inst.op == Op::kFreeze) &&
+                    analysis::Access::of(inst.operands[0], is_view).tensor == base;
            });
   }
 
-  bool is_own_element(const Access& access) const {
-    return is_given(access.base) && access.base.type().scalar == Scalar::kFloat &&
-           std::ranges::equal(access.indices, result_.grid, {}, {}, &Inst::index);
+  bool is_own_element(const Touch& access) const {
+    return touches_element(*access.inst) && is_given(access.tensor) && access.tensor.type().scalar == Scalar::kFloat &&
+           std::ranges::equal(access.positions, result_.grid, {}, {}, &Inst::index);
   }
 
   // A pack goes back to memory whole and late, so nothing else may touch its elements, and none may be left unset.
   bool can_write_whole_packs(Value base) const {
-    const bool adds = is_only_added_to(base);
-    return !result_.contended.contains(base) && std::ranges::all_of(accesses_, [&](const Access& access) {
-      if (access.base != base) return root_of(access.base) != root_of(base) && !is_frozen_from(access.base, base);
+    const bool only_adds = is_only_added_to(base);
+    return !result_.contended.contains(base) && std::ranges::all_of(accesses_, [&](const Touch& access) {
+      if (access.tensor != base) return root_of(access.tensor) != root_of(base) && !is_frozen_from(access.tensor, base);
       return is_own_element(access) &&
-             (adds || (access.inst->op == Op::kStore && access.depth == result_.grid.back()->index().depth()));
+             (only_adds || (access.inst->op == Op::kStore &&
+                            std::ranges::count(result_.grid.back()->body().insts, access.inst) > 0));
     });
   }
   static bool is_frozen_from(Value tensor, Value ref) {
@@ -142,8 +160,9 @@ class Analysis {
   Kernel& result_;
   const Inst& kernel_;
   const int host_depth_;
-  const std::vector<Access> accesses_;
-  ValueSet of_one_thread_;  // The temporaries inside shared loops.
+  const std::vector<Touch> accesses_;
+  std::optional<Variance> variance_;  // In the grid.
+  ValueSet of_one_thread_;            // The temporaries inside shared loops.
 };
 
 }  // namespace

@@ -3,19 +3,19 @@
 
 #include <map>
 
-#include "gpu/bound.h"
+#include "analysis/ranges.h"
 #include "ir/ir.h"
 
 namespace ksc::gpu {
 
 // Note [Kernels]
 //
-//   kernel(2) {
+//   kernel {
 //     scale = div 1, index cell, 0       Every thread repeats the scalar work since the last kernel.
-//     s = loop.sum.threaded n { i:       The grid, here of two axes. Each of its iterations goes to one team.
-//       t = loop.sum.threaded m { j:
+//     s = loop.sum.grid n { i:           The grid, here of two axes. Each of its iterations goes to one team.
+//       t = loop.sum.grid m { j:
 //         w = allocate k                 The team's threads all run this level in step, and the first one writes.
-//         loop.threaded k { ... }        They share out any other threaded loop, and each runs what is inside alone.
+//         loop.team k { ... }            They share out this loop, and each runs what is inside alone.
 //         ...
 //     } }
 //     store other_cell, 0, s             One thread of the last block to finish does this.
@@ -29,12 +29,10 @@ struct Kernel {
   Kernel(const ir::Inst& kernel, int host_depth);
 
   struct Temporary {
-    enum class Home : std::uint8_t { kRegisters, kThread, kTeam };
-
     ir::Value tensor;
-    Bound elements;
+    analysis::Bound elements;
     int buffers;  // A carried tensor alternates between two.
-    Home home;
+    ir::Space space;
   };
   // A tensor of which each iteration of the grid touches only its own element, so that 16 bytes can move at once.
   struct Stream {
@@ -45,8 +43,9 @@ struct Kernel {
 
   std::vector<const ir::Inst*> grid;  // Outermost first.
 
-  std::vector<Bound> shared_trips;  // Of each loop that a team shares. If there are none, a team is one thread.
-  bool walks_rows = false;          // Whether sharing those loops makes neighbouring threads touch neighbouring memory.
+  std::vector<analysis::Bound>
+      shared_trips;         // Of each loop that a team shares. If there are none, a team is one thread.
+  bool walks_rows = false;  // Whether sharing those loops makes neighbouring threads touch neighbouring memory.
 
   std::vector<Temporary> temporaries;
   ir::ValueSet unchanging;  // The tensors of numbers that it is given and only reads.

@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
+#include "analysis/cost.h"
 #include "ir/walk.h"
+#include "target/tuning.h"
 
 namespace ksc::gpu {
 namespace {
 
 using namespace ir;
 
-constexpr std::int64_t kLongestUnshared = 4;
-// What the outer loop does before the inner one, each iteration of the grid repeats.
-constexpr double kMostRepeatedWork = 64;
-
 bool is_parallel(const Inst& inst) { return inst.op == Op::kLoop && !inst.is_sequential(); }
 
-bool is_short(const Inst& loop) { return loop.count().is_constant() && loop.count().as_integer() <= kLongestUnshared; }
+bool is_short(const Inst& loop) {
+  return loop.count().is_constant() && loop.count().as_integer() <= tuning.kernels.longest_unshared;
+}
 
 // It may also be skipped, where the inner loop is empty.
 bool can_repeat(const Inst* inst) {
@@ -27,13 +27,13 @@ const Inst* perfectly_nested(const Inst& outer, int host_depth) {
   const auto inner = std::ranges::find_if_not(insts, can_repeat);
   if (inner == insts.end() || !is_parallel(**inner) || (*inner)->count().depth() > host_depth) return nullptr;
   double repeated = 0;
-  for (auto before = insts.begin(); before != inner; ++before) repeated += estimate_cost(**before, 1);
+  for (auto before = insts.begin(); before != inner; ++before) repeated += analysis::estimate_cost(**before, 1);
   const bool ends_there =
       std::all_of(inner + 1, insts.end(), [](const Inst* after) { return after->op == Op::kFreeze; });
   const bool passes_results_on =
       outer.body().yields == (*inner)->results &&
       std::ranges::equal(outer.loop->outputs, (*inner)->loop->outputs, {}, &Output::combine, &Output::combine);
-  return ends_there && passes_results_on && repeated <= kMostRepeatedWork ? *inner : nullptr;
+  return ends_there && passes_results_on && repeated <= tuning.kernels.repeated_by_grid ? *inner : nullptr;
 }
 
 }  // namespace
@@ -54,15 +54,6 @@ void find_shared_loops(const Inst& inst, std::set<const Inst*>& shared) {
 bool is_short_around_long(const Inst& loop) {
   return is_short(loop) &&
          contains(loop.body(), [](const Inst& inner) { return is_parallel(inner) && !is_short(inner); });
-}
-
-bool is_batch_of_products(const Inst& inst) {
-  const auto does_more = [](const Inst& inner) {
-    const bool only_repeats = is_parallel(inner) && inner.results.empty();
-    return inner.op != Op::kAddProduct && !only_repeats && (!is_speculatable(inner) || inner.op == Op::kRebox);
-  };
-  return (inst.op == Op::kAddProduct || is_parallel(inst)) && contains_op(inst, Op::kAddProduct) &&
-         !contains(inst, does_more);
 }
 
 }  // namespace ksc::gpu

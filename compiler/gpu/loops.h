@@ -16,7 +16,4 @@ void find_shared_loops(const ir::Inst& inst, std::set<const ir::Inst*>& shared);
 // Whether the loop has so few iterations that the device is better filled by the loops inside it.
 bool is_short_around_long(const ir::Inst& loop);
 
-// Whether it is a matrix product, or loops around nothing but some, which the host hands to cuBLAS together.
-bool is_batch_of_products(const ir::Inst& inst);
-
 }  // namespace ksc::gpu

@@ -4,22 +4,21 @@
 #include <algorithm>
 #include <ranges>
 
-#include "gpu/bound.h"
+#include "analysis/access.h"
+#include "analysis/cost.h"
+#include "analysis/ranges.h"
 #include "gpu/loops.h"
 #include "gpu/obstacles.h"
 #include "gpu/passes.h"
 #include "gpu/residence.h"
 #include "ir/walk.h"
+#include "target/tuning.h"
 
 namespace ksc::gpu {
 namespace {
 
 using namespace ir;
-
-// Operations for each step of a loop. One block does about this many in the time of a few launches.
-constexpr double kMostWorkOfOneTeam = 1 << 18;
-// The same where the steps run side by side, so that their products must be larger to be worth a call each.
-constexpr double kMostWorkWithoutBlas = 1 << 23;
+using namespace analysis;
 
 // What the placing of one function tells that of the others.
 struct Plan {
@@ -27,10 +26,6 @@ struct Plan {
   std::set<FunctionId> launching;  // Called from code that launches kernels. The rest run wholly on the host.
   std::set<FunctionId> reported;   // Those that rectangular arguments reach. Only their loops get remarks.
 };
-
-bool touches_elements(const Inst& inst) {
-  return inst.op == Op::kStore || inst.op == Op::kAddTo || (inst.op == Op::kIndex && !inst.result().type().is_tensor());
-}
 
 // Whether it only computes, from scalars and elements, and so can be repeated.
 bool is_pure(const Inst& inst) {
@@ -44,7 +39,7 @@ bool is_pure(const Inst& inst) {
 bool has_known_results(const Inst& inst) {
   for (std::size_t k = 0; k < inst.results.size(); ++k) {
     const int axes = inst.results[k].type().axes;
-    if (axes > 0 && (!inst.loop || inst.loop->steady_axes[k] != (std::uint64_t{1} << axes) - 1)) return false;
+    if (axes > 0 && (!inst.loop || inst.loop->invariant_axes[k] != (std::uint64_t{1} << axes) - 1)) return false;
   }
   return true;
 }
@@ -71,19 +66,19 @@ class KernelMaker final : public Residence {
 
   bool holds_parallel_work(const Inst& inst) const {
     return contains(inst, [&](const Inst& inner) {
-      return is_parallel(inner) || inner.op == Op::kAddProduct ||
+      return is_parallel(inner) || inner.op == Op::kContract ||
              (inner.op == Op::kCall && !plan_.graph.is_recursive(inner.callee));
     });
   }
 
   bool needs_device(const Inst& inst) const {
     return uses_remote(inst) ||
-           contains(inst, [](const Inst& inner) { return touches_elements(inner) || calls_device_function(inner); });
+           contains(inst, [](const Inst& inner) { return touches_element(inner) || calls_device_function(inner); });
   }
 
   void place(const Inst& inst) override {
     if (confinement_) return place_confined(inst);
-    if (is_batch_of_products(inst)) return confine(inst, "");
+    if (inst.op == Op::kContract) return confine(inst, "");
     if (inst.op == Op::kCall) plan_.launching.insert(inst.callee);
     const std::string obstacle = find_obstacle(inst, host_depth(), builder.module());
     if (is_parallel(inst)) return obstacle.empty() ? place_parallel(inst) : confine(inst, obstacle);
@@ -110,7 +105,7 @@ class KernelMaker final : public Residence {
   void place_parallel(const Inst& loop) {
     const std::vector<const Inst*> grid = find_grid(loop, host_depth());
     if (grid.size() == 1 && is_short_around_long(loop)) return place_by_size(loop, {});
-    if (contains_op(loop, Op::kAddProduct)) return place_by_size(loop, grid);
+    if (contains_op(loop, Op::kContract)) return place_by_size(loop, grid);
     for (const Inst* axis : grid)
       remark(*axis, grid.size() == 1 ? "a kernel" : fmt::format("one of the {} axes of a kernel's grid", grid.size()));
     std::set<const Inst*> shared;
@@ -123,12 +118,17 @@ class KernelMaker final : public Residence {
     launch(loop, grid);
   }
 
-  Value evaluate(const Bound& bound) {
+  // At most, as a Float.
+  Value trips(Value count) {
+    const bool is_open_ended = count.is_constant() && count.as_integer() >= kSizeLimit;
+    const std::optional<Bound> bound = is_open_ended ? std::nullopt : bound_magnitude(count, host_depth());
+    if (!bound) return builder.number(tuning.costs.assumed_trips);
     Value total = builder.number(0);
-    for (const Bound::Term& term : bound.terms) {
+    for (const Bound::Term& term : bound->terms) {
       Value product = builder.number(term.factor);
-      for (const auto& [value, axis] : term.atoms) {
-        const Value integer = value.type().is_tensor() ? builder.size(map(value), axis) : map(value);
+      for (const Atom& atom : term.atoms) {
+        const Value integer =
+            atom.value.type().is_tensor() ? builder.size(map(atom.value), atom.axis) : map(atom.value);
         product = builder.mul(product, builder.scalar(Prim::kAbs, {builder.scalar(Prim::kToFloat, {integer})}));
       }
       total = builder.add(total, product);
@@ -136,12 +136,19 @@ class KernelMaker final : public Residence {
     return total;
   }
 
+  Value work_of(const Region& region) {
+    const auto price = [](const Inst& inst) {
+      return inst.op == Op::kContract ? std::optional(cost_of_contraction(inst, 1)) : std::nullopt;
+    };
+    return cost_of(region, price).emit(builder, [&](Value count) { return trips(count); });
+  }
+
   // A loop around parallel ones is a single kernel while its steps are small, and launches kernels when they are large.
   void place_by_size(const Inst& loop, const std::vector<const Inst*>& grid) {
     flush();
     remark(loop, "one kernel while its steps are small, and else a loop of the host around kernels");
-    const double most = grid.empty() ? kMostWorkOfOneTeam : kMostWorkWithoutBlas;
-    const Value is_small = builder.le(evaluate(estimate_work(loop.body(), host_depth())), builder.number(most));
+    const double most = grid.empty() ? tuning.kernels.work_of_one_team : tuning.kernels.work_without_blas;
+    const Value is_small = builder.le(work_of(loop.body()), builder.number(most));
     const auto version = [&](const std::function<void()>& make) {
       return [&, make] { return scoped([&] { return make(), hold(loop.results); }); };
     };
@@ -192,9 +199,7 @@ class KernelMaker final : public Residence {
   }
 
   Value include(Value total, const Output& output, Value term) {
-    const Prim join = output.combine == Combine::kSum   ? Prim::kAdd
-                      : output.combine == Combine::kMax ? Prim::kMax
-                                                        : Prim::kMin;
+    const Prim join = prim_of(output.combine);
     if (term.type() != kFloat) return builder.scalar(join, {total, map(term)});
     const auto joined = [&] {
       return Values{builder.scalar(join, {builder.index(total, Value::integer(0)), map(term)})};
@@ -214,7 +219,7 @@ class KernelMaker final : public Residence {
   void place_confined(const Inst& inst) {
     if (calls_device_function(inst)) return launch(inst, {});
     const std::string reason = *confinement_;
-    if (is_parallel(inst) && !reason.empty() && !is_batch_of_products(inst)) {
+    if (is_parallel(inst) && !reason.empty()) {
       remark(inst, "this parallel loop runs on the host, because " + reason, true);
       confinement_ = "";
     }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gpu/bound.h"
+#include "analysis/ranges.h"
 #include "ir/walk.h"
 
 namespace ksc::gpu {
@@ -28,7 +28,7 @@ std::string obstacle_of_operation(const Inst& inst, const Module& module) {
     case Op::kZeros:
     case Op::kAllocate:
     case Op::kAddTo:
-    case Op::kAddProduct:
+    case Op::kContract:
     case Op::kStore:
     case Op::kFreeze: return "";
     case Op::kScalar:
@@ -39,7 +39,7 @@ std::string obstacle_of_operation(const Inst& inst, const Module& module) {
     case Op::kCall: return "it calls `" + module[inst.callee].name + "`, which recurses or was not inlined";
     case Op::kExternal:
       if (calls_device_function(inst)) return "";
-      return "it calls `" + module.externals[static_cast<std::size_t>(inst.number)].name + "`, a host function";
+      return "it calls `" + module.externals[static_cast<std::size_t>(inst.external)].name + "`, a host function";
     case Op::kPrint: return "it prints";
     case Op::kBench: return "it is timed";
     case Op::kPack:
@@ -51,7 +51,9 @@ std::string obstacle_of_operation(const Inst& inst, const Module& module) {
     case Op::kForward:
     case Op::kReverse:
     case Op::kKernel:
-    case Op::kMoveRows:
+    case Op::kLoadRows:
+    case Op::kStoreRows:
+    case Op::kAddRows:
     case Op::kMerge:
     case Op::kLoadLanes:
     case Op::kStoreLanes:
@@ -95,7 +97,7 @@ std::string find_obstacle(const Inst& inst, int host_depth, const Module& module
   for_each_use(inst, note);
   walk(inst, [&](const Inst& inner) { std::ranges::for_each(inner.results, note); });
   if (!obstacle.empty()) return obstacle;
-  const auto has_bound = [&](Value tensor) { return bound_elements(tensor, host_depth).has_value(); };
+  const auto has_bound = [&](Value tensor) { return analysis::bound_elements(tensor, host_depth).has_value(); };
   return std::ranges::all_of(find_temporaries(inst), has_bound) ? "" : "it makes a tensor whose size depends on data";
 }
 

@@ -1,25 +1,21 @@
 #include "gpu/residence.h"
 
 #include <algorithm>
+#include <ranges>
 
-#include "gpu/bound.h"
+#include "analysis/cost.h"
+#include "analysis/ranges.h"
 #include "gpu/loops.h"
 #include "gpu/obstacles.h"
-#include "ir/product.h"
+#include "ir/contraction.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
+#include "target/tuning.h"
 
 namespace ksc::gpu {
 
 using namespace ir;
-
-namespace {
-
-constexpr double kMostRepeatedCost = 256;
-// Each may add to the kernel's parameters, which have a limit.
-constexpr std::size_t kMostQueued = 64;
-
-}  // namespace
+using namespace analysis;
 
 bool Residence::is_at_hand(Value old) const {
   return std::ranges::any_of(at_hand_, [&](const ValueSet& fetched) { return fetched.contains(old); });
@@ -67,45 +63,43 @@ Values Residence::splice(const Region& region, ValueSpan arguments) {
 
 void Residence::visit(const Inst& inst) {
   if (!copies_plainly_) return place(inst);
-  if (inst.op == Op::kAddProduct) return split_product(inst);
-  if (!threaded_.contains(&inst)) return copy(inst);
+  if (inst.op == Op::kContract) return split_contraction(inst);
+  const auto level = levels_.find(&inst);
+  if (level == levels_.end()) return copy(inst);
   const auto body = [&](Value index, ValueSpan) { return iterate(inst, index, {}); };
-  --levels_to_share_;
-  bind_all(inst.results, builder.loop(map(inst.count()), {}, body, {.is_threaded = true}));
-  ++levels_to_share_;
+  is_in_shared_loop_ = level->second == Level::kTeam;
+  bind_all(inst.results, builder.loop(map(inst.count()), {}, body, {.level = level->second}));
+  is_in_shared_loop_ = false;
 }
 
-// Into one product for each element of the total, so that a team can share them.
-void Residence::split_product(const Inst& inst) {
-  Inst mapped;
-  static_cast<Attributes&>(mapped) = inst;
-  mapped.operands = map_all(inst.operands);
-  const Product whole = Product::of(mapped);
-  const auto body = [&](Value element, ValueSpan) {
-    const Value row = builder.div(element, whole.columns);
-    const Value column = builder.sub(element, builder.mul(row, whole.columns));
-    const auto advance = [&](Matrix& matrix, Value stride, Value steps) {
-      matrix.offset = builder.add(matrix.offset, builder.mul(stride, steps));
-    };
-    Product part = whole;
-    part.rows = part.columns = Value::integer(1);
-    advance(part.total, part.total.row_stride, row);
-    advance(part.total, part.total.column_stride, column);
-    advance(part.left, part.left.row_stride, row);
-    advance(part.right, part.right.column_stride, column);
-    builder.emit(part.attributes(), part.operands(), std::span<Type>());
+// Into one product of a row and a column for each point of the other axes, so that a team can share them.
+void Residence::split_contraction(const Inst& inst) {
+  const Contraction whole = Contraction::of(map_all(inst.operands));
+  if (whole.tensors[Contraction::kTotal].is_constant()) return;
+  const std::span axes = std::span(whole.axes).first(whole.axes.size() - 1);
+  const auto body = [&](Value point, ValueSpan) {
+    const Contraction::Axis single{Value::integer(1), {Value::integer(0), Value::integer(0), Value::integer(0)}};
+    Contraction part{whole.tensors, whole.offsets, {single, single, whole.axes.back()}};
+    for (const Contraction::Axis& axis : std::views::reverse(axes)) {
+      const Value index = builder.scalar(Prim::kMod, {point, axis.count});
+      point = builder.div(point, axis.count);
+      for (std::size_t k = 0; k < part.offsets.size(); ++k)
+        part.offsets[k] = builder.add(part.offsets[k], builder.mul(axis.strides[k], index));
+    }
+    builder.emit(inst, part.operands(), std::span<Type>());
     return Iteration();
   };
-  if (whole.total.tensor.is_constant()) return;
-  const Value elements = builder.mul(whole.rows, whole.columns);
-  builder.when(builder.is_positive(whole.inner),
-               [&] { builder.loop(elements, {}, body, {.is_threaded = levels_to_share_ > 0}); });
+  Value points = Value::integer(1);
+  for (const Contraction::Axis& axis : axes) points = builder.mul(points, axis.count);
+  builder.when(builder.is_positive(whole.axes.back().count), [&] {
+    builder.loop(points, {}, body, {.level = is_in_shared_loop_ ? Level::kSequential : Level::kTeam});
+  });
 }
 
 bool Residence::try_defer(const Inst& inst) {
   double cost = estimate_cost(inst, 1);
   for (const Value value : free_values(inst)) cost += is_remote(value) ? remote_.at(value).cost : 0;
-  if (cost > kMostRepeatedCost) return false;
+  if (cost > tuning.kernels.rematerialised) return false;
   for (const Value result : inst.results) remote_[result] = {.cost = cost};
   return true;
 }
@@ -113,11 +107,11 @@ bool Residence::try_defer(const Inst& inst) {
 void Residence::enqueue(const Inst& inst) {
   for (const Value result : inst.results) remote_[result] = {};
   queued_.push_back(&inst);
-  if (queued_.size() == kMostQueued) flush();
+  if (queued_.size() == tuning.kernels.most_queued) flush();
 }
 
 void Residence::flush() {
-  if (!queued_.empty()) run(std::exchange(queued_, {}), 0);
+  if (!queued_.empty()) run(std::exchange(queued_, {}));
 }
 
 void Residence::launch(const Inst& inst, const std::vector<const Inst*>& grid) {
@@ -127,23 +121,22 @@ void Residence::launch(const Inst& inst, const std::vector<const Inst*>& grid) {
   for (const Value tensor : find_temporaries(inst)) {
     const std::optional<Bound> elements = bound_elements(tensor, host_depth());
     for (const Bound::Term& term : elements->terms) {
-      for (const Bound::Atom& atom : term.atoms) map(atom.value);
+      for (const Atom& atom : term.atoms) map(atom.value);
     }
   }
-  threaded_.insert(grid.begin(), grid.end());
-  if (grid.empty()) {
-    find_shared_loops(inst, threaded_);
-  } else {
-    for (const Inst* inner : grid.back()->body().insts) find_shared_loops(*inner, threaded_);
-  }
-  run(std::array{&inst}, grid.size());
-  threaded_.clear();
+  std::set<const Inst*> shared;
+  if (grid.empty()) find_shared_loops(inst, shared);
+  for (const Inst* inner : grid.empty() ? std::span<Inst* const>() : std::span(grid.back()->body().insts))
+    find_shared_loops(*inner, shared);
+  for (const Inst* axis : grid) levels_[axis] = Level::kGrid;
+  for (const Inst* loop : shared) levels_[loop] = Level::kTeam;
+  run(std::array{&inst});
+  levels_.clear();
 }
 
-void Residence::make_kernel(std::size_t axes, const std::function<void()>& body) {
-  Inst& kernel = builder.enclose({.op = Op::kKernel, .number = static_cast<int>(axes)}, {});
+void Residence::make_kernel(const std::function<void()>& body) {
+  Inst& kernel = builder.enclose({.op = Op::kKernel}, {});
   copies_plainly_ = true;
-  levels_to_share_ = kernel.number + 1;
   builder.add_region(kernel, {}, [&](ValueSpan) { return scoped([&] { return body(), Values(); }); });
   copies_plainly_ = false;
   builder.finish(kernel, {});
@@ -154,11 +147,11 @@ void Residence::copy_into(Value ref, Value tensor) {
     store_row(builder, ref, index, builder.index(tensor, index));
     return Iteration();
   };
-  builder.loop(builder.size(ref), {}, body, {.is_threaded = true});
+  builder.loop(builder.size(ref), {}, body, {.level = Level::kTeam});
 }
 
 // Each result leaves the kernel in memory that the host has allocated.
-void Residence::run(std::span<const Inst* const> insts, std::size_t axes) {
+void Residence::run(std::span<const Inst* const> insts) {
   const Origin outer = std::exchange(builder.origin, insts.front()->origin);
   Values results;
   Values refs;
@@ -170,7 +163,7 @@ void Residence::run(std::span<const Inst* const> insts, std::size_t axes) {
       ++k;
     }
   }
-  make_kernel(axes, [&] {
+  make_kernel([&] {
     for (const Inst* inst : insts) {
       map_all(free_values(*inst));  // Once, before any loop.
       rewrite(*inst);
@@ -193,7 +186,7 @@ Values Residence::fill_cells(std::span<const Type> types, const Builder::MakeReg
   Values cells;
   for (const Type type : types) cells.push_back(builder.allocate(type.stacked(true), {Value::integer(1)}));
   if (cells.empty()) return cells;
-  make_kernel(0, [&] {
+  make_kernel([&] {
     for (std::size_t k = 0; const Value value : compute()) builder.store(cells[k++], Value::integer(0), value);
   });
   for (Value& cell : cells) cell = builder.freeze(cell);

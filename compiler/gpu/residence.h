@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "ir/rewriter.h"
 
 namespace ksc::gpu {
@@ -60,17 +58,17 @@ class Residence : public ir::Rewriter {
 
   void visit(const ir::Inst& inst) final;
   bool is_at_hand(ir::Value old) const;
-  void make_kernel(std::size_t axes, const std::function<void()>& body);
-  void run(std::span<const ir::Inst* const> insts, std::size_t axes);
-  void split_product(const ir::Inst& inst);
+  void make_kernel(const std::function<void()>& body);
+  void run(std::span<const ir::Inst* const> insts);
+  void split_contraction(const ir::Inst& inst);
   void copy_into(ir::Value ref, ir::Value tensor);
 
   ir::ValueMap<Remote> remote_;
   std::vector<ir::ValueSet> at_hand_;  // For each open region, the remote values that it has fetched.
   std::vector<const ir::Inst*> queued_;
-  std::set<const ir::Inst*> threaded_;
+  std::unordered_map<const ir::Inst*, ir::Level> levels_;  // Of the loops of the kernel that is being made.
   int host_depth_ = -1;
-  int levels_to_share_ = 0;      // How many more threaded loops may nest here: the rest of the grid, and a shared one.
+  bool is_in_shared_loop_ = false;
   bool copies_plainly_ = false;  // Inside a kernel, or a repeated instruction.
 };
 

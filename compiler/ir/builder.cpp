@@ -4,21 +4,15 @@
 #include <algorithm>
 #include <iterator>
 
-#include "ir/fold.h"
 #include "ir/walk.h"
 
 namespace ksc::ir {
 namespace {
 
-bool can_be_shared(const Attributes& attributes) {
-  const Op op = attributes.op;
-  return op <= Op::kStopGradient || op == Op::kUnpack || op == Op::kLoadLanes;
-}
-
 std::size_t hash_of(const Attributes& attributes, ValueSpan operands) {
   constexpr std::size_t kMixer = 0x9E3779B97F4A7C15;
   std::size_t hash = static_cast<std::size_t>(attributes.op) << 16 | static_cast<std::size_t>(attributes.prim) << 8 |
-                     static_cast<std::size_t>(attributes.number);
+                     static_cast<std::size_t>(attributes.axis);
   for (const Value operand : operands) hash = (hash * kMixer ^ hash >> 31) + operand.id();
   return hash;
 }
@@ -27,8 +21,8 @@ Type result_type(Prim prim, ValueSpan operands) {
   if (prim == Prim::kLanes) return kInt;
   const Type model = prim == Prim::kFirstLane ? operands.front().type() : operands.back().type();
   const Type type = info(prim).result ? model.with_scalar(*info(prim).result) : model;
-  if (prim >= Prim::kBroadcast && prim <= Prim::kFirstLanes) return type.as_varying();
-  return prim >= Prim::kAnyLane ? type.as_varying(false) : type;
+  if (info(prim).kind == PrimKind::kToLanes) return type.as_varying();
+  return info(prim).kind == PrimKind::kFromLanes ? type.as_varying(false) : type;
 }
 
 }  // namespace
@@ -76,7 +70,7 @@ void Builder::append(Inst& inst, std::span<const Type> results, int depth) {
 Values Builder::emit(const Attributes& attributes, Values operands, std::span<const Type> results) {
   for (Value& operand : operands) operand = facts_.canonical(operand);
   if (const Inst* pack = attributes.op == Op::kUnpack ? def_if(operands[0], Op::kPack) : nullptr) return pack->operands;
-  Shared* shared = can_be_shared(attributes) ? &shared_[hash_of(attributes, operands)] : nullptr;
+  Shared* shared = has(attributes.op, kPure) ? &shared_[hash_of(attributes, operands)] : nullptr;
   if (const Inst* twin = shared != nullptr && scopes_.holds(shared->stamp) ? shared->inst : nullptr) {
     const bool same_types = std::ranges::equal(twin->results, results, {}, &Value::type);
     if (attributes == *twin && operands == twin->operands && same_types) return twin->results;
@@ -114,7 +108,7 @@ Value Builder::scalar(Prim prim, Values operands) {
     const auto order = [](Value value) { return value.is_constant() ? UINT64_MAX : value.id(); };
     if (order(operands[1]) < order(operands[0])) std::swap(operands[0], operands[1]);
   }
-  if (const Value folded = fold(*this, prim, operands)) return facts_.canonical(folded);
+  if (const Value folded = fold(prim, operands)) return facts_.canonical(folded);
   const Type type = result_type(prim, operands);
   return emit({.op = Op::kScalar, .prim = prim}, std::move(operands), type);
 }
@@ -134,7 +128,7 @@ Value Builder::size(Value tensor, int axis) {
   if (row != nullptr && row->operands[0].type().rank() > 1) return size(row->operands[0], axis + 1);
   // A reverse pass mutes the accumulators that it does not refill, and could not ask one for its size.
   if (const Inst* zeros = def_if(tensor, Op::kZerosLike)) return size(zeros->operands[0], axis);
-  return emit({.op = Op::kSize, .number = axis}, {tensor}, kInt);
+  return emit({.op = Op::kSize, .axis = axis}, {tensor}, kInt);
 }
 
 Values Builder::sizes(Value tensor) {
@@ -203,6 +197,7 @@ void Builder::add_to(Value ref, Value position, Value addend) {
 }
 
 void Builder::store(Value ref, Value position, Value element) {
+  if (ref.is_constant()) return;
   emit({.op = Op::kStore}, {ref, position, convert(element, ref.type().row().as_ref(false))}, std::span<Type>());
 }
 

@@ -17,6 +17,8 @@ struct Iteration {
   Values yields{};
   std::vector<Output> outputs{};  // One for each yield.
   Value proceed{};                // Only for a conditional loop.
+  // Only for a reduction: joins two states, which it is given one after the other. See Note [Reductions].
+  std::function<Values(ValueSpan states)> combiner{};
 
   void add(Value yield, Output output) {
     yields.push_back(yield);
@@ -123,6 +125,9 @@ class Builder {
     Scopes::Stamp stamp;
   };
 
+  // A simpler value that equals prim(operands), or null. What IEEE 754 defines exactly keeps every bit.
+  // Needs: a constant operand of a commutative primitive is the second.
+  Value fold(Prim prim, ValueSpan operands);
   void open(Kind kind);
   std::vector<Inst*> close();
   int place_for(const Inst& inst) const;

@@ -1,4 +1,4 @@
-// The half of the builder that makes instructions with regions.
+// The part of the builder that makes instructions with regions.
 #include <algorithm>
 #include <iterator>
 
@@ -179,19 +179,19 @@ void Builder::close_outputs(Inst& loop, Iteration& iteration, std::vector<Values
 Values Builder::loop(Value count, ValueSpan initial, const MakeIteration& body, LoopForm form) {
   Inst& inst = enclose({.op = Op::kLoop}, {facts_.canonical(count)});
   ir::append(inst.operands, initial);
-  form.steady_axes.resize(initial.size());
+  form.invariant_axes.resize(initial.size());
   std::vector<Values> result_sizes;
   for (const Value value : initial) result_sizes.push_back(outer_sizes(value, depth()));
-  const auto steady_sizes = [&](std::size_t k) {
+  const auto invariant_sizes = [&](std::size_t k) {
     Values sizes = result_sizes[k];
     for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
-      if ((form.steady_axes[k] >> axis & 1) == 0) sizes[axis] = {};
+      if ((form.invariant_axes[k] >> axis & 1) == 0) sizes[axis] = {};
     }
     return sizes;
   };
 
   // What left a threaded loop would have to be passed back in to each thread, through memory.
-  open(form.is_threaded ? Kind::kBarrier : Kind::kLoop);
+  open(form.level == Level::kSequential || form.level == Level::kLanes ? Kind::kLoop : Kind::kBarrier);
   Region& region = inst.regions.emplace_back();
   const auto add_param = [&](Type type) {
     return region.params.emplace_back(function_.new_value(Value::Kind::kParam, type, &inst, depth()));
@@ -199,7 +199,7 @@ Values Builder::loop(Value count, ValueSpan initial, const MakeIteration& body, 
   add_param(kInt);
   for (std::size_t k = 0; k < initial.size(); ++k) {
     const Value param = add_param(initial[k].type());
-    if (param.type().is_tensor()) known_sizes_[param] = steady_sizes(k);
+    if (param.type().is_tensor()) known_sizes_[param] = invariant_sizes(k);
   }
   facts_.assume_positive(inst.count());
   Iteration iteration = body(region.params.front(), ValueSpan(region.params).subspan(1));
@@ -211,12 +211,12 @@ Values Builder::loop(Value count, ValueSpan initial, const MakeIteration& body, 
     for (int axis = 0; axis < next.type().axes; ++axis) {
       const Value after = outer_size(next, axis, depth());
       const Value first = result_sizes[k][static_cast<std::size_t>(axis)];
-      const bool steady =
+      const bool is_invariant =
           after && first &&
           (after == facts_.canonical(first) || after == outer_size(region.params[k + 1], axis, depth()));
-      if (steady) form.steady_axes[k] |= std::uint64_t{1} << axis;
+      if (is_invariant) form.invariant_axes[k] |= std::uint64_t{1} << axis;
     }
-    result_sizes[k] = steady_sizes(k);
+    result_sizes[k] = invariant_sizes(k);
   }
   close_outputs(inst, iteration, result_sizes);
   ir::append(region.yields, iteration.yields);
@@ -224,6 +224,11 @@ Values Builder::loop(Value count, ValueSpan initial, const MakeIteration& body, 
   region.insts = close();
 
   std::vector<Type> types = types_of(initial);
+  if (iteration.combiner) {
+    Values pair = to_values(initial);
+    ir::append(pair, initial);
+    add_region(inst, types_of(pair), iteration.combiner);
+  }
   for (std::size_t k = 0; k < iteration.yields.size(); ++k) {
     const Output& output = iteration.outputs[k];
     const Type type = iteration.yields[k].type();

@@ -117,6 +117,7 @@ bool Facts::is_small_atom(Value atom, int level) const {
   if (loop_of_index(atom) != nullptr || def_if(atom, Op::kSize) != nullptr) return true;
   if (const auto found = small_.find(atom); found != small_.end() && scopes_.holds(found->second)) return true;
   const Inst* def = def_if(atom, Op::kScalar);
+  if (def != nullptr && def->is(Prim::kTileStart)) return true;
   if (def == nullptr || level == kSmallLevels) return false;
   const auto small = [&](std::size_t position) { return is_small(def->operands[position], level + 1); };
   if (def->is(Prim::kDiv)) return small(0);
@@ -156,7 +157,7 @@ std::vector<Linear> Facts::bounds_of(Value atom, int& budget) const {
   const auto nonnegative = [&](Value value) { return proves_nonnegative(exact(value), kProofSteps, budget); };
   if (const Inst* loop = loop_of_index(atom)) {
     bounds = {self, exact(loop->count()) - self + -1};
-  } else if (def_if(atom, Op::kSize) != nullptr) {
+  } else if (def_if(atom, Op::kSize) != nullptr || def_if(atom, Prim::kTileStart) != nullptr) {
     bounds = {self, Linear{kSizeLimit - 1} - self};
   } else if (const Inst* def = def_if(atom, Op::kScalar); def != nullptr && def->operands.size() == 2) {
     const Value a = def->operands[0];

@@ -15,6 +15,10 @@ Value identity_of(Combine combine, Type type) {
   return Value::number((combine == Combine::kMax ? -1 : 1) * std::numeric_limits<double>::infinity());
 }
 
+Prim prim_of(Combine combine) {
+  return combine == Combine::kSum ? Prim::kAdd : combine == Combine::kMax ? Prim::kMax : Prim::kMin;
+}
+
 Inst* loop_of_index(Value value) {
   Inst* loop = value.binder();
   return loop != nullptr && loop->op == Op::kLoop && loop->index() == value ? loop : nullptr;

@@ -1,5 +1,5 @@
 // Typed SSA with nested regions. An instruction has any number of results, and a region may use any value of the
-// regions around it. Start with Op.
+// regions around it. Start with op.h.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/op.h"
 #include "ir/prim.h"
 #include "ir/value.h"
 #include "support/id.h"
@@ -17,52 +18,6 @@
 namespace ksc::ir {
 
 using FunctionId = Id<struct FunctionTag>;
-
-enum class Op : std::uint8_t {
-  kScalar,        // prim(operands...)
-  kSize,          // (tensor), along dense axis `number`.
-  kIndex,         // (tensor, i): an element, or a view of a row; of a reference, a reference to the row. Unchecked.
-  kLiteral,       // (rows...)
-  kRebox,         // (tensor): the same elements, with more axes boxed.
-  kStopGradient,  // (x)
-
-  kIf,          // (condition) {then} {else}
-  kLoop,        // (count, initial...) {index, carried... -> next..., outputs..., proceed?}: final..., outputs...
-  kCheckpoint,  // {body}: its reverse pass runs the body again.
-  kCall,        // callee(operands...)
-  kForward,     // (arguments..., tangents...): callee's results, then their tangents. Only Floats have tangents here.
-  kReverse,     // (arguments..., result tangents...): callee's results, then the arguments' tangents.
-  kExternal,    // (operands...) {lambdas}...: calls external function `number`.
-  kBench,       // {body}: the least microseconds that the body takes.
-  kMissing,     // (operands...): stops the program with `text`, if its results are needed.
-
-  kCheck,  // (condition, details...): stops the program with `failure` unless the condition holds. See Note [Checks].
-  kPrint,  // (scalar)
-
-  // Accumulators are write-only, add-only and unordered. All writes stand between the creation of the reference and
-  // its kFreeze, which are in one region.
-  kZeros,      // (sizes...): a reference to dense zeros.
-  kZerosLike,  // (tensor): a reference to zeros of its shape.
-  kAddTo,      // (reference, i, scalar)
-  kFreeze,     // (reference): the finished tensor.
-
-  kPack,    // (fields...): a record. `number` is 1 for a record of tangents, which can be added to another.
-  kUnpack,  // (record): its fields, which were packed with these same types.
-
-  // Only after scheduling.
-  kKernel,    // {body}: runs on a GPU, with a grid of `number` axes. See Note [Kernels] in gpu/kernel.h.
-  kAllocate,  // (sizes...): a reference to elements that are each stored once.
-  kStore,     // (reference, i, element)
-  // The mask of these may be a plain `true`. Lane k takes flat element offset + k * stride, or its own varying offset.
-  kLoadLanes,   // (tensor, mask, offset, stride)
-  kStoreLanes,  // (reference, mask, offset, stride, value)
-  kAddLanes,    // (reference, mask, offset, stride, value)
-  // (tensor, mask, offset, stride, length, buffer): loads, stores or adds (`number` 0, 1, 2) that many elements from
-  // each lane's offset on. See Note [Staged rows] in cpu/staging.h.
-  kMoveRows,
-  kMerge,       // (reference, tensor): adds it in, after the earlier iterations of the threaded loop have added theirs.
-  kAddProduct,  // Adds a matrix product into a reference. See ir/product.h.
-};
 
 // Note [Checks]
 //
@@ -91,8 +46,9 @@ inline constexpr std::int64_t kSizeLimit = std::int64_t{1} << 48;
 // How a loop joins what its iterations yield.
 enum class Combine : std::uint8_t { kStack, kSum, kMax, kMin };
 
-// What it gives for no iterations.
+// What a reduction gives for no iterations, and the operation by which it takes in one more value.
 Value identity_of(Combine combine, Type type);
+Prim prim_of(Combine combine);
 
 struct Output {
   Combine combine = Combine::kStack;
@@ -100,18 +56,44 @@ struct Output {
   bool keeps_boxes = false;  // It is not to become dense, even where some of those sizes are known.
 };
 
-// What a loop has besides its operands. One that carries nothing and prints nothing is parallel.
+// What a loop's iterations are spread over. Until a scheduler has chosen, they run in order.
+enum class Level : std::uint8_t {
+  kSequential,
+  kLanes,    // The SIMD lanes of a CPU.
+  kThreads,  // The threads of a CPU.
+  kGrid,     // The teams of a kernel. Directly nested loops make one grid.
+  kTeam,     // The threads of one team.
+};
+
+// Where an allocation lives.
+enum class Space : std::uint8_t {
+  kHeap,       // It is counted, and may outlive its region.
+  kArena,      // The thread's, until its region ends.
+  kStack,      // In a kernel, this is registers.
+  kPerThread,  // A kernel's scratch in device memory.
+  kPerTeam,
+};
+
+// Note [Reductions]
+//
+// A loop that carries nothing and prints nothing is parallel, and each of its outputs is stacked or reduced by itself.
+// A reduction over several values at once is a loop that carries them, with a second region, its combiner:
+//
+//   m, s = loop n, -inf, 0 { (i, m, s) ... yield m', s' } { (m1, s1, m2, s2) ... yield m, s }
+//
+// The combiner says that the steps may be regrouped: any run of them may start afresh from the initial values, if the
+// states at the ends of the runs are then combined in order. With stacked outputs such a loop is a prefix. A pass that
+// does not look at the combiner sees a plain fold, which is still right.
 struct LoopForm {
   std::vector<Output> outputs;
   // For each carried value, bit k is set if the size of axis k is known never to change.
-  std::vector<std::uint64_t> steady_axes;
+  std::vector<std::uint64_t> invariant_axes;
   // The last yield says whether to go on. Such a loop has no outputs.
   bool is_conditional = false;
-  // A guess for the scheduler: it runs over a stencil's window or a small block, and so is short.
-  bool is_window = false;
-  // Set by the scheduler: the iterations run on threads, or are yet to be spread over this many SIMD registers.
-  bool is_threaded = false;
-  int registers = 0;
+  // A guess for the scheduler: it runs over a stencil's window or a small tile.
+  bool is_short = false;
+  Level level = Level::kSequential;
+  int registers = 0;  // How many SIMD registers a loop in lanes fills at each step.
 };
 
 // Where an instruction comes from.
@@ -126,15 +108,28 @@ struct Region {
   Values yields;
 };
 
-// What tells apart two instructions with equal operands and regions. Op says which fields count.
+// A bit of `Attributes::flags`.
+enum Flag : unsigned {
+  kTangents = 1 << 0,  // Of a kPack.
+  // Of a kContract.
+  kNegated = 1 << 1,     // The products are subtracted.
+  kGuarded = 1 << 2,     // As in kGuardedMul, a zero on the left times anything is zero.
+  kOverwrites = 1 << 3,  // The total is taken to be zero and is not read, even if there are no terms.
+};
+
+// What tells apart two instructions with equal operands and regions. `info(op)` says which field counts.
 struct Attributes {
   Op op = Op::kScalar;
   Prim prim = Prim::kAdd;
   Failure failure = Failure::kAssert;
-  int number = 0;
+  Space space = Space::kHeap;
+  int axis = 0;
+  int external = 0;  // Its position in `Module::externals`.
+  unsigned flags = 0;
   FunctionId callee{};
-  Value text{};
+  Value text{};  // Also for Failure::kOther.
 
+  bool has(Flag flag) const { return (flags & flag) != 0; }
   friend bool operator==(const Attributes&, const Attributes&) = default;
 };
 
@@ -161,6 +156,8 @@ struct Inst : Attributes {
   ValueSpan output_yields() const { return ValueSpan(body().yields).subspan(carried_count(), loop->outputs.size()); }
   ValueSpan output_results() const { return ValueSpan(results).subspan(carried_count()); }
   bool is_sequential() const { return carried_count() > 0 || loop->is_conditional; }
+  const Region* combiner() const { return regions.size() > 1 ? &regions.back() : nullptr; }
+  bool is_at(Level level) const { return loop && loop->level == level; }
 };
 
 // The instruction that computes `value`, if it is of that kind.
@@ -169,6 +166,10 @@ inline Inst* def_if(Value value, Op op) {
 }
 inline Inst* def_if(Value value, Prim prim) {
   return value.def() != nullptr && value.def()->is(prim) ? value.def() : nullptr;
+}
+inline bool is_broadcast_of(Value lanes, Value scalar) {
+  const Inst* def = def_if(lanes, Prim::kBroadcast);
+  return def != nullptr && def->operands[0] == scalar;
 }
 // The same elements, stored as they were made.
 inline Value without_rebox(Value value) {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "ir/spelling.h"
+#include "ir/keywords.h"
 #include "ir/text.h"
 #include "support/error.h"
 
@@ -110,39 +110,71 @@ class Parser {
     return entry->second;
   }
 
-  void parse_loop_form(Inst& inst) {
-    inst.loop = std::make_unique<LoopForm>();
+  template <class Enum, class Names>
+  Enum keyword(const Names& names) {
+    const auto found = find_name<Enum>(names, word());
+    require(found.has_value());
+    return *found;
+  }
+
+  Values parenthesized() {
+    if (!take("(")) return {};
+    const Values values = uses();
+    require(take(")"));
+    return values;
+  }
+  int number() {
+    const Values values = parenthesized();
+    return values.empty() ? 0 : static_cast<int>(values.front().as_integer());
+  }
+
+  void parse_loop_form(LoopForm& form) {
     while (take(".")) {
       const std::string name = word();
-      if (const auto combine = find_name<Combine>(kCombineNames, name)) inst.loop->outputs.push_back({*combine, {}});
-      if (take("(")) {
-        inst.loop->outputs.back().row_sizes = uses();
-        require(take(")"));
-      }
-      inst.loop->is_conditional |= name == "conditional";
-      inst.loop->is_threaded |= name == "threaded";
-      if (name.starts_with("lanes")) inst.loop->registers = name.back() - '0';
+      if (const auto combine = find_name<Combine>(kCombineNames, name))
+        form.outputs.push_back({*combine, parenthesized()});
+      form.is_conditional |= name == "conditional";
+      form.is_short |= name == "short";
+      form.level = find_name<Level>(kLevelNames, name).value_or(form.level);
+    }
+    form.registers = number();
+  }
+
+  void parse_attribute(Inst& inst) {
+    switch (info(inst.op).attribute) {
+      case Attribute::kNone:
+      case Attribute::kPrim: return;
+      case Attribute::kAxis: inst.axis = number(); return;
+      case Attribute::kCallee:
+        require(take("@"));
+        inst.callee = function_name();
+        return;
+      case Attribute::kExternal: inst.external = number(); return;
+      case Attribute::kFailure:
+        if (take(".")) inst.failure = keyword<Failure>(kFailureNames);
+        [[fallthrough]];
+      case Attribute::kText:
+        for (const Value text : parenthesized()) inst.text = text;
+        return;
+      case Attribute::kSpace:
+        if (take(".")) inst.space = keyword<Space>(kSpaceNames);
+        return;
+      case Attribute::kFlags:
+        while (take(".")) inst.flags |= 1U << keyword<unsigned>(kFlagNames);
     }
   }
 
   void parse_head(Inst& inst) {
     const std::string name = word();
     const auto prim = find_prim(name);
-    const auto op = prim ? Op::kScalar : find_name<Op>(kOpNames, name);
+    const auto op = prim ? Op::kScalar : find_op(name);
     require(op.has_value());
     inst.op = *op;
     inst.prim = prim.value_or(inst.prim);
-    if (inst.op == Op::kLoop) parse_loop_form(inst);
-    if (inst.op == Op::kCheck && take(".")) inst.failure = find_name<Failure>(kFailureNames, word()).value();
-    while (take("(")) {
-      const Value attribute = use();
-      if (attribute.type() == kInt) inst.number = static_cast<int>(attribute.as_integer());
-      if (attribute.type() == kString) inst.text = attribute;
-      require(take(")"));
-    }
-    if (take("@")) inst.callee = function_name();
+    if (inst.op == Op::kLoop) parse_loop_form(*(inst.loop = std::make_unique<LoopForm>()));
+    parse_attribute(inst);
     inst.operands = uses();
-    if (inst.loop) inst.loop->steady_axes.resize(inst.carried_count());
+    if (inst.loop) inst.loop->invariant_axes.resize(inst.carried_count());
   }
 
   void parse_contents(Region& region, int depth) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "ir/call_graph.h"
+#include "target/target.h"
 
 namespace ksc::ir {
 
@@ -12,6 +13,7 @@ struct Unit {
   const CallGraph& graph;
   // Callees first. These are all that the graph has, except when one function is tidied between two derivatives.
   const std::vector<FunctionId>& functions;
+  const Target& target = kCpuTarget;
 };
 
 // Returns whether it changed anything that gives another pass work.

@@ -14,6 +14,7 @@ enum class Prim : std::uint8_t {
   kAdd, kSub, kMul, kDiv, kMod, kNeg, kAbs, kMin, kMax,
   kLt, kLe, kEq, kNe, kAnd, kOr, kNot, kSelect,
   kInRange,  // (i, n): 0 <= i < n, for an n that is not negative.
+  kTileStart,  // (number, length): their product, which is known to be an index of some loop.
   kToFloat, kToInt, kRanHash, kFloor, kSign,
   kFmod,  // (a, b): the exact remainder, with the sign of a.
   kSqrt, kExp, kExpm1, kLog, kLog1p, kSin, kCos, kTanh, kErf, kErfc, kSigmoid, kSigmoidSlope, kSoftplus,
@@ -41,6 +42,13 @@ enum class Prim : std::uint8_t {
 };
 // clang-format on
 
+enum class PrimKind : std::uint8_t {
+  kPlain,
+  kApproximate,  // It is computed to a few ulp by a polynomial or the like, and costs many operations.
+  kToLanes,      // It makes a varying value of a uniform one,
+  kFromLanes,    // and these the other way.
+};
+
 struct PrimInfo {
   Prim prim;
   std::string_view name;
@@ -48,6 +56,7 @@ struct PrimInfo {
   std::optional<Scalar> result;  // If none, that of the last operand.
   int cost;                      // Roughly, in additions.
   bool has_simd;                 // Otherwise a vector loop calls the scalar function lane by lane.
+  PrimKind kind = PrimKind::kPlain;
 };
 
 const PrimInfo& info(Prim prim);
@@ -58,7 +67,6 @@ inline bool is_commutative(Prim prim) {
          prim == Prim::kOr || prim == Prim::kGuardedMulBoth;
 }
 
-// Whether it is computed to a few ulp by a polynomial or the like, and costs many operations.
-inline bool is_approximate(Prim prim) { return prim >= Prim::kExp && prim <= Prim::kPolygamma; }
+inline bool is_approximate(Prim prim) { return info(prim).kind == PrimKind::kApproximate; }
 
 }  // namespace ksc::ir

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ir/call_graph.h"
-#include "ir/spelling.h"
+#include "ir/keywords.h"
 #include "ir/text.h"
 
 namespace ksc::ir {
@@ -72,18 +72,33 @@ class Printer {
       if (!output.row_sizes.empty()) text += "(" + uses(output.row_sizes) + ")";
     }
     if (form.is_conditional) text += ".conditional";
-    if (form.is_threaded) text += ".threaded";
-    if (form.registers > 0) text += fmt::format(".lanes{}", form.registers);
-    return text;
+    if (form.is_short) text += ".short";
+    if (form.level != Level::kSequential) text += fmt::format(".{}", spell(kLevelNames, form.level));
+    return form.registers > 0 ? text + fmt::format("({})", form.registers) : text;
+  }
+
+  std::string attribute(const Inst& inst) {
+    const std::string text = inst.text ? "(" + use(inst.text) + ")" : "";
+    switch (info(inst.op).attribute) {
+      case Attribute::kNone:
+      case Attribute::kPrim: return inst.loop ? loop_form(*inst.loop) : "";
+      case Attribute::kAxis: return inst.axis == 0 ? "" : fmt::format("({})", inst.axis);
+      case Attribute::kCallee: return " " + name_of(module_[inst.callee]);
+      case Attribute::kExternal: return fmt::format("({})", inst.external);
+      case Attribute::kText: return text;
+      case Attribute::kFailure: return fmt::format(".{}{}", spell(kFailureNames, inst.failure), text);
+      case Attribute::kSpace:
+        return inst.space == Space::kHeap ? "" : fmt::format(".{}", spell(kSpaceNames, inst.space));
+      case Attribute::kFlags: break;
+    }
+    std::string flags;
+    for (std::size_t bit = 0; bit < kFlagNames.size(); ++bit)
+      flags += (inst.flags >> bit & 1) != 0 ? fmt::format(".{}", kFlagNames[bit]) : "";
+    return flags;
   }
 
   std::string head(const Inst& inst) {
-    std::string text(inst.op == Op::kScalar ? info(inst.prim).name : spell(kOpNames, inst.op));
-    if (inst.op == Op::kCheck) text += fmt::format(".{}", spell(kFailureNames, inst.failure));
-    if (inst.number != 0) text += fmt::format("({})", inst.number);
-    if (inst.text) text += "(" + use(inst.text) + ")";
-    if (inst.loop) text += loop_form(*inst.loop);
-    if (inst.callee) text += " " + name_of(module_[inst.callee]);
+    const std::string text = std::string(ir::name_of(inst)) + attribute(inst);
     return inst.operands.empty() ? text : text + " " + uses(inst.operands);
   }
 

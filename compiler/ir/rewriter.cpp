@@ -61,6 +61,8 @@ Iteration Rewriter::iterate(const Inst& loop, Value index, ValueSpan carried) {
   iteration.next = to_values(ValueSpan(yields).first(loop.carried_count()));
   iteration.yields = to_values(ValueSpan(yields).subspan(loop.carried_count(), iteration.outputs.size()));
   if (loop.loop->is_conditional) iteration.proceed = yields.back();
+  if (const Region* combiner = loop.combiner())
+    iteration.combiner = [this, combiner](ValueSpan states) { return splice(*combiner, states); };
   return iteration;
 }
 
@@ -84,7 +86,7 @@ Values Rewriter::copy_results(const Inst& inst) {
   const auto operand = [&](std::size_t position) { return map(inst.operands[position]); };
   switch (inst.op) {
     case Op::kScalar: return {builder.scalar(inst.prim, map_all(inst.operands))};
-    case Op::kSize: return {builder.size(operand(0), inst.number)};
+    case Op::kSize: return {builder.size(operand(0), inst.axis)};
     case Op::kIndex: return {builder.index(operand(0), operand(1))};
     case Op::kLiteral: {
       Values rows = map_all(inst.operands);
@@ -116,6 +118,7 @@ Values Rewriter::copy_results(const Inst& inst) {
     case Op::kZerosLike: return {builder.zeros_like(operand(0))};
     case Op::kAllocate: return {builder.allocate(inst.result().type(), map_all(inst.operands))};
     case Op::kAddTo: builder.add_to(operand(0), operand(1), operand(2)); return {};
+    case Op::kStore: builder.store(operand(0), operand(1), operand(2)); return {};
     case Op::kFreeze: return {builder.freeze(operand(0))};
     case Op::kCheckpoint:
     case Op::kForward:
@@ -127,13 +130,14 @@ Values Rewriter::copy_results(const Inst& inst) {
     case Op::kPack:
     case Op::kUnpack:
     case Op::kKernel:
-    case Op::kMoveRows:
+    case Op::kLoadRows:
+    case Op::kStoreRows:
+    case Op::kAddRows:
     case Op::kMerge:
-    case Op::kStore:
     case Op::kLoadLanes:
     case Op::kStoreLanes:
     case Op::kAddLanes: return copy_enclosed(inst);
-    case Op::kAddProduct: return operand(0).is_constant() ? Values() : copy_enclosed(inst);
+    case Op::kContract: return operand(0).is_constant() ? Values() : copy_enclosed(inst);
   }
   return {};
 }

@@ -29,11 +29,11 @@ class Rewriter {
   // What a copy of the loop keeps of its form.
   static LoopForm form_of(const Inst& loop);
 
+  Builder& builder;
+
  protected:
   virtual void visit(const Inst& inst) { copy(inst); }
   void copy(const Inst& inst);
-
-  Builder& builder;
 
  private:
   Values copy_results(const Inst& inst);

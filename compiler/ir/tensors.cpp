@@ -60,6 +60,10 @@ Value index_all(Builder& builder, Value tensor, ValueSpan indices) {
   return tensor;
 }
 
+void add_at(Builder& builder, Value ref, ValueSpan indices, Value addend) {
+  builder.add_to(index_all(builder, ref, indices.first(indices.size() - 1)), indices.back(), addend);
+}
+
 Value exists(Builder& builder, Value row) {
   const Inst* index = def_if(row, Op::kIndex);
   if (index == nullptr || index->operands[0].type().rank() == 1) return Value::boolean(true);

@@ -19,6 +19,7 @@ Values build(Builder& builder, ValueSpan sizes, const std::function<Values(Value
 Value build_one(Builder& builder, ValueSpan sizes, const std::function<Value(ValueSpan indices)>& element);
 
 Value index_all(Builder& builder, Value tensor, ValueSpan indices);
+void add_at(Builder& builder, Value ref, ValueSpan indices, Value addend);
 
 // A row of a dense axis is only an address, and may have been taken ahead of the test that keeps it in range. A pass
 // that touches memory where the program would not has to ask whether the row, or its element, is there.

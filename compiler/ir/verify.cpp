@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "ir/call_graph.h"
-#include "ir/product.h"
-#include "ir/spelling.h"
+#include "ir/keywords.h"
 #include "ir/text.h"
 #include "ir/walk.h"
 #include "support/error.h"
@@ -28,9 +27,7 @@ class Verifier {
  private:
   void require(bool condition, std::string_view fault) const {
     if (condition) return;
-    const std::string_view where = current_ == nullptr           ? "the body"
-                                   : current_->op == Op::kScalar ? info(current_->prim).name
-                                                                 : spell(kOpNames, current_->op);
+    const std::string_view where = current_ == nullptr ? "the body" : name_of(*current_);
     throw InternalError(fmt::format("invalid IR at `{}`: {}\n{}", where, fault, to_string(module_, function_)));
   }
 
@@ -49,6 +46,8 @@ class Verifier {
     define(region.params, depth);
     for (const Inst* inst : region.insts) {
       current_ = inst;
+      const auto extra = std::ssize(inst->operands) - info(inst->op).fewest_operands;
+      require(extra == 0 || (extra > 0 && info(inst->op).takes_more), "it has the wrong number of operands");
       for_each_operand(*inst, [&](Value operand) { use(operand); });
       for (const Value ref : written_refs(*inst))
         require(!frozen_.contains(root_of(ref)), "a frozen reference is written");
@@ -76,12 +75,17 @@ class Verifier {
     const LoopForm& form = *loop.loop;
     const std::size_t carried = loop.carried_count();
     if (loop.count().type() != kInt || loop.body().params.size() != 1 + carried) return false;
-    if (loop.results.size() != carried + form.outputs.size() || form.steady_axes.size() != carried) return false;
+    if (loop.results.size() != carried + form.outputs.size() || form.invariant_axes.size() != carried) return false;
     if (loop.body().yields.size() != loop.results.size() + (form.is_conditional ? 1 : 0)) return false;
     if (form.is_conditional && !form.outputs.empty()) return false;
     const std::vector<Type> state = types_of(loop.initial());
     if (state != types_of(loop.carried()) || state != types_of(loop.next())) return false;
     if (state != types_of(ValueSpan(loop.results).first(carried))) return false;
+    if (const Region* combiner = loop.combiner()) {
+      std::vector<Type> pair = state;
+      pair.insert(pair.end(), state.begin(), state.end());
+      if (types_of(combiner->params) != pair || types_of(combiner->yields) != state) return false;
+    }
     for (std::size_t k = 0; k < form.outputs.size(); ++k) {
       const Type yield = loop.output_yields()[k].type();
       const Type result = loop.output_results()[k].type();
@@ -101,7 +105,7 @@ class Verifier {
     const auto yields_results = [&](const Region& region) { return types_of(region.yields) == out; };
     switch (inst.op) {
       case Op::kScalar: return is_well_typed_scalar(inst, in);
-      case Op::kSize: return inst.number < in[0].rank() && out[0] == kInt;
+      case Op::kSize: return inst.axis < in[0].rank() && out[0] == kInt;
       case Op::kIndex:
         return in[0].is_tensor() && in[1] == kInt && out[0] == in[0].row() && (!in[0].is_ref || out[0].is_ref);
       case Op::kLiteral: return all_are(out[0].row());
@@ -129,15 +133,18 @@ class Verifier {
       case Op::kLoadLanes:
       case Op::kStoreLanes:
       case Op::kAddLanes: return in[0].is_dense() && in[1].is(Scalar::kBool) && in[2].is(Scalar::kInt) && in[3] == kInt;
-      case Op::kMoveRows:
-        return in.size() == 6 && in[0].is_dense() && in[1].is(Scalar::kBool) && in[5].rank() == 2 &&
-               (in[0].is_ref || inst.number == 0) && in[5].is_ref == (inst.number == 0);
+      case Op::kLoadRows:
+      case Op::kStoreRows:
+      case Op::kAddRows: {
+        const bool loads = inst.op == Op::kLoadRows;
+        return in[0].is_dense() && in[1].is(Scalar::kBool) && in[5].rank() == 2 && (in[0].is_ref || loads) &&
+               in[5].is_ref == loads;
+      }
       case Op::kMerge: return in[0] == in[1].as_ref();
-      case Op::kAddProduct: {
-        const Product product = Product::of(inst);
+      case Op::kContract: {
         const auto is_matrix = [](Type type) { return type.is_dense() && type.scalar == Scalar::kFloat; };
-        return in[0].is_ref && std::ranges::count(in, kInt) + 3 == std::ssize(in) && is_matrix(in[0]) &&
-               is_matrix(product.left.tensor.type()) && is_matrix(product.right.tensor.type());
+        return in[0].is_ref && std::all_of(in.begin(), in.begin() + 3, is_matrix) && in.size() % 4 == 2 &&
+               std::ranges::count(in, kInt) + 3 == std::ssize(in);
       }
       case Op::kExternal:
       case Op::kBench:

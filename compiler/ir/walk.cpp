@@ -5,8 +5,6 @@
 namespace ksc::ir {
 namespace {
 
-constexpr double kCallCost = 40;
-
 void add_definitions(const Inst& inst, ValueSet& defined) {
   walk(inst, [&](const Inst& inner) {
     defined.insert(inner.results.begin(), inner.results.end());
@@ -51,9 +49,8 @@ Value root_of(Value view) {
 
 Values written_refs(const Inst& inst) {
   // A choice between references counts as a write to both, as what is written through it is not traced further.
-  const bool writes = inst.op == Op::kAddTo || inst.op == Op::kCall || inst.op >= Op::kStore || inst.is(Prim::kSelect);
   Values refs;
-  if (!writes || inst.op == Op::kLoadLanes) return refs;
+  if (!has(inst.op, kWrites) && !inst.is(Prim::kSelect)) return refs;
   for (const Value operand : inst.operands) {
     if (operand.type().is_ref) refs.push_back(operand);
   }
@@ -64,7 +61,7 @@ Values written_roots(const Inst& inst) {
   ValueSet seen;
   Values roots;
   walk(inst, [&](const Inst& inner) {
-    if (inner.op == Op::kZeros || inner.op == Op::kZerosLike || inner.op == Op::kAllocate) seen.insert(inner.result());
+    if (has(inner.op, kAllocates)) seen.insert(inner.result());
     for (const Value ref : written_refs(inner)) {
       if (seen.insert(root_of(ref)).second) roots.push_back(root_of(ref));
     }
@@ -89,22 +86,6 @@ bool is_guard(const Inst& inst) {
            return inner.op == Op::kCheck &&
                   (inner.failure == Failure::kRowMismatch || inner.failure == Failure::kTangent);
          });
-}
-
-double estimate_cost(const Inst& inst, double assumed_trips) {
-  if (inst.op == Op::kScalar) return info(inst.prim).cost;
-  if (inst.callee || inst.op == Op::kExternal) return kCallCost;
-  double cost = 1;
-  for (const Region& region : inst.regions) cost += estimate_cost(region, assumed_trips);
-  if (inst.op != Op::kLoop) return cost;
-  const bool is_known = inst.count().is_constant() && !inst.loop->is_conditional;
-  return cost * (is_known ? static_cast<double>(inst.count().as_integer()) : assumed_trips);
-}
-
-double estimate_cost(const Region& region, double assumed_trips) {
-  double cost = 0;
-  for (const Inst* inst : region.insts) cost += estimate_cost(*inst, assumed_trips);
-  return cost;
 }
 
 }  // namespace ksc::ir

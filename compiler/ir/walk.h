@@ -75,7 +75,7 @@ Values written_refs(const Inst& inst);
 // The roots from outside that the instruction or its contents write to.
 Values written_roots(const Inst& inst);
 
-// Whether it has no effect and cannot trap wherever its operands are defined, and so may be moved or run in vain.
+// Whether it has no effect and cannot trap wherever its operands are defined, and so may be moved or speculated.
 bool is_speculatable(const Inst& inst);
 
 // Whether what follows it may rely on it: a check, or a loop that checks the shapes of rows.
@@ -83,9 +83,5 @@ bool is_guard(const Inst& inst);
 
 // Whether it is a loop that stacks nothing, and takes no maximum or minimum.
 bool only_sums(const Inst& inst);
-
-// A rough count of operations, taking a loop of unknown length to run `assumed_trips` times.
-double estimate_cost(const Inst& inst, double assumed_trips);
-double estimate_cost(const Region& region, double assumed_trips);
 
 }  // namespace ksc::ir

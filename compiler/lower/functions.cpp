@@ -249,8 +249,9 @@ Term Lowering::derive(Builder& builder, const types::Derived& derived, const Ter
 Term Lowering::call_external(Builder& builder, const types::Function& function, const Term& argument) {
   module_.externals.push_back(
       {function.name, std::get<types::External>(function.definition).identifier, function.argument, function.result});
-  ir::Inst& inst = builder.enclose({.op = ir::Op::kExternal, .number = static_cast<int>(module_.externals.size()) - 1},
-                                   declared_leaves(builder, argument));
+  ir::Inst& inst =
+      builder.enclose({.op = ir::Op::kExternal, .external = static_cast<int>(module_.externals.size()) - 1},
+                      declared_leaves(builder, argument));
   const std::function<void(const Term&)> add_lambdas = [&](const Term& part) {
     if (part.type.is(Kind::kLam)) {
       builder.add_region(inst, ir::leaf_types(part.type.argument()), [&](ValueSpan params) {

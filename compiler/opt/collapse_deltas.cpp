@@ -3,9 +3,9 @@
 //   loop n { j: add_to acc, j, (j == k ? x : 0) }     =>     if 0 <= k < n { add_to acc, k, x }
 #include <algorithm>
 
+#include "analysis/dependence.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
-#include "opt/fusion.h"
 #include "opt/passes.h"
 
 namespace ksc::opt {
@@ -61,7 +61,7 @@ Value only_step(const Inst& loop) {
     if (!test->is(Prim::kEq) || std::ranges::count(test->operands, loop.index()) != 1) continue;
     const Value step = test->operands[test->operands[0] == loop.index() ? 1 : 0];
     if (step.depth() < loop.index().depth() && OtherSteps(loop, test->result()).do_nothing())
-      return is_plain_parallel_loop(loop) ? step : Value();
+      return analysis::can_reorder(loop) ? step : Value();
   }
   return {};
 }

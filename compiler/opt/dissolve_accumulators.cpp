@@ -7,19 +7,17 @@
 // dissolves in its turn.
 #include <algorithm>
 
+#include "analysis/dependence.h"
 #include "ir/rewriter.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
+#include "target/tuning.h"
 
 namespace ksc::opt {
 namespace {
 
 using namespace ir;
-
-// Each costs a comparison for every element.
-constexpr std::size_t kMostPointAdds = 4;
-constexpr std::int64_t kLongestLiteral = 32;
 
 struct Plan {
   ValueSet accumulators;
@@ -29,7 +27,7 @@ struct Plan {
 bool is_short(const Inst& zeros) {
   const Value size = zeros.operands[0];
   return zeros.operands.size() == 1 && size.is_constant() && size.as_integer() > 0 &&
-         size.as_integer() <= kLongestLiteral;
+         size.as_integer() <= tuning.fusion.longest_literal;
 }
 
 void plan_region(const Region& region, const Users& users, const std::unordered_map<const Inst*, const Inst*>& parents,
@@ -44,12 +42,10 @@ void plan_region(const Region& region, const Users& users, const std::unordered_
       if (user->op == Op::kFreeze) return true;
       if (user->op != Op::kAddTo && user->op != Op::kIndex) return false;
       if (user->op == Op::kAddTo && parent_of(user) == parent_of(zeros)) {
-        return (is_short(*zeros) && user->operands[1].is_constant()) || ++point_adds <= kMostPointAdds;
+        return (is_short(*zeros) && user->operands[1].is_constant()) || ++point_adds <= tuning.fusion.point_adds;
       }
-      const Inst* loop = loop_of_index(user->operands[1]);
-      if (loop == nullptr || loop->index().depth() != zeros->result().depth() + 1 ||
-          loop->count() != zeros->operands[0] || loop->loop->is_conditional)
-        return false;
+      const Inst* loop = analysis::spanning_loop(user->operands[1], zeros->operands[0]);
+      if (loop == nullptr || loop->index().depth() != zeros->result().depth() + 1) return false;
       if (std::ranges::count(loops, loop) == 0) loops.push_back(loop);
       return user->op == Op::kIndex || parent_of(user) == loop;
     };

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "analysis/affine.h"
+#include "analysis/cost.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
@@ -53,12 +55,13 @@ class Plan {
   // With a small slope it cannot wrap on the way from one end in range to the other.
   bool is_affine(Value value) const {
     constexpr std::int64_t kSteepest = 1 << 12;
-    const Linear form = Linear::of(value);
-    const auto is_fixed = [&](const auto& term) {
-      return term.first == loop_.index() ? term.second >= -kSteepest && term.second <= kSteepest
-                                         : is_invariant(term.first);
+    const analysis::Affine form = analysis::affine(value);
+    const auto is_fixed = [&](const analysis::Atom& atom) {
+      return is_invariant(atom.value) && (!atom.divisor || is_invariant(atom.divisor));
     };
-    return std::ranges::all_of(form.terms, is_fixed) && is_arithmetic(value);
+    const std::optional<std::int64_t> slope = analysis::coefficient(form, loop_).as_constant();
+    return slope && *slope >= -kSteepest && *slope <= kSteepest && analysis::without(form, loop_).all_atoms(is_fixed) &&
+           is_arithmetic(value);
   }
 
   bool is_arithmetic(Value value, int levels = 8) const {
@@ -184,7 +187,7 @@ class Hoister : public Rewriter {
     const Plan plan(inst, graph_);
     const std::vector<const Inst*> rest = move_unguarded(inst, plan);
     const bool is_heavy = std::ranges::any_of(rest, [&](const Inst* moved) {
-      return estimate_cost(*moved, 2) > 2 || (moves_loads_ && moved->op == Op::kIndex && builder.depth() > 0);
+      return analysis::estimate_cost(*moved, 2) > 2 || (moves_loads_ && moved->op == Op::kIndex && builder.depth() > 0);
     });
     const bool has_ref = std::ranges::any_of(rest, [](const Inst* moved) {
       return std::ranges::any_of(moved->results, [](Value v) { return v.type().is_ref; });

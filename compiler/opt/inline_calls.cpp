@@ -6,25 +6,16 @@
 #include "ir/rewriter.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
+#include "target/tuning.h"
 
 namespace ksc::opt {
 namespace {
 
 using namespace ir;
 
-// In units of one plain instruction. They bound the text that the C++ compiler is given, not the time that it runs.
-constexpr std::size_t kAlwaysInlined = 100;
-constexpr std::size_t kGrowthPerFunction = 1500;
-constexpr std::size_t kLargestInlined = 10'000;
-// The C++ compiler's time grows faster than a function's size, and each loop becomes several.
-constexpr std::size_t kCrowdedCaller = 600;
-constexpr std::size_t kCallSize = 20;
-constexpr std::size_t kMathsSize = 6;
-constexpr int kDeepestInlined = 24;
-
 std::size_t weigh(const Inst& inst) {
-  if (inst.callee) return kCallSize;
-  return inst.op == Op::kScalar && is_approximate(inst.prim) ? kMathsSize : 1;
+  if (inst.callee) return tuning.inlining.call_size;
+  return inst.op == Op::kScalar && is_approximate(inst.prim) ? tuning.inlining.maths_size : 1;
 }
 
 Inlined choose(const Unit& unit) {
@@ -35,8 +26,9 @@ Inlined choose(const Unit& unit) {
     const Extent extent = measure(function.body, inlined, weigh);
     const auto copies = static_cast<std::size_t>(std::max(unit.graph.call_sites(id) - 1, 0));
     const bool is_affordable =
-        extent.size <= kAlwaysInlined || (extent.size <= kLargestInlined && extent.size * copies <= kGrowthPerFunction);
-    if (is_affordable && extent.depth <= kDeepestInlined) inlined[id] = extent;
+        extent.size <= tuning.inlining.always ||
+        (extent.size <= tuning.inlining.largest && extent.size * copies <= tuning.inlining.growth_per_function);
+    if (is_affordable && extent.depth <= tuning.inlining.deepest) inlined[id] = extent;
   }
   return inlined;
 }
@@ -50,8 +42,9 @@ class Inliner : public Rewriter {
   // Outside loops, a call of a function with loops costs little beside them. It helps unless that is nearly all.
   bool is_better_apart(FunctionId callee) const {
     const Extent& extent = inlined_.at(callee);
-    const bool is_crowded = size_ > kCrowdedCaller && size_ - extent.size > kCrowdedCaller / 4;
-    return is_crowded && loops_ == 0 && extent.has_loop && extent.size > kCallSize;
+    const bool is_crowded =
+        size_ > tuning.inlining.crowded_caller && size_ - extent.size > tuning.inlining.crowded_caller / 4;
+    return is_crowded && loops_ == 0 && extent.has_loop && extent.size > tuning.inlining.call_size;
   }
 
   void visit(const Inst& inst) override {

@@ -4,9 +4,11 @@
 #include <ranges>
 #include <unordered_set>
 
+#include "analysis/dependence.h"
 #include "ir/rewriter.h"
-#include "opt/fusion.h"
 #include "opt/passes.h"
+#include "target/tuning.h"
+#include "transform/fuse.h"
 
 namespace ksc::opt {
 namespace {
@@ -19,13 +21,11 @@ bool only_stacks(const Inst& loop) {
 }
 
 bool is_producer(const Inst& inst) {
-  return is_plain_parallel_loop(inst) && only_stacks(inst) && written_roots(inst).empty();
+  return analysis::can_reorder(inst) && only_stacks(inst) && written_roots(inst).empty();
 }
 
 // Whether finding an element is about as cheap as loading it.
 bool is_view(const Inst& loop) {
-  constexpr int kMostSteps = 12;
-  constexpr int kMostLoadsPerResult = 2;
   int steps = 0;
   int loads = 0;
   const bool computes = contains(loop, [&](const Inst& inst) {
@@ -38,25 +38,23 @@ bool is_view(const Inst& loop) {
     const bool only_moves = inst.is(Prim::kSelect) || inst.is(Prim::kNeg) || inst.is(Prim::kToFloat);
     return info(inst.prim).cost > 2 || (inst.result().type() == kFloat && !only_moves);
   });
-  return !computes && steps <= kMostSteps && loads <= kMostLoadsPerResult * std::ssize(loop.results);
+  return !computes && steps <= tuning.fusion.view_steps && loads <= tuning.fusion.view_loads * std::ssize(loop.results);
 }
 
 // Each link of a chain of producers is copied with all those before it. So one that has grown this much waits a round.
 bool has_outgrown(const Inst& copy, const Inst& original) {
-  constexpr std::size_t kFreeGrowth = 200;
-  constexpr std::size_t kMostFactor = 4;
   const auto length = [](const Inst& loop) {
     std::size_t insts = 0;
     walk(loop, [&](const Inst&) { ++insts; });
     return insts;
   };
-  return length(copy) > kFreeGrowth + kMostFactor * length(original);
+  return length(copy) > tuning.fusion.free_growth + tuning.fusion.growth_factor * length(original);
 }
 
 class ProducerInliner : public Rewriter {
  public:
-  ProducerInliner(Builder& target, const Users& users, bool& changed)
-      : Rewriter(target), users_(users), changed_(changed) {
+  ProducerInliner(Builder& target, const analysis::Analyses& analyses, bool& changed)
+      : Rewriter(target), analyses_(analyses), users_(analyses.users()), changed_(changed) {
     builder.hoists = true;
   }
 
@@ -75,15 +73,11 @@ class ProducerInliner : public Rewriter {
     const Inst* loop = nullptr;
     for (const Inst* outer : std::span(enclosing_).subspan(static_cast<std::size_t>(index.operands[0].depth()))) {
       if (outer->op == Op::kIf) continue;
-      if (uses != 1 || loop != nullptr || !plain_.contains(*outer)) return false;
+      if (uses != 1 || loop != nullptr || !analyses_.can_reorder(*outer)) return false;
       loop = outer;
     }
     if (loop == nullptr) return uses == 1;
-    const Linear position = Linear::of(index.operands[1]);
-    const auto is_fixed = [&](const auto& term) {
-      return term.first == loop->index() || term.first.depth() < loop->index().depth();
-    };
-    return position.factor(loop->index()) != 0 && std::ranges::all_of(position.terms, is_fixed);
+    return analysis::are_disjoint(ValueSpan(index.operands).last(1), *loop);
   }
 
   bool should_inline(const Inst& index, Value tensor) {
@@ -100,9 +94,8 @@ class ProducerInliner : public Rewriter {
   }
 
   Value inline_row(Value tensor, Value position) {
-    const Inst& producer = *tensor.def();
     changed_ = true;
-    return Rewriter(builder).splice(producer.body(), Values{position})[producer.position_of(tensor)];
+    return transform::inline_row(builder, tensor, position);
   }
 
   // An element under rows of a view that could not be inlined themselves. Null if it is no such thing.
@@ -147,9 +140,9 @@ class ProducerInliner : public Rewriter {
     if (is_view(*copied)) views_.insert(copied);
   }
 
+  const analysis::Analyses& analyses_;
   const Users& users_;
   bool& changed_;
-  PlainLoops plain_;
   std::vector<const Inst*> enclosing_;
   int printing_loops_ = 0;
   std::unordered_set<const Inst*> producers_;
@@ -163,7 +156,7 @@ bool inline_producers(const Unit& unit) {
   for (const FunctionId id : unit.functions) {
     const auto reads_loop = [](const Inst& inst) { return inst.op == Op::kIndex && stacked_yield(inst.operands[0]); };
     if (contains(unit.module[id].body, reads_loop))
-      rewrite_function<ProducerInliner>(unit.module, id, find_users(unit.module[id]), changed);
+      rewrite_function<ProducerInliner>(unit.module, id, analysis::Analyses(unit.module[id]), changed);
   }
   return changed;
 }

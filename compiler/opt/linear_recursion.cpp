@@ -8,17 +8,17 @@
 #include <algorithm>
 #include <optional>
 
+#include "analysis/cost.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
+#include "target/tuning.h"
 
 namespace ksc::opt {
 namespace {
 
 using namespace ir;
 
-// The way down is taken three times, so each of its steps must be cheap and have no effect.
-constexpr double kHeavyStep = 40;
 // Endless recursion is still an error.
 constexpr std::int64_t kDeepest = 1 << 28;
 
@@ -45,10 +45,11 @@ std::optional<Shape> find_shape(const Function& function, FunctionId id, const C
   if (call.op != Op::kCall || call.callee != id || recursing == fork.regions.end() || call.results == recursing->yields)
     return std::nullopt;
 
+  // The way down is taken three times, so each of its steps must be cheap and have no effect.
   const auto is_light = [](const Inst* inst) {
     const auto is_ref = [](Value value) { return value.type().is_ref; };
-    return estimate_cost(*inst, kHeavyStep) < kHeavyStep && std::ranges::none_of(inst->results, is_ref) &&
-           written_roots(*inst).empty();
+    return analysis::estimate_cost(*inst, tuning.inlining.descent_step) < tuning.inlining.descent_step &&
+           std::ranges::none_of(inst->results, is_ref) && written_roots(*inst).empty();
   };
   if (!std::all_of(body.insts.begin(), body.insts.end() - 1, is_light) ||
       !std::all_of(recursing->insts.begin(), std::ranges::find(recursing->insts, &call), is_light))

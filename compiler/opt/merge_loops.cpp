@@ -2,17 +2,16 @@
 #include <list>
 #include <unordered_map>
 
+#include "analysis/dependence.h"
 #include "ir/rewriter.h"
-#include "opt/fusion.h"
 #include "opt/passes.h"
+#include "target/tuning.h"
+#include "transform/fuse.h"
 
 namespace ksc::opt {
 namespace {
 
 using namespace ir;
-
-// How far back a loop looks for a partner, which keeps the pass linear.
-constexpr int kWindow = 400;
 
 // One instruction, or loops that run as one.
 struct Group {
@@ -34,7 +33,7 @@ class Grouper {
  public:
   Grouper(const Region& region, const CallGraph& graph) {
     for (const Inst* inst : region.insts) {
-      Group next{{inst}, is_plain_parallel_loop(*inst), is_guard(*inst), graph.prints(*inst)};
+      Group next{{inst}, analysis::can_reorder(*inst), is_guard(*inst), graph.prints(*inst)};
       find_sources(next);
       const auto partner = next.is_mergeable ? find_partner(next) : groups.end();
       Group& group = partner == groups.end() ? groups.emplace_back(std::move(next)) : join(partner, next);
@@ -67,7 +66,8 @@ class Grouper {
     std::unordered_map<Group*, int> uses;
     for_each_use(loop, [&](Value value) { ++uses[maker_of(value)]; });
     walk(loop, [&](const Inst& inst) {
-      if (inst.op == Op::kIndex && inst.operands[1] == loop.index()) --uses[maker_of(inst.operands[0])];
+      if (inst.op == Op::kIndex && analysis::spanning_loop(inst.operands[1], loop.count()) == &loop)
+        --uses[maker_of(inst.operands[0])];
     });
     for (const auto& [maker, count] : uses) {
       if (maker != nullptr && count > 0) maker->ends_before = &loop;
@@ -81,7 +81,7 @@ class Grouper {
     for (Group* source : next.sources) source->feeds = loop;
     mark_reads_out_of_step(*loop);
     auto group = groups.end();
-    for (int steps = 0; steps < kWindow && group != groups.begin() && !(--group)->prints; ++steps) {
+    for (int steps = 0; steps < tuning.fusion.window && group != groups.begin() && !(--group)->prints; ++steps) {
       const auto is_shared = [&](Value tensor) { return group->tensors.contains(tensor); };
       const bool can_join =
           group->is_mergeable && group->ends_before != loop && group->insts.front()->count() == loop->count();
@@ -113,10 +113,9 @@ class Grouper {
   ValueMap<std::vector<Group*>> writers_;
 };
 
-class LoopMerger : public Rewriter {
+class LoopMerger : public transform::Fuser {
  public:
-  LoopMerger(Builder& target, const CallGraph& graph, bool& changed)
-      : Rewriter(target), graph_(graph), changed_(changed) {
+  LoopMerger(Builder& target, const CallGraph& graph, bool& changed) : Fuser(target), graph_(graph), changed_(changed) {
     builder.hoists = true;
   }
 
@@ -130,54 +129,17 @@ class LoopMerger : public Rewriter {
   }
 
  private:
-  // Two loops often yield the same thing, as a forward sweep and its recomputation do.
-  static std::size_t add_once(Iteration& iteration, Value yield, const Output& output) {
-    for (std::size_t k = 0; k < iteration.yields.size(); ++k) {
-      const Output& other = iteration.outputs[k];
-      if (iteration.yields[k] == yield && other.combine == output.combine && other.row_sizes == output.row_sizes)
-        return k;
-    }
-    iteration.add(yield, output);
-    return iteration.yields.size() - 1;
-  }
-
-  void merge(const std::vector<const Inst*>& loops) {
-    const Origin outer = std::exchange(builder.origin, loops.back()->origin);
-    std::vector<std::pair<Value, std::size_t>> places;
-    const Values results =
-        builder.loop(map(loops.front()->count()), {},
-                     [&](Value index, ValueSpan) {
-                       Iteration joint;
-                       for (const Inst* loop : loops) {
-                         const Iteration part = iterate(*loop, index, {});
-                         for (std::size_t k = 0; k < part.yields.size(); ++k) {
-                           rows_[loop->results[k]] = part.yields[k];
-                           places.emplace_back(loop->results[k], add_once(joint, part.yields[k], part.outputs[k]));
-                         }
-                       }
-                       return joint;
-                     },
-                     {.is_window = loops.front()->loop->is_window});
-    for (const auto& [result, place] : places) {
-      rows_.erase(result);
-      bind(result, results[place]);
-    }
+  void merge(std::span<const Inst* const> loops) {
+    fuse(loops);
     for (const Inst* loop : loops) {
-      if (loop->origin.location != builder.origin.location)
+      if (loop->origin.location != loops.back()->origin.location)
         builder.remark(loop->origin, "fused with another loop of the same length");
     }
-    builder.origin = outer;
     changed_ = true;
-  }
-
-  void visit(const Inst& inst) override {
-    const Value row = inst.op == Op::kIndex ? lookup(rows_, inst.operands[0]) : Value();
-    row ? bind(inst.result(), row) : copy(inst);
   }
 
   const CallGraph& graph_;
   bool& changed_;
-  ValueMap<Value> rows_;  // For the results of the loops being merged, this iteration's row.
 };
 
 }  // namespace

@@ -3,13 +3,12 @@
 #include "ir/rewriter.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
+#include "target/tuning.h"
 
 namespace ksc::opt {
 namespace {
 
 using namespace ir;
-
-constexpr int kDeepest = 32;
 
 // The instructions to outline, each with the values that it needs from outside.
 using Cuts = std::unordered_map<const Inst*, Values>;
@@ -20,7 +19,7 @@ void find_cuts(const Inst& inst, int depth, int outside, Values& needs, Cuts& cu
   const auto need = [&](Value value) {
     if (!value.is_constant() && value.depth() <= outside) needs.push_back(value);
   };
-  if (!inst.regions.empty() && depth > outside && depth % kDeepest == 0) {
+  if (!inst.regions.empty() && depth > outside && depth % tuning.inlining.deepest_region == 0) {
     Values own;
     find_cuts(inst, depth, depth, own, cuts);
     std::ranges::sort(own, {}, &Value::id);

@@ -66,17 +66,10 @@ bool unroll_recursion(const ir::Unit& unit);
 bool hoist_parts(const ir::Unit& unit);
 // Gives the overlapping additions of a stencil's reverse loops of their own, in which each element is a sum.
 bool split_stencils(const ir::Unit& unit);
-// Has a nest that goes down the columns of a matrix go along a few rows at a time.
-bool interchange_loops(const ir::Unit& unit);
-// Cuts the outermost loop around a matrix product into tiles, for a machine with caches.
-bool tile_products(const ir::Unit& unit);
-// Cuts a long sum into blocks, where a matrix product would store an operand along all of it.
-bool block_products(const ir::Unit& unit);
 // Moves a fold outside the parallel loop around it, where that loop and two inside the fold make a matrix product.
 bool batch_folds(const ir::Unit& unit);
-// Replaces matrix products by kAddProduct. A product inside a nest that has others may take a second run.
+// Replaces matrix products by kContract. A product inside a nest that has others may take a second run.
+// For a GPU they leave the parallel loops around them too, which become batch axes.
 bool extract_products(const ir::Unit& unit);
-// The same, but the products leave the parallel loops around them too, for a machine that takes a batch at once.
-bool extract_batches_of_products(const ir::Unit& unit);
 
 }  // namespace ksc::opt

@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/value_numbering.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
@@ -16,63 +17,6 @@ namespace ksc::opt {
 namespace {
 
 using namespace ir;
-
-using Number = std::uint64_t;
-using Numbers = std::vector<Number>;
-
-// For the instructions of one region. Two values get one number only if they are equal in every iteration.
-class Numbering {
- public:
-  Number operator()(Value value) const {
-    const auto found = numbers_.find(value);
-    return found != numbers_.end() ? found->second : value.id();
-  }
-
-  // Numbers its results, and gives a number for each thing in it that can fail or trap.
-  std::set<Number> add(const Inst& inst) {
-    Numbers spelling = {static_cast<Number>(inst.op), static_cast<Number>(inst.prim), static_cast<Number>(inst.number),
-                        inst.callee.index()};
-    for (const Value operand : inst.operands) spelling.push_back((*this)(operand));
-    std::vector<std::set<Number>> inner_hazards;
-    for (const Region& region : inst.regions) inner_hazards.push_back(add(region));
-    for (const Value next : inst.loop ? inst.next() : ValueSpan()) spelling.push_back((*this)(next));
-    if (inst.loop && inst.loop->is_conditional) spelling.push_back((*this)(inst.body().yields.back()));
-    const Number whole = intern(std::move(spelling));
-
-    for (std::size_t k = 0; k < inst.results.size(); ++k) numbers_[inst.results[k]] = number_result(inst, whole, k);
-    std::set<Number> hazards;
-    if (inst.regions.empty() && inst.op != Op::kRebox && !is_speculatable(inst)) hazards.insert(whole);
-    for (std::size_t side = 0; side < inner_hazards.size(); ++side) {
-      for (const Number hazard : inner_hazards[side]) hazards.insert(intern({whole, side, hazard}));
-    }
-    return hazards;
-  }
-
- private:
-  Number intern(Numbers spelling) {
-    return interned_.try_emplace(std::move(spelling), ~interned_.size()).first->second;
-  }
-
-  std::set<Number> add(const Region& region) {
-    for (Number k = 0; const Value param : region.params)
-      numbers_[param] = intern({static_cast<Number>(param.depth()), k++});
-    std::set<Number> hazards;
-    for (const Inst* inst : region.insts) hazards.merge(add(*inst));
-    return hazards;
-  }
-
-  Number number_result(const Inst& inst, Number whole, std::size_t k) {
-    if (inst.op == Op::kRebox) return (*this)(inst.operands[0]);
-    if (inst.regions.empty() || (inst.loop && k < inst.carried_count())) return intern({whole, k});
-    Numbers spelling = {whole,
-                        inst.loop ? static_cast<Number>(inst.loop->outputs[k - inst.carried_count()].combine) : 0};
-    for (const Region& region : inst.regions) spelling.push_back((*this)(region.yields[k]));
-    return intern(std::move(spelling));
-  }
-
-  std::map<Numbers, Number> interned_;
-  ValueMap<Number> numbers_;
-};
 
 // A loop that takes the place of an earlier one, and which of its results stand for that one's.
 struct Successor {
@@ -93,7 +37,7 @@ bool is_pure_fold(const Inst& inst, const CallGraph& graph) {
 std::optional<Successor> succeeds(const Inst& earlier, const Inst& later, const ValueSet& defined_between) {
   const auto comes_too_late = [&](Value value) { return defined_between.contains(without_rebox(value)); };
   if (std::ranges::any_of(free_values(later), comes_too_late)) return {};
-  Numbering number;
+  analysis::ValueNumbering number;
   if (number.add(earlier) != number.add(later)) return {};
   Successor successor{&later, {}};
   for (const Value result : earlier.results) {
@@ -106,12 +50,12 @@ std::optional<Successor> succeeds(const Inst& earlier, const Inst& later, const 
 
 void find_successors(const Region& region, const CallGraph& graph, Successors& found) {
   // The latest fold from each start. Only that one is tried, which keeps the pass linear.
-  std::map<Numbers, std::size_t> latest;
+  std::map<std::vector<std::uint64_t>, std::size_t> latest;
   for (std::size_t k = 0; k < region.insts.size(); ++k) {
     const Inst& later = *region.insts[k];
     for (const Region& inner : later.regions) find_successors(inner, graph, found);
     if (!later.loop || later.carried_count() == 0) continue;
-    Numbers start;
+    std::vector<std::uint64_t> start;
     for (const Value operand : later.operands) start.push_back(without_rebox(operand).id());
     const auto [entry, is_new] = latest.try_emplace(std::move(start), k);
     const std::size_t first = std::exchange(entry->second, k);

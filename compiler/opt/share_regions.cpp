@@ -2,6 +2,7 @@
 // derivative, or two derivatives, each run the same search.
 #include <map>
 
+#include "analysis/value_numbering.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
@@ -11,43 +12,7 @@ namespace {
 
 using namespace ir;
 
-// Equal for two instructions just if they do the same to the same values.
-using Spelling = std::vector<std::uint64_t>;
-
-Spelling spell(const Inst& whole) {
-  Spelling words;
-  ValueMap<std::uint64_t> numbers;
-  const auto add = [&](auto word) { words.push_back(static_cast<std::uint64_t>(word)); };
-  const auto define = [&](ValueSpan values) {
-    add(values.size());
-    for (const Value value : values) {
-      numbers.emplace(value, ~numbers.size());
-      add(value.type().scalar), add(value.type().axes), add(value.type().boxed);
-    }
-  };
-  const auto use = [&](ValueSpan values) {
-    add(values.size());
-    for (const Value value : values) add(numbers.contains(value) ? numbers.at(value) : value.id());
-  };
-  const std::function<void(const Inst&)> visit = [&](const Inst& inst) {
-    add(inst.op), add(inst.prim), add(inst.failure), add(inst.number), add(inst.callee.index());
-    add(inst.text ? inst.text.id() : 0);
-    use(inst.operands);
-    for (const Output& output : inst.loop ? std::span(inst.loop->outputs) : std::span<Output>()) {
-      add(output.combine);
-      use(output.row_sizes);
-    }
-    for (const Region& region : inst.regions) {
-      define(region.params);
-      add(region.insts.size());
-      for (const Inst* inner : region.insts) visit(*inner);
-      use(region.yields);
-    }
-    define(inst.results);
-  };
-  visit(whole);
-  return words;
-}
+using Key = std::pair<analysis::ValueNumbering::Numbers, std::vector<Type>>;
 
 bool is_candidate(const Inst& inst) {
   return !inst.results.empty() &&
@@ -67,24 +32,31 @@ class Twins {
            !contains_op(inst, Op::kExternal);
   }
 
+  Key key_of(const Inst& inst) {
+    Key key{{numbering_.add(inst)}, types_of(inst.results)};
+    for (const Value result : inst.results) key.first.push_back(numbering_(result));
+    return key;
+  }
+
   void search(const Region& region) {
-    std::vector<std::map<Spelling, const Inst*>::iterator> added;
+    std::vector<std::map<Key, const Inst*>::iterator> added;
     for (const Inst* inst : region.insts) {
       // A checkpoint is there to compute again, and a benchmark to be timed.
       const bool is_barrier = inst->op == Op::kCheckpoint || inst->op == Op::kBench;
-      std::map<Spelling, const Inst*> hidden;
+      std::map<Key, const Inst*> hidden;
       if (is_barrier) hidden.swap(visible_);
       for (const Region& inner : inst->regions) search(inner);
       if (is_barrier) hidden.swap(visible_);
       if (!is_candidate(*inst) || !is_pure(*inst)) continue;
-      const auto [entry, is_new] = visible_.try_emplace(spell(*inst), inst);
+      const auto [entry, is_new] = visible_.try_emplace(key_of(*inst), inst);
       is_new ? added.push_back(entry) : void(found[inst] = entry->second);
     }
     for (const auto entry : added) visible_.erase(entry);
   }
 
   const CallGraph& graph_;
-  std::map<Spelling, const Inst*> visible_;
+  analysis::ValueNumbering numbering_;
+  std::map<Key, const Inst*> visible_;
 };
 
 class Sharer : public Rewriter {

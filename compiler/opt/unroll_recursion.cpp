@@ -5,13 +5,12 @@
 #include "ir/rewriter.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
+#include "target/tuning.h"
 
 namespace ksc::opt {
 namespace {
 
 using namespace ir;
-
-constexpr int kMostInstructions = 200;  // In all the copies of one level.
 
 bool calls(const auto& tree, FunctionId id) {
   return contains(tree, [&](const Inst& inst) { return inst.callee == id; });
@@ -71,7 +70,7 @@ bool unroll_recursion(const Unit& unit) {
       sites += inst.callee == id ? 1 : 0;
       is_in_loop |= inst.loop && calls(inst, id);
     });
-    if ((sites < 2 && !is_in_loop) || sites * size > kMostInstructions) continue;
+    if ((sites < 2 && !is_in_loop) || sites * size > tuning.inlining.into_itself) continue;
     rewrite_function<SelfInliner>(unit.module, id, id, sites == 1 ? 2 : 1);
     changed = true;
   }

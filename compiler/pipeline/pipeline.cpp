@@ -1,9 +1,6 @@
 #include "pipeline/pipeline.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
 #include "ad/differentiate.h"
@@ -12,30 +9,14 @@
 #include "cpu/passes.h"
 #include "gpu/passes.h"
 #include "ir/text.h"
-#include "ir/verify.h"
 #include "ir/walk.h"
 #include "lower/lower.h"
 #include "opt/passes.h"
-#include "support/error.h"
+#include "pipeline/runner.h"
 
 namespace ksc::pipeline {
 namespace {
 
-// What follows a pass that has changed something.
-enum class Then : std::uint8_t {
-  kGoOn,
-  kTidyUp,
-  kImproveLoops,
-  kRepeat,  // Until it changes nothing, and then improve the loops.
-  kImproveAndRepeat,
-};
-
-struct Step {
-  std::string_view name;
-  ir::Pass run;
-  Then then = Then::kGoOn;
-  bool is_optional = true;
-};
 constexpr Step required(Step step) { return {step.name, step.run, step.then, false}; }
 
 constexpr Step kRemoveDeadCode = required({"remove-dead-code", opt::remove_dead_code});
@@ -54,18 +35,17 @@ constexpr Step kSimplify[] = {
     {"relax-divisions", opt::relax_divisions},
 };
 
-// and then these until nothing changes, as each round reaches one level deeper into the nests.
+// and then these until nothing changes.
 constexpr Step kImproveLoops[] = {
-    {"share-regions", opt::share_regions, Then::kTidyUp},
-    {"share-folds", opt::share_folds, Then::kTidyUp},
-    {"inline-producers", opt::inline_producers, Then::kTidyUp},
-    {"collapse-deltas", opt::collapse_deltas, Then::kTidyUp},
-    {"lift-adds", opt::lift_adds, Then::kTidyUp},
-    {"dissolve-accumulators", opt::dissolve_accumulators, Then::kTidyUp},
-    {"hoist", opt::hoist_invariants, Then::kTidyUp},
-    {"merge-loops", opt::merge_loops, Then::kTidyUp},
+    {"share-regions", opt::share_regions, Then::kRemoveDeadCode},
+    {"share-folds", opt::share_folds, Then::kRemoveDeadCode},
+    {"inline-producers", opt::inline_producers, Then::kRemoveDeadCode},
+    {"collapse-deltas", opt::collapse_deltas, Then::kRemoveDeadCode},
+    {"lift-adds", opt::lift_adds, Then::kRemoveDeadCode},
+    {"dissolve-accumulators", opt::dissolve_accumulators, Then::kRemoveDeadCode},
+    {"hoist", opt::hoist_invariants, Then::kRemoveDeadCode},
+    {"merge-loops", opt::merge_loops, Then::kRemoveDeadCode},
 };
-constexpr int kMostRounds = 12;
 
 constexpr Step kBeforeDifferentiation[] = {
     {"segment-folds", opt::segment_folds},
@@ -92,19 +72,18 @@ constexpr Step kBatchFolds = {"batch-folds", opt::batch_folds, Then::kImproveAnd
 constexpr Step kExtractProducts = {"extract-products", opt::extract_products, Then::kRepeat};
 constexpr Step kSink = {"sink", opt::sink_loops};
 constexpr Step kReshapeForCpu[] = {
-    {"interchange", opt::interchange_loops, Then::kImproveLoops},
-    {"tile-products", opt::tile_products},
+    {"interchange", cpu::interchange_loops, Then::kImproveLoops},
+    {"tile-products", cpu::tile_products},
     kBatchFolds,
-    {"block-products", opt::block_products, Then::kRepeat},
+    {"block-products", cpu::block_products, Then::kRepeat},
     kExtractProducts,
     kSink,
-    {"flip-triangles", cpu::flip_triangles, Then::kTidyUp},
-    {"keep-values", cpu::keep_costly_values, Then::kTidyUp},
-    {"hoist-loads", opt::hoist_loads, Then::kTidyUp},
+    {"flip-triangles", cpu::flip_triangles, Then::kRemoveDeadCode},
+    {"keep-values", cpu::keep_costly_values, Then::kRemoveDeadCode},
+    {"hoist-loads", opt::hoist_loads, Then::kRemoveDeadCode},
 };
 constexpr Step kReshapeForGpu[] = {
     kBatchFolds,
-    {"extract-batches", opt::extract_batches_of_products, Then::kRepeat},
     kExtractProducts,
     kSink,
 };
@@ -115,89 +94,22 @@ constexpr Step kSkipClearing = {"skip-clearing", cpu::skip_clearing};
 constexpr Step kScheduleForCpu[] = {
     kSkipClearing,
     {"store-products", cpu::store_products},
-    {"split-quotients", cpu::split_quotients, Then::kTidyUp},
+    {"split-quotients", cpu::split_quotients, Then::kRemoveDeadCode},
     {"choose-lanes", cpu::choose_lanes},
     {"threads", cpu::spread_over_threads},
     {"vectorize", cpu::vectorize},
 };
 constexpr Step kScheduleForGpu[] = {kSkipClearing, required({"kernels", gpu::make_kernels})};
-constexpr std::string_view kEmit = "emit";
+constexpr Step kPlaceBuffers = required({"place-buffers", cpu::place_buffers});
 
-// Runs passes over the module, or over one function of it, and times, prints and verifies them as asked.
-class Runner {
- public:
-  Runner(ir::Module& module, const CompileOptions& options, ir::FunctionId only = {})
-      : module_(module), options_(options), only_(only) {}
+constexpr Runner::FollowUps kFollowUps = {kRemoveDeadCode, kImproveLoops};
 
-  void stage(std::string_view name, const std::function<void()>& work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    if (only_) return;
-    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-    if (options_.time_passes) print_time(name, time.count());
-    if (std::ranges::count(options_.dump_after, name) > 0)
-      fmt::print(stderr, "; After {}.\n{}\n", name, ir::to_string(module_));
-    try {
-      if (options_.verify) ir::verify(module_);
-    } catch (const InternalError& error) {
-      throw InternalError(fmt::format("after {}: {}", name, error.what()));
-    }
-  }
-
-  bool run(const Step& step) {
-    if (!run_once(step)) return false;
-    for (int round = 0; step.then != Then::kGoOn && round < kMostRounds; ++round) {
-      run_once(kRemoveDeadCode);
-      if (step.then == Then::kImproveAndRepeat) improve_loops();
-      if (step.then < Then::kRepeat || !run_once(step)) break;
-    }
-    if (step.then == Then::kImproveLoops || step.then == Then::kRepeat) improve_loops();
-    return true;
-  }
-
-  bool run(std::span<const Step> steps) {
-    bool changed = false;
-    for (const Step& step : steps) changed |= run(step);
-    return changed;
-  }
-
-  void optimize() {
-    if (options_.machine != Machine::kCpu) run(kInlineIntoLoops);
-    run(kSimplify);
-    improve_loops();
-    run(only_ ? kRemoveDeadCode : kPrune);
-  }
-
- private:
-  // A pass's result says whether it gave other passes work, so only the text tells whether it did any.
-  void print_time(std::string_view name, double milliseconds) {
-    const std::string before = std::exchange(text_, ir::to_string(module_));
-    const bool is_idle = text_ == before && name != kEmit;
-    fmt::print(stderr, "{:>10.3f} ms  {}{}\n", milliseconds, name, is_idle ? " (idle)" : "");
-  }
-
-  bool run_once(const Step& step) {
-    if (step.is_optional && std::ranges::count(options_.skip, step.name) > 0) return false;
-    bool changed = false;
-    stage(step.name, [&] {
-      const std::vector<ir::FunctionId> roots = only_ ? std::vector{only_} : module_.entries;
-      const ir::CallGraph graph(module_, roots);
-      changed = step.run({module_, graph, only_ ? roots : graph.functions()});
-    });
-    return changed;
-  }
-
-  void improve_loops() {
-    for (int round = 0; round < kMostRounds; ++round) {
-      if (!run(kImproveLoops)) break;
-    }
-  }
-
-  ir::Module& module_;
-  const CompileOptions& options_;
-  ir::FunctionId only_;
-  std::string text_;  // Of the module after the last stage that was timed.
-};
+void optimize(Runner& runner, const Step& tidy_up = kPrune) {
+  if (runner.target().is_gpu) runner.run(kInlineIntoLoops);
+  runner.run(kSimplify);
+  runner.improve_loops();
+  runner.run(tidy_up);
+}
 
 ad::Checkpointing checkpointing(Checkpoint option) {
   return option == Checkpoint::kAuto    ? ad::Checkpointing::kAuto
@@ -216,8 +128,8 @@ bool has_any(const ir::Module& module, bool (*test)(const ir::Inst&)) {
   return std::ranges::any_of(graph.functions(), [&](ir::FunctionId id) { return ir::contains(module[id].body, test); });
 }
 
-bool is_product(const ir::Inst& inst) { return inst.op == ir::Op::kAddProduct; }
-bool takes_threads(const ir::Inst& inst) { return is_product(inst) || (inst.loop && inst.loop->is_threaded); }
+bool is_product(const ir::Inst& inst) { return inst.op == ir::Op::kContract; }
+bool takes_threads(const ir::Inst& inst) { return is_product(inst) || inst.is_at(ir::Level::kThreads); }
 
 }  // namespace
 
@@ -229,9 +141,13 @@ Compiled compile(const Sources& sources, const types::Program& program, std::spa
   const bool after = when == Optimize::kBoth || when == Optimize::kAfterAd;
   const bool is_cuda = options.machine != Machine::kCpu;
   ir::Module module;
-  Runner runner(module, options);
+  Runner runner(module, options, kFollowUps);
   ad::Options derivatives{checkpointing(options.checkpoint)};
-  if (before) derivatives.tidy = [&](ir::FunctionId function) { Runner(module, options, function).optimize(); };
+  if (before)
+    derivatives.tidy = [&](ir::FunctionId function) {
+      Runner of_one(module, options, kFollowUps, function);
+      optimize(of_one, kRemoveDeadCode);
+    };
 
   const auto stacks = is_cuda || artifact == Artifact::kSizes ? lower::LayerStacks::kDense : lower::LayerStacks::kBoxed;
   runner.stage("lower", [&] {
@@ -241,14 +157,14 @@ Compiled compile(const Sources& sources, const types::Program& program, std::spa
     for (std::size_t k = 0; k < entries.size(); ++k) module.entries[2 * k] = module.entries[2 * k + 1];
   }
   runner.run(kPrepare);
-  if (before) runner.optimize();
+  if (before) optimize(runner);
   if (before && runner.run(kBeforeDifferentiation)) {
     runner.run(kPrune);
-    runner.optimize();
+    optimize(runner);
   }
   runner.stage("differentiate", [&] { ad::differentiate(module, derivatives); });
   runner.run(kAfterDifferentiation);
-  if (after) runner.optimize();
+  if (after) optimize(runner);
   if (options.debug_nans) runner.run(kCheckNans);
   Compiled compiled;
   if (artifact == Artifact::kSizes) return {.result_sizes = codegen::result_size_formulas(module, module.entries[1])};
@@ -260,6 +176,8 @@ Compiled compile(const Sources& sources, const types::Program& program, std::spa
   if (runner.run(kBufferize) || !after) runner.run(kRemoveDeadCode);
   const bool is_scheduled = when != Optimize::kNone && !options.count_operations;
   if (is_cuda ? runner.run(kScheduleForGpu) : is_scheduled && runner.run(kScheduleForCpu)) runner.run(kRemoveDeadCode);
+  // Only what goes to the heap is counted.
+  if (!is_cuda && !options.count_operations) runner.run(kPlaceBuffers);
   compiled.remarks = std::move(module.remarks);
   if (artifact == Artifact::kRemarks) return compiled;
   runner.stage(kEmit, [&] {
@@ -294,6 +212,7 @@ std::vector<std::string_view> pass_names() {
   add_all(kReshapeForGpu);
   add(kBufferize.name);
   add_all(kScheduleForCpu);
+  add(kPlaceBuffers.name);
   add_all(kScheduleForGpu);
   add(kEmit);
   return names;

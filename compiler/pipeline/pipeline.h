@@ -8,30 +8,11 @@
 #include <vector>
 
 #include "ir/ir.h"
+#include "pipeline/options.h"
 #include "support/source.h"
 #include "types/program.h"
 
 namespace ksc::pipeline {
-
-enum class Checkpoint : std::uint8_t { kAuto, kStore, kRecompute };
-enum class Optimize : std::uint8_t { kBoth, kBeforeAd, kAfterAd, kNone };
-// The two for CUDA differ only in what compiles the source.
-enum class Machine : std::uint8_t { kCpu, kCuda, kCudaSim };
-
-struct CompileOptions {
-  Machine machine = Machine::kCpu;
-  int float_bits = 32;
-  bool strict_float = false;
-  Checkpoint checkpoint = Checkpoint::kAuto;
-  Optimize optimize = Optimize::kBoth;
-  bool debug_nans = false;
-  bool count_operations = false;  // Each call writes its operations and allocated bytes to standard error.
-  std::vector<std::string> includes;
-  std::vector<std::string> dump_after;  // Names of passes.
-  std::vector<std::string> skip;        // Names of optional passes.
-  bool time_passes = false;
-  bool verify = false;  // Verify the IR after every pass.
-};
 
 enum class Artifact : std::uint8_t {
   kHeader,   // The entries as functions in `name_space`.

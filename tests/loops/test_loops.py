@@ -55,7 +55,7 @@ class LoopTest(KscTest):
 
 class Products(LoopTest):
     def products(self, source, name):
-        return self.ksc("explain", source, name, "--dump", "sink").stderr.count("add_product")
+        return self.ksc("explain", source, name, "--dump", "sink").stderr.count("contract")
 
     def test_each_spelling_is_one_product_and_its_reverse_two(self):
         for spelling in SPELLINGS:
@@ -152,7 +152,7 @@ class Folds(LoopTest):
         source = self.source(self.RECURRENT)
         for name in ("[grad f]", "[value_and_grad f]"):
             ir = self.ksc("explain", source, name, "--dump", "sink").stderr
-            self.assertEqual((ir.count("tanh"), ir.count("add_product")), (1, 3))
+            self.assertEqual((ir.count("tanh"), ir.count("contract")), (1, 3))
 
     def test_a_stack_of_layers_needs_one_body(self):
         self.ksc("build", ROOT / "examples/models/mlp.ks", "-o", "a.h", "--export", "predict")

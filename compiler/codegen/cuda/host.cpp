@@ -3,15 +3,14 @@
 #include <utility>
 
 #include "codegen/body.h"
+#include "codegen/contractions.h"
 #include "codegen/cuda/kernel.h"
-#include "gpu/loops.h"
 #include "ir/walk.h"
 
 namespace ksc::codegen {
 namespace {
 
 using namespace ir;
-using Home = gpu::Kernel::Temporary::Home;
 
 class HostEmitter final : public BodyEmitter {
  public:
@@ -23,12 +22,12 @@ class HostEmitter final : public BodyEmitter {
                        name(access.operands[1]));
   }
 
-  std::string evaluate(const gpu::Bound& bound) {
+  std::string evaluate(const analysis::Bound& bound) {
     Strings terms;
-    for (const gpu::Bound::Term& term : bound.terms) {
+    for (const analysis::Bound::Term& term : bound.terms) {
       Strings factors;
       if (term.factor != 1 || term.atoms.empty()) factors.push_back(fmt::format("{:.1f}", term.factor));
-      for (const auto& [value, axis] : term.atoms) {
+      for (const auto& [value, divisor, axis] : term.atoms) {
         const std::string part = value.type().is_tensor() ? fmt::format(".size[{}]", axis) : "";
         factors.push_back(fmt::format("magnitude({}{})", name(value), part));
       }
@@ -50,7 +49,7 @@ class HostEmitter final : public BodyEmitter {
     if (!kernel.grid.empty() && !kernel.grid.front()->results.empty())
       code.line("launch.reduces({});", kernel.grid.front()->results.size());
     std::set<std::string> trips;
-    for (const gpu::Bound& bound : kernel.shared_trips) trips.insert(evaluate(bound));
+    for (const analysis::Bound& bound : kernel.shared_trips) trips.insert(evaluate(bound));
     for (const std::string& most : trips) code.line("launch.shares({}, {});", most, kernel.walks_rows);
     Strings streams;
     for (const gpu::Kernel::Stream& stream : kernel.streams) streams.push_back(on_device(stream.tensor));
@@ -73,35 +72,22 @@ class HostEmitter final : public BodyEmitter {
         code.line("const Copies {}({}, grid, {});", copies.emplace_back(fresh_name()), name(value), where(inst));
       arguments.push_back(is_reduced ? copies.back() + ".for_writing()" : on_device(value));
     }
-    for (const auto& [tensor, elements, buffers, home] : kernel.temporaries) {
-      if (home == Home::kRegisters) continue;
+    for (const auto& [tensor, elements, buffers, space] : kernel.temporaries) {
+      if (space == Space::kStack) continue;
       code.line("const auto {} = launch.for_each_{}<{}>({}, {});", arguments.emplace_back(fresh_name()),
-                home == Home::kTeam ? "team" : "thread", context.owner_type({tensor.type().scalar}), evaluate(elements),
-                buffers);
+                space == Space::kPerTeam ? "team" : "thread", context.owner_type({tensor.type().scalar}),
+                evaluate(elements), buffers);
     }
     code.line("launch.run({});", join(arguments));
     for (const std::string& copy : copies) code.line("{}.add_to_accumulator();", copy);
     code.add("}");
   }
 
-  // A product, or a loop of nothing else.
   void emit_products(const Inst& inst) {
     context.include("cuda/detail/products");
-    walk(inst, [&](const Inst& inner) {
-      if (inner.op != Op::kAddProduct) return;
-      batches_.emplace_back(&inner, fresh_name());
-      code.line("Products<{}> {}({}, {});", context.owner_type(kFloat), batches_.back().second,
-                Product::of(inner).is_guarded, where(inner));
-    });
-    emit(inst);
-    for (const auto& [product, batch] : std::exchange(batches_, {})) code.line("{}.flush();", batch);
-  }
-
-  void add_to_batch(const Inst& inst) {
-    const Product product = Product::of(inst);
-    code.line("{}.add({{{}, {}, {}}});", std::ranges::find(batches_, &inst, &Batch::first)->second,
-              join(matrices(*this, product, [&](Value tensor) { return on_device(tensor); })),
-              join(names(Values{product.rows, product.columns, product.inner})), product.is_negated ? -1 : 1);
+    code.line("contract<{}>({}, {}, {}, {}, {});", context.owner_type(kFloat),
+              join(matrices(*this, Contraction::of(inst.operands), [&](Value tensor) { return on_device(tensor); })),
+              axes_of(*this, inst), inst.has(kNegated) ? -1 : 1, inst.has(kGuarded), where(inst));
   }
 
   void emit(const Region& region) override {
@@ -113,15 +99,12 @@ class HostEmitter final : public BodyEmitter {
   // A check that has failed on the device comes before anything that the host does after launching it.
   void emit(const Inst& inst) override {
     if (inst.op == Op::kKernel) return emit_launch(inst);
-    if (batches_.empty() && gpu::is_batch_of_products(inst)) return emit_products(inst);
-    if (inst.op == Op::kAddProduct) return add_to_batch(inst);
+    if (inst.op == Op::kContract) return emit_products(inst);
     if (inst.op == Op::kCheck) code.line("if (!{}) queue().settle();", name(inst.operands[0]));
     if (inst.op == Op::kPrint || inst.op == Op::kMissing || inst.op == Op::kExternal) code.add("queue().settle();");
     BodyEmitter::emit(inst);
   }
 
-  using Batch = std::pair<const Inst*, std::string>;
-  std::vector<Batch> batches_;  // The variable that collects each product of the current loop.
   int depth_ = -1;
   int kernel_count_ = 0;
 };

@@ -15,7 +15,6 @@ namespace {
 
 using namespace ir;
 using Temporary = gpu::Kernel::Temporary;
-using Home = Temporary::Home;
 
 class KernelEmitter final : public Statements {
  public:
@@ -33,7 +32,7 @@ class KernelEmitter final : public Statements {
       code.line("const auto {} = {}.row(team.number() % {}.size[0]);", define(ref), copies, copies);
     }
     for (const Temporary& temporary : kernel_.temporaries) {
-      if (temporary.home != Home::kRegisters) continue;
+      if (temporary.space != Space::kStack) continue;
       code.line("{} {}[{}][{}];", element_type(temporary.tensor), places_[temporary.tensor] = fresh_name(),
                 temporary.buffers, std::max(*temporary.elements.as_constant(), 1.0));
     }
@@ -65,7 +64,7 @@ class KernelEmitter final : public Statements {
       all.push_back(fmt::format("const {} {}", type, define(value)));
     }
     for (const Temporary& temporary : kernel_.temporaries) {
-      if (temporary.home != Home::kRegisters)
+      if (temporary.space != Space::kStack)
         all.push_back(
             fmt::format("const Slot<{}> {}", element_type(temporary.tensor), places_[temporary.tensor] = fresh_name()));
     }
@@ -82,7 +81,7 @@ class KernelEmitter final : public Statements {
 
   bool is_in_registers(Value ref) const {
     const Temporary* temporary = kernel_.find_temporary(base_of(ref));
-    return temporary != nullptr && temporary->home == Home::kRegisters;
+    return temporary != nullptr && temporary->space == Space::kStack;
   }
 
   void sync_for(Value tensor) {
@@ -93,10 +92,10 @@ class KernelEmitter final : public Statements {
   }
 
   std::string storage(Value tensor, const std::string& sizes, const std::string& buffer) {
-    const Home home = kernel_.find_temporary(tensor)->home;
+    const Space space = kernel_.find_temporary(tensor)->space;
     const std::string& place = places_.at(tensor);
-    if (home == Home::kRegisters) return fmt::format("make_span({}[{}], {})", place, buffer, sizes);
-    return fmt::format("team.{}({}, {}, {})", home == Home::kTeam ? "shared" : "own", place, sizes, buffer);
+    if (space == Space::kStack) return fmt::format("make_span({}[{}], {})", place, buffer, sizes);
+    return fmt::format("team.{}({}, {}, {})", space == Space::kPerTeam ? "shared" : "own", place, sizes, buffer);
   }
 
   // The team first finishes with whatever was there in an earlier iteration.
@@ -138,10 +137,10 @@ class KernelEmitter final : public Statements {
   // In a kernel, each product is of one row and one column.
   void emit_product_element(const Inst& inst) {
     context.include("cuda/detail/matrix");
-    const Product product = Product::of(inst);
+    Contraction contraction = Contraction::of(inst.operands);
     code.line("add_product_at(0, 0, {}, {}, {}, {});",
-              join(matrices(*this, product, [&](Value tensor) { return name(tensor); })), name(product.inner),
-              product.is_negated ? -1 : 1, product.is_guarded);
+              join(matrices(*this, contraction, [&](Value tensor) { return name(tensor); })),
+              name(contraction.terms().count), inst.has(kNegated) ? -1 : 1, inst.has(kGuarded));
   }
 
   // The next iteration will make its tensors where this one did, so the state moves out of their way.
@@ -174,7 +173,7 @@ class KernelEmitter final : public Statements {
                                                                     : "Least",
                                          context.owner_type(loop.output_results()[output].type()));
     const auto drifts_in = [&](const Inst* axis) { return drifts(*axis, output); };
-    const bool is_long = is_grid(loop) ? std::ranges::any_of(kernel_.grid, drifts_in) : drifts(loop, output);
+    const bool is_long = loop.is_at(Level::kGrid) ? std::ranges::any_of(kernel_.grid, drifts_in) : drifts(loop, output);
     const std::string total = fresh_name();
     code.line("{} {}({});", is_long ? "LongSum" : type, total, identity(loop, output));
     if (is_long) long_sums_.push_back(total);
@@ -212,8 +211,6 @@ class KernelEmitter final : public Statements {
   }
 
   // Parallel loops.
-
-  bool is_grid(const Inst& loop) const { return std::ranges::count(kernel_.grid, &loop) > 0; }
 
   void emit_iteration(const Inst& loop, const Strings& totals) {
     Statements::emit(loop.body());
@@ -302,7 +299,7 @@ class KernelEmitter final : public Statements {
   }
 
   void emit_device_call(const Inst& inst) {
-    const External& external = context.module.externals[static_cast<std::size_t>(inst.number)];
+    const External& external = context.module.externals[static_cast<std::size_t>(inst.external)];
     context.include("cuda/detail/external");
     context.externals.insert(external.identifier);
     const std::string whole = fresh_name();
@@ -330,7 +327,9 @@ class KernelEmitter final : public Statements {
       case Op::kIf:
       case Op::kCheckpoint: return emit_regions(inst);
       case Op::kLoop:
-        return is_grid(inst) ? emit_grid(inst) : inst.loop->is_threaded ? emit_shared_loop(inst) : emit_loop(inst);
+        return inst.is_at(Level::kGrid)   ? emit_grid(inst)
+               : inst.is_at(Level::kTeam) ? emit_shared_loop(inst)
+                                          : emit_loop(inst);
       case Op::kCheck: return emit_check(inst);
       case Op::kExternal: return emit_device_call(inst);
       case Op::kMissing:
@@ -340,7 +339,7 @@ class KernelEmitter final : public Statements {
       case Op::kAllocate: return emit_allocation(inst);
       case Op::kAddTo:
       case Op::kStore: return emit_shared_write(inst);
-      case Op::kAddProduct: return emit_product_element(inst);
+      case Op::kContract: return emit_product_element(inst);
       case Op::kFreeze: sync_for(inst.operands[0]); return alias(inst.result(), name(inst.operands[0]));
       case Op::kLiteral:
       case Op::kRebox:
@@ -354,7 +353,9 @@ class KernelEmitter final : public Statements {
       case Op::kPack:
       case Op::kUnpack:
       case Op::kKernel:
-      case Op::kMoveRows:
+      case Op::kLoadRows:
+      case Op::kStoreRows:
+      case Op::kAddRows:
       case Op::kMerge:
       case Op::kLoadLanes:
       case Op::kStoreLanes:
@@ -374,13 +375,14 @@ class KernelEmitter final : public Statements {
 
 }  // namespace
 
-Strings matrices(Variables& variables, const Product& product, const std::function<std::string(Value)>& span_of) {
-  Strings all;
-  for (const Matrix& m : {product.total, product.left, product.right}) {
-    all.push_back(fmt::format("Matrix({}, {})", span_of(m.tensor),
-                              join(variables.names(Values{m.offset, m.row_stride, m.column_stride}))));
-  }
-  return all;
+Strings matrices(Variables& variables, const Contraction& contraction,
+                 const std::function<std::string(Value)>& span_of) {
+  const auto axes = std::span(contraction.axes).last(3);
+  const auto matrix = [&](Contraction::Operand k, std::size_t down, std::size_t across) {
+    const Values layout = {contraction.offsets[k], axes[down].strides[k], axes[across].strides[k]};
+    return fmt::format("Matrix({}, {})", span_of(contraction.tensors[k]), join(variables.names(layout)));
+  };
+  return {matrix(Contraction::kTotal, 0, 1), matrix(Contraction::kLeft, 0, 2), matrix(Contraction::kRight, 2, 1)};
 }
 
 KernelFunction emit_kernel(Context& context, const Inst& inst, const gpu::Kernel& kernel, const std::string& name) {

@@ -2,7 +2,7 @@
 
 #include "codegen/variables.h"
 #include "gpu/kernel.h"
-#include "ir/product.h"
+#include "ir/contraction.h"
 
 namespace ksc::codegen {
 
@@ -16,7 +16,7 @@ struct KernelFunction {
 KernelFunction emit_kernel(Context& context, const ir::Inst& inst, const gpu::Kernel& kernel, const std::string& name);
 
 // The total, the left and the right, given how to name a tensor as a kernel sees it.
-Strings matrices(Variables& variables, const ir::Product& product,
+Strings matrices(Variables& variables, const ir::Contraction& contraction,
                  const std::function<std::string(ir::Value)>& span_of);
 
 }  // namespace ksc::codegen

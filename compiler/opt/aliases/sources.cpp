@@ -3,15 +3,14 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/aliasing.h"
 #include "ir/walk.h"
+#include "target/tuning.h"
 
 namespace ksc::opt {
 namespace {
 
 using namespace ir;
-
-// A read becomes a branch for each.
-constexpr std::size_t kMostSources = 16;
 
 void merge(Values& sorted, ValueSpan more) {
   append(sorted, more);
@@ -121,11 +120,8 @@ void Aliases::propagate_through(const Inst& inst) {
   for (std::size_t k = 0; k < inst.results.size(); ++k) {
     const Value result = inst.results[k];
     if (!has_dense_adjoint(result)) continue;
-    Values inputs;
-    if (inst.op == Op::kIf || inst.op == Op::kCheckpoint) {
-      for (const Region& region : inst.regions) inputs.push_back(region.yields[k]);
-    } else if (inst.op == Op::kLoop && k < inst.carried_count()) {
-      inputs = {inst.initial()[k], inst.next()[k]};
+    Values inputs = analysis::choices_of(result);
+    if (inst.op == Op::kLoop && k < inst.carried_count()) {
       grow(inst.carried()[k], outside(inputs, result.depth()));
     } else if (inst.op == Op::kIndex && inst.operands[0].type().rank() == 1) {
       const Value rows = inst.operands[0];
@@ -190,7 +186,7 @@ void Aliases::solve() {
       for (const FunctionId id : functions_) propagate(module_[id].body, 0);
     } while (has_grown_);
   } while (reject([&](Value alias) { return !is_worth_tracing(alias); }) ||
-           reject([&](Value alias) { return traced_.at(alias).outer.size() > kMostSources; }));
+           reject([&](Value alias) { return traced_.at(alias).outer.size() > tuning.aliases.most_sources; }));
 }
 
 }  // namespace ksc::opt

@@ -4,6 +4,7 @@
 
 #include "ir/rewriter.h"
 #include "ir/walk.h"
+#include "target/tuning.h"
 
 namespace ksc::opt {
 
@@ -15,9 +16,9 @@ class Sweeps::Finder : public Rewriter {
   Finder(Builder& target, Sweeps& found) : Rewriter(target), found_(found) {}
 
  private:
-  static constexpr std::int64_t kSmall = 16;
-
-  bool is_short(Value size) const { return size && size.is_constant() && size.as_integer() <= kSmall; }
+  bool is_short(Value size) const {
+    return size && size.is_constant() && size.as_integer() <= tuning.aliases.small_axis;
+  }
 
   // The instruction that stands at that depth, around the current one or being it, sweeps the tensor.
   void record(Value tensor, int depth) {

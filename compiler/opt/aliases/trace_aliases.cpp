@@ -326,7 +326,7 @@ class Tracer : public Rewriter {
     if (inst.op == Op::kCall) return visit_call(inst);
     if (inst.op == Op::kRebox) return bind(inst.result(), original(inst.operands[0]));
     if (inst.op == Op::kSize && is_routed(inst.operands[0]))
-      return bind(inst.result(), size_of(inst.operands[0], inst.number));
+      return bind(inst.result(), size_of(inst.operands[0], inst.axis));
     copy(inst);
   }
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "ks/detail/array.h"
+#include "ks/detail/contraction.h"
 #include "ks/detail/interrupt.h"
 #include "ks/detail/products/kernels.h"
 #include "ks/detail/products/pack.h"
@@ -91,6 +92,24 @@ template <class T>
   if (is_dots(given) || is_dots(other)) return add_dot_products(is_dots(given) ? given : other);
   const Product<T>& p = has_proper_rows(other) && (given.columns == 1 || !has_proper_rows(given)) ? other : given;
   has_proper_rows(p) ? add_product_on_threads(p) : add_product_plainly(p);
+}
+
+template <class T>
+[[gnu::noinline]] void contract(T* total, const T* left, const T* right, std::initializer_list<Axis> axes, T scale,
+                                Guard guard, bool is_stored, const char* where) {
+  const Contraction c(axes);
+  c.for_each_product([&](Offsets start) {
+    add_product<T>({{total + start.total, c.rows.strides.total, c.columns.strides.total},
+                    {left + start.left, c.rows.strides.left, c.terms.strides.left},
+                    {right + start.right, c.terms.strides.right, c.columns.strides.right},
+                    c.rows.count,
+                    c.columns.count,
+                    c.terms.count,
+                    scale,
+                    guard,
+                    is_stored,
+                    where});
+  });
 }
 
 }  // namespace KS_TARGET

@@ -5,6 +5,7 @@
 
 #include "ks/cuda/detail/launch.h"
 #include "ks/cuda/detail/matrix.h"
+#include "ks/detail/contraction.h"
 
 namespace ks::cuda::detail {
 
@@ -255,5 +256,20 @@ class Products {
   bool is_guarded_;
   const char* where_;
 };
+
+template <class T>
+void contract(const Matrix<T>& total, const Matrix<T>& left, const Matrix<T>& right,
+              std::initializer_list<ks::detail::Axis> axes, int sign, bool is_guarded, const char* where) {
+  const ks::detail::Contraction contraction(axes);
+  Products<T> products(is_guarded, where);
+  contraction.for_each_product([&](ks::detail::Offsets start) {
+    Batch<T> one{total, left, right, contraction.rows.count, contraction.columns.count, contraction.terms.count, sign};
+    one.total.offset += start.total;
+    one.left.offset += start.left;
+    one.right.offset += start.right;
+    products.add(one);
+  });
+  products.flush();
+}
 
 }  // namespace ks::cuda::detail

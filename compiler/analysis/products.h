@@ -1,0 +1,55 @@
+// Which statements are matrix products, however they were written, fused or differentiated?
+#pragma once
+
+#include <unordered_map>
+
+#include "analysis/dependence.h"
+
+namespace ksc::analysis {
+
+// left * right, where three of the loops around it make a matrix product. Any others repeat that product.
+struct ProductTerm {
+  ir::Value left;
+  ir::Value right;
+  bool is_negated = false;
+  bool is_guarded = false;
+  const ir::Inst* rows = nullptr;     // `right` does not vary in it,
+  const ir::Inst* columns = nullptr;  // nor `left` in this,
+  const ir::Inst* inner = nullptr;    // nor the place that is added to in this.
+
+  Loops loops() const { return {rows, columns, inner}; }
+};
+
+// A statement that adds up only such terms.
+struct ProductSite {
+  Path path;  // From the outermost loop that a term needs.
+  std::vector<ProductTerm> terms;
+  const ir::Inst* add = nullptr;  // The kAddTo, or else
+  ir::Value sum;                  // the result of the summing loops that end the path.
+
+  // Whether it is under a triangular branch, which stands just outside the innermost loop.
+  bool is_masked() const { return !path[path.size() - 2].is_loop(); }
+  // Whether a fold stands just inside the outermost loop, and has to move outside it before there is a product.
+  bool is_in_fold() const { return path[1].is_loop() && path[1].owner->is_sequential(); }
+};
+
+// By outermost loop, and there in the order that they run.
+using ProductSites = std::unordered_map<const ir::Inst*, std::vector<ProductSite>>;
+
+// How far out a site's path goes.
+enum class Reach : std::uint8_t {
+  kOneProduct,
+  kPastFolds,  // The same, but there may be folds on the way.
+  kBatches,    // It also takes in the loops around it that give a batch of products.
+};
+
+// Products fuse their multiplications and additions.
+inline bool allows_products(const ir::Module& module) { return !module.arithmetic.strict; }
+
+ProductSites find_products(const Analyses& analyses, Reach reach);
+
+// Whether the operand varies in each loop of the path that the check does. Making it into a tensor then runs the check
+// for all that it is about.
+bool meets_check(ir::Value operand, const ir::Inst& check, const Path& path, const Variance& variance);
+
+}  // namespace ksc::analysis

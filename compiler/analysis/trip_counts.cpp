@@ -1,0 +1,58 @@
+#include "analysis/trip_counts.h"
+
+#include "analysis/affine.h"
+#include "ir/tensors.h"
+#include "target/tuning.h"
+
+namespace ksc::analysis {
+
+using namespace ir;
+
+const Inst* bounding_loop(Value count) {
+  const Loops loops = loops_in(affine(count));
+  return loops.empty() ? nullptr : loops.front();
+}
+
+Value TripCounts::operator()(Value count) {
+  constexpr int kLevels = 32;
+  const bool is_open_ended = count.is_constant() && count.as_integer() >= kSizeLimit;
+  if (const Value usual = is_open_ended ? Value() : usual_value(count, kLevels))
+    return builder_.scalar(Prim::kToFloat, {usual});
+  const Inst* outer = bounding_loop(count);
+  return outer != nullptr ? builder_.mul((*this)(outer->count()), builder_.number(0.5))
+                          : builder_.number(tuning.costs.assumed_trips);
+}
+
+Value TripCounts::usual_value(Value value, int levels) {
+  if (!is_inside(value, nest_)) return outside_.map(value);
+  if (levels == 0 || (value.type() != kInt && value.type() != kBool)) return {};
+  if (!usual_.contains(value)) usual_.emplace(value, find_usual_value(value, levels - 1));
+  return usual_.at(value);
+}
+
+Value TripCounts::find_usual_value(Value value, int levels) {
+  if (const Inst* loop = loop_of_index(value)) {
+    const Value count = loop->loop->is_conditional ? Value() : usual_value(loop->count(), levels);
+    return count ? builder_.div(builder_.sub(count, Value::integer(1)), Value::integer(2)) : Value();
+  }
+  if (const Inst* size = def_if(value, Op::kSize)) return size_of_middle_row(*size);
+  const Inst* def = def_if(value, Op::kScalar);
+  if (def == nullptr) return {};
+  Values operands;
+  for (const Value operand : def->operands) operands.push_back(usual_value(operand, levels));
+  if (std::ranges::count(operands, Value()) == 0) return builder_.scalar(def->prim, std::move(operands));
+  const bool chooses = def->is(Prim::kMin) || def->is(Prim::kSelect);
+  return !chooses ? Value() : operands.back() ? operands.back() : operands[operands.size() - 2];
+}
+
+Value TripCounts::size_of_middle_row(const Inst& size) {
+  const Inst* row = def_if(size.operands[0], Op::kIndex);
+  if (row == nullptr || is_inside(row->operands[0], nest_)) return {};
+  const Value rows = outside_.map(row->operands[0]);
+  const Value middle = builder_.div(builder_.size(rows), Value::integer(2));
+  const auto measure = [&] { return Values{builder_.size(builder_.index(rows, middle), size.axis)}; };
+  const auto none = [] { return Values{Value::integer(0)}; };
+  return builder_.branch(is_element(builder_, rows, middle), measure, none).front();
+}
+
+}  // namespace ksc::analysis

@@ -1,0 +1,1 @@
+ksc_add_stage(target SOURCES tuning.cpp DEPENDS support)

@@ -1,0 +1,7 @@
+#include "target/tuning.h"
+
+namespace ksc {
+
+const Tuning tuning{};
+
+}  // namespace ksc

@@ -1,0 +1,127 @@
+// Every threshold that a pass decides by. Any values give right code; these give fast code on the benchmarks.
+// Costs and work are in scalar additions, and sizes of code in instructions.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace ksc {
+
+struct Tuning {
+  // Of passes that repeat until nothing changes. Each round reaches one level deeper into the nests.
+  int most_rounds = 24;
+
+  struct Costs {
+    double call = 40;
+    double product_term = 1.0 / 32;  // A multiplication and an addition in the CPU's product kernel.
+    double assumed_trips = 32;       // Of a loop whose count is not known.
+    double rematerialised = 7;       // What costs more than this is stored rather than computed again.
+  } costs;
+
+  // These bound the text that the C++ compiler is given, whose time grows faster than a function does.
+  struct Inlining {
+    std::size_t always = 100;
+    std::size_t growth_per_function = 1500;
+    std::size_t largest = 10'000;
+    std::size_t crowded_caller = 600;  // Each of its loops will become several.
+    std::size_t call_size = 20;
+    std::size_t maths_size = 6;
+    int deepest = 24;
+    int deepest_in_kernel = 48;
+    int deepest_region = 32;   // Deeper ones are outlined, so that a pass may take time in proportion to depth.
+    int into_itself = 200;     // For all the copies of one level of a recursion.
+    double descent_step = 40;  // A recursion that becomes loops takes its way down three times.
+  } inlining;
+
+  struct Fusion {
+    int window = 400;  // How far back a loop looks for a partner, which keeps the pass linear.
+    // A producer is a view if finding an element is about as cheap as loading it.
+    int view_steps = 12;
+    int view_loads = 2;
+    // Each link of a chain of producers is copied with all those before it. One that grows more waits a round.
+    std::size_t free_growth = 200;
+    std::size_t growth_factor = 4;
+    std::size_t point_adds = 4;  // When an accumulator dissolves, each costs a comparison for every element.
+    std::int64_t longest_literal = 32;
+  } fusion;
+
+  struct Aliases {
+    std::int64_t small_axis = 16;   // An adjoint this short costs nothing to carry.
+    std::size_t most_sources = 16;  // A read becomes a branch for each.
+  } aliases;
+
+  struct Products {
+    // One that is known to be this narrow or this small is better off fused with its neighbours.
+    std::int64_t narrow = 8;
+    double least_work = 32 * 32 * 32;
+    // Each tile packs the other operand anew, so tiles grow with it until that no longer shows.
+    std::int64_t shortest_tile = 128;
+    std::int64_t longest_tile = 512;
+    std::int64_t tile_elements = 1 << 25;  // But a tile of very long rows is cut, down to one row.
+    std::int64_t block_terms = 4096;       // How much of a computed operand is stored at a time.
+  } products;
+
+  struct Nests {
+    std::int64_t interchanged_rows = 8;  // As many streams as the prefetcher follows well.
+    std::int64_t few_rows = 64;          // A column of this many stays in the cache.
+    std::int64_t widest_border = 64;     // How far from an end of a loop a test still counts as the border's.
+    std::int64_t longest_slide = 4;      // Windows that are further apart than this seldom overlap.
+    std::int64_t shortest_row = 8;       // Shorter rows of a flat loop are not worth a loop each.
+  } nests;
+
+  struct Lanes {
+    double per_lane_access = 3;  // In a gather, a scatter or a strided access.
+    double across_lanes = 8;     // One sum of the lanes of a vector.
+    double loop_set_up = 16;     // Finding the tail and its mask, and waiting for the loop before.
+    // A choice is tried with unknown counts at each of these.
+    double short_trips = 3;
+    double long_trips = 128;
+    double outermost_trips = 256;
+    // What a nest may lose to have one body rather than two. It must if it is a small part of the work, or very large.
+    double bearable_loss = 1.6;
+    double least_share = 0.05;
+    double largest_copied_body = 400;
+    double largest_peeled_body = 150;
+    int registers = 4;                // At once, to hide the latency of a sum.
+    double light_body = 12;           // A heavier one hides it anyway.
+    double cheap_branch = 24;         // It is run under a mask even if no lane takes it.
+    std::int64_t longest_prefix = 8;  // Of a row that is read at constant places, and kept in registers.
+    std::int64_t staged_block = 16;   // A cache line of each row.
+    std::int64_t shortest_staged = 4;
+  } lanes;
+
+  struct Threads {
+    double work_per_chunk = 10'000;
+    double least_chunks = 8;  // Less work does not repay waking a thread.
+    std::int64_t most_chunks = 256;
+    // With 32-bit Floats, the chunks' copies of an accumulator also keep a long sum accurate, so more are better.
+    std::int64_t most_narrow_copies = 4096;
+    // Copies are merged one at a time, so they must be a small part of the work, or else be only one.
+    double work_per_copied_element = 32;
+    double least_work_per_copied_element = 4;
+    double elements_per_box = 256;  // As many as take the time of its allocation.
+  } threads;
+
+  struct Emission {
+    std::int64_t recursive_stack_elements = 8;  // A recursive function's frame must stay small.
+    std::int64_t longest_unrolled = 4;
+    // A large function has its large nests set apart, for the C++ compiler's sake.
+    int large_function = 1000;
+    int large_nest = 60;
+    std::int64_t longest_plain_sum = 1024;  // A longer one would lose digits in 32 bits.
+    double uninterrupted_work = 1e6;        // About a millisecond.
+  } emission;
+
+  struct Kernels {
+    double work_of_one_team = 1 << 18;   // For each step of a loop. A block does this in the time of a few launches.
+    double work_without_blas = 1 << 23;  // Steps that run side by side need larger products to be worth a call each.
+    std::int64_t longest_unshared = 4;
+    double repeated_by_grid = 64;  // What an outer loop does before the inner one, each team repeats.
+    double rematerialised = 256;   // The most that kernels repeat to spare the host a wait.
+    std::size_t most_queued = 64;  // Each adds to a kernel's parameters, which have a limit.
+  } kernels;
+};
+
+extern const Tuning tuning;
+
+}  // namespace ksc

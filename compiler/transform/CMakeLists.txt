@@ -1,0 +1,4 @@
+ksc_add_stage(transform
+  SOURCES contract.cpp contract_operands.cpp distribute.cpp fuse.cpp peel.cpp permute.cpp permute_fold.cpp skew.cpp
+          split.cpp tile.cpp
+  DEPENDS analysis)

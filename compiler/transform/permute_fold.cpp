@@ -1,0 +1,134 @@
+#include "transform/permute_fold.h"
+
+#include <algorithm>
+
+namespace ksc::transform {
+namespace {
+
+using namespace ir;
+
+class FoldPermuter {
+ public:
+  FoldPermuter(Distribution& from, const Enclosure& around_fold)
+      : from_(from), builder_(from.builder), path_{around_fold}, fold_(*around_fold.child) {}
+
+  void run() {
+    builder_.origin = fold_.origin;
+    const Values inputs = find_inputs();
+    from_.materialize(path_, inputs);
+    slice_ = from_.slice(path_, inputs);
+
+    LoopForm form;
+    for (const std::uint64_t axes : fold_.loop->invariant_axes) form.invariant_axes.push_back(axes << 1 | 1);
+    // Rows that turn out to be alike lose their boxes when the function is next built.
+    Values starts =
+        for_each_iteration([&](Distribution::Copier& copier, Value) { return copier.map_all(fold_.initial()); });
+    for (std::size_t k = 0; k < starts.size(); ++k)
+      starts[k] = builder_.convert(starts[k], fold_.carried()[k].type().stacked(false));
+    const auto step = [&](Value index, ValueSpan states) { return take_step(index, states); };
+    const Values tables = builder_.loop(from_.outside.map(fold_.count()), starts, step, form);
+    from_.replace(fold_, [this_fold = &fold_, nest = &from_.nest, tables, &builder = builder_](Rewriter& rest) {
+      rest.bind_all(this_fold->results, results_for(builder, rest, *this_fold, tables, rest.map(nest->index())));
+    });
+  }
+
+ private:
+  // The values that the fold reads, with the positions of the rows that it adds to.
+  Values find_inputs() {
+    Values inputs;
+    for (Value value : free_values(fold_)) {
+      if (!value.type().is_ref) inputs.push_back(value);
+      if (!value.type().is_ref || !from_.holds(value)) continue;
+      refs_.push_back(value);
+      for (; from_.holds(value) && value.def()->op == Op::kIndex; value = value.def()->operands[0])
+        inputs.push_back(value.def()->operands[1]);
+      if (!from_.holds(value) || from_.is_supplied(value)) continue;
+      from_.supply(value, from_.zeros(value.type().scalar, {&from_.nest}, value.def()->operands));
+    }
+    return inputs;
+  }
+
+  // An accumulator of one iteration's own is a row of one for them all.
+  Value ref_for(Value ref, Distribution::Copier& copier, Value outer_index) {
+    if (!from_.holds(ref)) return from_.outside.map(ref);
+    const Inst& def = *ref.def();
+    if (def.op == Op::kZeros) return builder_.index(from_.table(ref).tensor, outer_index);
+    return builder_.index(ref_for(def.operands[0], copier, outer_index), copier.map(def.operands[1]));
+  }
+
+  Values for_each_iteration(const std::function<Values(Distribution::Copier&, Value outer_index)>& make) {
+    const Origin outer = std::exchange(builder_.origin, from_.nest.origin);
+    const Values tables = builder_.loop(from_.count(from_.nest), {}, [&](Value outer_index, ValueSpan) {
+      Distribution::Copier copier(from_, &slice_);
+      copier.bind(from_.nest.index(), outer_index);
+      copier.replay(path_.front());
+      Iteration iteration;
+      for (const Value row : make(copier, outer_index)) iteration.add(row, {});
+      return iteration;
+    });
+    builder_.origin = outer;
+    return tables;
+  }
+
+  Iteration take_step(Value index, ValueSpan states) {
+    const Values tables = for_each_iteration([&](Distribution::Copier& copier, Value outer_index) {
+      copier.copy_effects_too();
+      for (const Value ref : refs_) copier.bind(ref, ref_for(ref, copier, outer_index));
+      Values arguments = {index};
+      for (const Value state : states) arguments.push_back(builder_.index(state, outer_index));
+      return copier.splice(fold_.body(), arguments);
+    });
+    Iteration iteration{to_values(ValueSpan(tables).first(states.size()))};
+    const Values& yields = fold_.body().yields;
+    for (std::size_t k = states.size(); k < yields.size(); ++k) {
+      // A tape of the states needs no copy of them.
+      const auto place_in = [&](ValueSpan values) {
+        return static_cast<std::size_t>(std::ranges::find(values, without_rebox(yields[k]), without_rebox) -
+                                        values.begin());
+      };
+      const std::size_t state = place_in(fold_.carried());
+      iteration.add(state < states.size() ? states[state] : tables[place_in(yields)], {.keeps_boxes = true});
+    }
+    return iteration;
+  }
+
+  static Values results_for(Builder& builder, Rewriter& rest, const Inst& fold, ValueSpan tables, Value outer_index) {
+    Values results;
+    for (const Value table : tables.first(fold.carried_count())) results.push_back(builder.index(table, outer_index));
+    for (const Output& output : fold.loop->outputs) {
+      const auto body = [&](Value step, ValueSpan) {
+        const Value row = builder.index(builder.index(tables[results.size()], step), outer_index);
+        return Iteration{{}, {row}, {{output.combine, rest.map_all(output.row_sizes)}}};
+      };
+      results.push_back(builder.loop(rest.map(fold.count()), {}, body).front());
+    }
+    return results;
+  }
+
+  Distribution& from_;
+  Builder& builder_;
+  const Path path_;
+  const Inst& fold_;
+  Values refs_;  // Those from inside the nest that the fold adds to.
+  Distribution::Slice slice_;
+};
+
+}  // namespace
+
+// Every iteration must take as many steps, and add to tensors of one size.
+bool can_permute_fold(const Enclosure& around_fold, const analysis::Analyses& analyses) {
+  const Inst& fold = *around_fold.child;
+  const auto is_in_nest = [&](Value value) { return analysis::is_inside(value, *around_fold.owner); };
+  const auto can_gain_an_axis = [&](Value value) {
+    const Value whole = analysis::Access::of(value, is_in_nest).tensor;
+    const Inst* zeros = def_if(whole, Op::kZeros);
+    return !value.type().is_ref || !is_in_nest(whole) ||
+           (zeros != nullptr && std::ranges::none_of(zeros->operands, is_in_nest));
+  };
+  return analyses.is_permutable({&around_fold, 1}) && !fold.loop->is_conditional && !is_in_nest(fold.count()) &&
+         std::ranges::all_of(free_values(fold), can_gain_an_axis);
+}
+
+void permute_fold(Distribution& from, const Enclosure& around_fold) { FoldPermuter(from, around_fold).run(); }
+
+}  // namespace ksc::transform

@@ -1,0 +1,125 @@
+#include "transform/skew.h"
+
+#include <algorithm>
+
+#include "ir/tensors.h"
+#include "transform/permute.h"
+#include "transform/split.h"
+
+namespace ksc::transform {
+namespace {
+
+using namespace ir;
+using analysis::Affine;
+using analysis::constant_step;
+
+class Skewer {
+ public:
+  Skewer(Distribution& from, const Path& path, std::span<const SkewedAxis> axes)
+      : from_(from),
+        builder_(from.builder),
+        add_(*path.back().child),
+        target_(analysis::Access::of(add_, from.nest)),
+        statement_(from, path, inputs_of(add_, target_)),
+        axes_(axes),
+        others_(analysis::loops_of(path)) {
+    std::erase_if(others_, [&](const Inst* loop) { return std::ranges::count(axes, loop, &SkewedAxis::loop) > 0; });
+  }
+
+  void run() {
+    from_.drop(add_);
+    go_along(from_.outside.map(target_.tensor));
+  }
+
+ private:
+  // The positions that the old loops can reach.
+  Range reach(const SkewedAxis& axis, Value size) {
+    const Value zero = Value::integer(0);
+    const Value one = Value::integer(1);
+    if (axis.takes_whole_axis) return {zero, size};
+    const Affine position = axis.shift + Affine::of({axis.loop->index()}) * Affine::constant(axis.direction);
+    const auto extreme = [&](bool is_last) {
+      return analysis::emit(builder_, position, [&](Value value) {
+        if (!from_.holds(value)) return from_.outside.map(value);
+        const Inst& loop = *loop_of_index(value);
+        return (constant_step(position, loop) > 0) == is_last ? builder_.sub(from_.count(loop), one) : zero;
+      });
+    };
+    const Value first = builder_.min(builder_.max(extreme(false), zero), size);
+    const Value last = builder_.min(extreme(true), builder_.sub(size, one));
+    return {first, builder_.sub(builder_.max(builder_.add(last, one), first), first)};
+  }
+
+  void go_along(Value ref) {
+    const Range range = reach(axes_[positions_.size()], builder_.size(ref));
+    for_each(builder_, range.count, [&](Value step) {
+      const Value position = positions_.emplace_back(builder_.add(range.first, step));
+      positions_.size() < axes_.size() ? go_along(builder_.index(ref, position))
+                                       : gather(ref, others_, std::vector<bool>(axes_.size()));
+    });
+  }
+
+  // Each index is found, and tested, as soon as the loops that shift it have begun.
+  void gather(Value row, std::span<const Inst* const> unopened, std::vector<bool> is_solved) {
+    for (std::size_t k = 0; k < axes_.size(); ++k) {
+      const SkewedAxis& axis = axes_[k];
+      if (is_solved[k] || std::ranges::any_of(unopened, [&](const Inst* loop) { return shifts(*loop, axis); }))
+        continue;
+      const Value shift = analysis::emit(builder_, axis.shift, [&](Value value) { return statement_.map(value); });
+      const Value index = axis.direction > 0 ? builder_.sub(positions_[k], shift) : builder_.sub(shift, positions_[k]);
+      statement_.set_index(*axis.loop, index);
+      is_solved[k] = true;
+      return builder_.when(builder_.in_range(index, from_.count(*axis.loop)),
+                           [&] { gather(row, unopened, is_solved); });
+    }
+    if (unopened.empty())
+      return statement_.run(
+          [&](Rewriter& copier) { builder_.add_to(row, positions_.back(), copier.map(add_.operands[2])); });
+    const auto is_window = [&](const Inst& loop) {
+      return std::ranges::any_of(axes_, [&](const SkewedAxis& axis) { return shifts(loop, axis); });
+    };
+    statement_.enter(
+        unopened.first(1), [&] { gather(row, unopened.subspan(1), is_solved); }, is_window);
+  }
+
+  static bool shifts(const Inst& loop, const SkewedAxis& axis) { return constant_step(axis.shift, loop) != 0; }
+
+  Distribution& from_;
+  Builder& builder_;
+  const Inst& add_;
+  const analysis::Access target_;
+  Statement statement_;
+  std::span<const SkewedAxis> axes_;
+  Loops others_;  // The loops that stay as they are.
+  Values positions_;
+};
+
+}  // namespace
+
+std::vector<SkewedAxis> find_skew(const Path& path) {
+  // A gather never tries a position that is out of range, and so would miss the error.
+  if (!analysis::checks_on(path).empty()) return {};
+  const Inst& nest = *path.front().owner;
+  const Loops loops = analysis::loops_of(path);
+  const Values positions = analysis::Access::of(*path.back().child, nest).positions;
+  std::vector<SkewedAxis> axes;
+  for (const Value position : positions) {
+    const Affine form = analysis::affine(position);
+    const auto has_constant_step = [&](const Inst* loop) {
+      return analysis::coefficient(form, *loop).as_constant().has_value();
+    };
+    if (!analysis::is_affine(form, nest) || !std::ranges::all_of(loops, has_constant_step)) return {};
+    // The outermost loop in it must step along the axis by one, and along no other.
+    const auto loop = std::ranges::find_if(loops, [&](const Inst* each) { return constant_step(form, *each) != 0; });
+    if (loop == loops.end()) return {};
+    const std::int64_t direction = constant_step(form, **loop);
+    const auto holds_loop = [&](Value other) { return constant_step(analysis::affine(other), **loop) != 0; };
+    if ((direction != 1 && direction != -1) || std::ranges::count_if(positions, holds_loop) > 1) return {};
+    axes.push_back({*loop, direction, analysis::without(form, **loop)});
+  }
+  return axes;
+}
+
+void skew(Distribution& from, const Path& path, std::span<const SkewedAxis> axes) { Skewer(from, path, axes).run(); }
+
+}  // namespace ksc::transform

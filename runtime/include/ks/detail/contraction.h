@@ -1,0 +1,65 @@
+// A contraction, as a batch of matrix products.
+#pragma once
+
+#include <initializer_list>
+
+#include "ks/detail/failure.h"
+
+namespace ks::detail {
+
+// One for each tensor: the total, the left and the right.
+struct Offsets {
+  Int total;
+  Int left;
+  Int right;
+
+  Offsets operator*(Int steps) const { return {total * steps, left * steps, right * steps}; }
+  Offsets operator+(Offsets other) const { return {total + other.total, left + other.left, right + other.right}; }
+  bool operator==(const Offsets&) const = default;
+};
+
+struct Axis {
+  Int count;
+  Offsets strides;
+};
+
+// The last three axes are the rows, the columns and the terms of a matrix product. Any other joins one of those if it
+// goes on in all three tensors from where that one left off, and else repeats the product.
+class Contraction {
+ public:
+  explicit Contraction(std::initializer_list<Axis> axes)
+      : rows(axes.end()[-3]), columns(axes.end()[-2]), terms(axes.end()[-1]), batch_(axes.begin()) {
+    for (std::size_t k = axes.size() - 3; k-- > 0;) {
+      if (!join(rows, batch_[k]) && !join(columns, batch_[k]) && !join(terms, batch_[k]))
+        repeats_ |= std::uint64_t{1} << k;
+    }
+  }
+
+  template <class Multiply>
+  void for_each_product(const Multiply& multiply) const {
+    repeat(repeats_, {}, multiply);
+  }
+
+  Axis rows;
+  Axis columns;
+  Axis terms;
+
+ private:
+  static bool join(Axis& inner, const Axis& outer) {
+    const bool goes_on = outer.strides == inner.strides * inner.count;
+    if (goes_on) inner.count *= outer.count;
+    return goes_on;
+  }
+
+  template <class Multiply>
+  void repeat(std::uint64_t axes, Offsets start, const Multiply& multiply) const {
+    if (axes == 0) return multiply(start);
+    const Axis& outermost = batch_[__builtin_ctzll(axes)];
+    for (Int k = 0; k < outermost.count; ++k) repeat(axes & (axes - 1), start + outermost.strides * k, multiply);
+  }
+
+  const Axis* batch_;
+  std::uint64_t repeats_ = 0;  // A bit for each axis that has joined none.
+};
+
+}  // namespace ks::detail
