@@ -7,7 +7,8 @@
 #include <set>
 #include <string>
 
-#include "codegen/emit.h"
+#include "codegen/options.h"
+#include "types/program.h"
 #include "ir/call_graph.h"
 
 namespace ksc::codegen {

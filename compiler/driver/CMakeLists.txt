@@ -1,17 +1,6 @@
 ksc_find_package(CLI11 2.1 PROVIDED_BY libcli11-dev)
 ksc_find_package(nlohmann_json 3.10 PROVIDED_BY nlohmann-json3-dev)
-# Debian's CMake package of libzip fails unless its programs are installed too.
-find_library(KSC_ZIP_LIBRARY zip)
-ksc_require(KSC_ZIP_LIBRARY libzip libzip-dev)
 find_package(Threads REQUIRED)
-
-# A library of its own, so that its fuzzer needs nothing after the checker.
-ksc_add_stage(data
-  SOURCES
-    data/arguments.cpp data/floats.cpp data/json.cpp data/npy.cpp data/npy_header.cpp
-    data/random_values.cpp data/value_file.cpp data/zip.cpp system/files.cpp system/signals.cpp
-  DEPENDS support syntax types value)
-target_link_libraries(ksc_data PRIVATE nlohmann_json::nlohmann_json "${KSC_ZIP_LIBRARY}")
 
 ksc_add_stage(driver
   SOURCES
@@ -20,9 +9,8 @@ ksc_add_stage(driver
     backend/run_time_error.cpp backend/shared_library.cpp backend/toolchain.cpp
     commands/bench.cpp commands/bind.cpp commands/build.cpp commands/call.cpp commands/explain.cpp
     commands/gradcheck.cpp commands/legacy.cpp commands/run.cpp
-    gradcheck/compare_slopes.cpp gradcheck/finite_difference.cpp
     system/guarded_thread.cpp system/process.cpp
-  DEPENDS support syntax types interp codegen pipeline ksc_data)
+  DEPENDS support syntax types interp codegen pipeline data gradcheck)
 target_link_libraries(ksc_driver PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 # Both are relative to the executable's folder.

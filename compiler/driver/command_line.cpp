@@ -158,8 +158,8 @@ void append_wrt(EntryRequest& request, const std::string& list) {
   }
 }
 
-AxisSizes parse_sizes(const std::string& list) {
-  AxisSizes sizes;
+data::AxisSizes parse_sizes(const std::string& list) {
+  data::AxisSizes sizes;
   for (const std::string& digits : split_at_commas(list)) {
     const char* end = digits.data() + digits.size();
     const auto parsed = std::from_chars(digits.data(), end, sizes.emplace_back());

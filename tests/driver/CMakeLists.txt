@@ -1,6 +1,4 @@
-ksc_add_test(driver_test
-  SOURCES cache_test.cpp finite_difference_test.cpp json_test.cpp npy_test.cpp value_test.cpp
-  LIBRARIES ksc_driver)
+ksc_add_test(driver_test SOURCES cache_test.cpp LIBRARIES ksc_driver)
 
 set(suites usage call gradcheck bench build compiled legacy explain saved_files user_text limits)
 set(backends "interp,cpp")

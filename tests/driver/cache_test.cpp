@@ -3,8 +3,8 @@
 #include <chrono>
 
 #include "driver/backend/depfile.h"
-#include "driver/system/files.h"
 #include "support/catch.h"
+#include "support/files.h"
 
 namespace ksc::driver {
 namespace {

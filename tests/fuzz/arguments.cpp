@@ -9,16 +9,16 @@
 #include <string>
 #include <vector>
 
-#include "driver/data/bytes.h"
-#include "driver/data/json.h"
-#include "driver/data/value_file.h"
-#include "driver/data/zip.h"
+#include "data/bytes.h"
+#include "data/json.h"
+#include "data/value_file.h"
+#include "data/zip.h"
 #include "memory_budget.h"
 
 namespace {
 
 using namespace ksc;
-using namespace ksc::driver;
+using namespace ksc::data;
 using types::Type;
 
 // `F`, `I`, `B` or `S`; a rank from `1` to `3` before the element's type; or a tuple's parts in round brackets.

@@ -14,10 +14,10 @@
 #include <functional>
 #include <vector>
 
-#include "driver/data/bytes.h"
-#include "driver/system/files.h"
+#include "data/bytes.h"
 #include "driver/system/process.h"
 #include "support/error.h"
+#include "support/files.h"
 
 namespace ksc::driver {
 namespace {
@@ -30,11 +30,11 @@ constexpr std::string_view kExtension = ".so";
 std::uint64_t digest(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
 
 void append_field(std::string& bytes, std::string_view field) {
-  append_bytes<std::uint64_t>(bytes, field.size());
+  data::append_bytes<std::uint64_t>(bytes, field.size());
   bytes += field;
 }
 
-std::string_view read_field(ByteReader& bytes) { return bytes.take(bytes.read<std::uint64_t>()); }
+std::string_view read_field(data::ByteReader& bytes) { return bytes.take(bytes.read<std::uint64_t>()); }
 
 // We run the code that we find here, so nobody else may be able to put any.
 bool is_ours_alone(const fs::path& path) {
@@ -45,11 +45,11 @@ bool is_ours_alone(const fs::path& path) {
 bool is_current(std::string_view entry, std::string_view key) {
   constexpr std::size_t kWord = sizeof(std::uint64_t);
   if (entry.size() < 2 * kWord) return false;
-  ByteReader footer(entry.substr(entry.size() - 2 * kWord));
+  data::ByteReader footer(entry.substr(entry.size() - 2 * kWord));
   const auto library_size = footer.read<std::uint64_t>();
   if (footer.read<std::uint64_t>() != digest(entry.substr(0, entry.size() - kWord))) return false;
 
-  ByteReader manifest(entry.substr(0, entry.size() - 2 * kWord));
+  data::ByteReader manifest(entry.substr(0, entry.size() - 2 * kWord));
   manifest.take(library_size);
   if (read_field(manifest) != key) return false;
   while (!manifest.rest().empty()) {
@@ -98,13 +98,13 @@ void Cache::store(std::string_view key, const fs::path& library, std::span<const
     append_field(entry, key);
     for (const std::string& header : headers) {
       append_field(entry, header);
-      append_bytes(entry, digest(read_file(header)));
+      data::append_bytes(entry, digest(read_file(header)));
       // The compiler may not have seen the text of a header that was saved while it ran.
       const fs::file_time_type saved = fs::last_write_time(header);
       if (started <= saved && saved <= fs::file_time_type::clock::now()) return;
     }
-    append_bytes(entry, library_size);
-    append_bytes(entry, digest(entry));
+    data::append_bytes(entry, library_size);
+    data::append_bytes(entry, digest(entry));
     write_file(entry_path(key), entry, Access::kPrivate);
     evict();
   } catch (const std::runtime_error&) {

@@ -7,8 +7,8 @@
 
 #include "driver/backend/cache.h"
 #include "driver/backend/toolchain.h"
-#include "driver/system/files.h"
 #include "support/error.h"
+#include "support/files.h"
 
 namespace ksc::driver {
 namespace {

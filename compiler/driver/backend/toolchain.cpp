@@ -10,9 +10,9 @@
 
 #include "driver/backend/depfile.h"
 #include "driver/backend/gpu.h"
-#include "driver/system/files.h"
 #include "driver/system/process.h"
 #include "support/error.h"
+#include "support/files.h"
 
 namespace ksc::driver {
 namespace {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "data/arguments.h"
+#include "data/floats.h"
 #include "driver/commands/commands.h"
-#include "driver/data/arguments.h"
-#include "driver/data/floats.h"
 #include "driver/system/process.h"
 
 namespace ksc::driver {
@@ -25,7 +25,7 @@ int count_nested_axes(Type type) {
 }
 
 // Gives the largest tensor about 65,536 elements: enough to time, and still in the cache.
-AxisSizes default_sizes(Type argument) {
+data::AxisSizes default_sizes(Type argument) {
   const int axes = count_nested_axes(argument);
   return {axes == 0 ? 16 : std::int64_t{1} << (16 / axes)};
 }
@@ -54,25 +54,26 @@ void execute(const Bench& command, Sources& sources) {
   const auto executable = load(compilation, target.options);
   const auto call = [&](const Value& argument) { return executable->call(primal, argument); };
 
-  Random random;
-  const auto measure = [&](const AxisSizes& sizes) {
+  data::Random random;
+  const auto measure = [&](const data::AxisSizes& sizes) {
     const SilencedOutput silenced;
     const bool given = !target.arguments.empty();
     std::vector<Value> values =
-        given ? read_arguments(target.function.name, function.parameters, target.arguments, float_bits)
-              : random_arguments(function.parameters, sizes, float_bits, random, call);
+        given ? data::read_arguments(target.function.name, function.parameters, target.arguments, float_bits)
+              : data::random_arguments(function.parameters, sizes, float_bits, random, call);
     const double seconds = executable->time(primal, pack(values, float_bits), command.seconds);
     std::string row = fmt::format("{:>12} {:>12}", given ? "given" : fmt::format("{}", fmt::join(sizes, ",")),
                                   duration_text(seconds));
     if (!reverse) return row;
     const Value result = call(pack(values, float_bits));
-    values.push_back(tangent_with_floats(result, random_weights(floats_of(result).size(), float_bits, random)));
+    values.push_back(
+        data::tangent_with_floats(result, data::random_weights(data::floats_of(result).size(), float_bits, random)));
     const double reverse_seconds = executable->time(*reverse, pack(std::move(values), float_bits), command.seconds);
     return row + fmt::format(" {:>12} {:>7.2f}", duration_text(reverse_seconds), reverse_seconds / seconds);
   };
 
   fmt::print("{:>12} {:>12}{}\n", "size", "function", reverse ? fmt::format(" {:>12} {:>7}", "reverse", "ratio") : "");
-  for (const AxisSizes& sizes :
+  for (const data::AxisSizes& sizes :
        command.rows.empty() ? std::vector(1, default_sizes(function.argument)) : command.rows) {
     fmt::print("{}\n", measure(sizes));
   }

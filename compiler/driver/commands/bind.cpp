@@ -12,8 +12,8 @@
 #include "driver/backend/shared_library.h"
 #include "driver/backend/toolchain.h"
 #include "driver/commands/commands.h"
-#include "driver/system/files.h"
 #include "support/error.h"
+#include "support/files.h"
 
 namespace ksc::driver {
 namespace {

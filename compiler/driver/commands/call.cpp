@@ -2,17 +2,17 @@
 
 #include <cstdio>
 
+#include "data/arguments.h"
+#include "data/json.h"
+#include "data/value_file.h"
 #include "driver/commands/commands.h"
-#include "driver/data/arguments.h"
-#include "driver/data/json.h"
-#include "driver/data/value_file.h"
 
 namespace ksc::driver {
 
 void execute(const Call& command, Sources& sources) {
   const auto& [file, request, arguments, options] = command.target;
   const int float_bits = options.compile.float_bits;
-  if (!command.output.empty() && !is_value_file(command.output)) {
+  if (!command.output.empty() && !data::is_value_file(command.output)) {
     throw UsageError(fmt::format("--output writes a .json, .npy or .npz file, but got `{}`", command.output));
   }
 
@@ -21,10 +21,10 @@ void execute(const Call& command, Sources& sources) {
   const types::Function& function = compilation.function(entry);
   compilation.protect_inputs(command.output, arguments);
   compilation.protect_inputs(command.output, options.compile.includes);
-  value::Value value = pack(read_arguments(request.name, function.parameters, arguments, float_bits), float_bits);
+  value::Value value = pack(data::read_arguments(request.name, function.parameters, arguments, float_bits), float_bits);
   value = load(compilation, options)->call(entry, value);
-  if (!command.output.empty()) return write_value_file(command.output, value);
-  std::puts(to_json(value).c_str());
+  if (!command.output.empty()) return data::write_value_file(command.output, value);
+  std::puts(data::to_json(value).c_str());
 }
 
 }  // namespace ksc::driver

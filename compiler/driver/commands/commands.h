@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "data/random_values.h"
 #include "driver/backend/executable.h"
 #include "driver/compilation.h"
-#include "driver/data/random_values.h"
 #include "pipeline/pipeline.h"
 #include "support/source.h"
 
@@ -61,13 +61,13 @@ std::string default_namespace(const std::filesystem::path& output);
 
 struct Gradcheck {
   Target target;
-  AxisSizes sizes;
+  data::AxisSizes sizes;
   std::uint64_t seed = 0;
 };
 
 struct Bench {
   Target target;
-  std::vector<AxisSizes> rows;
+  std::vector<data::AxisSizes> rows;
   double seconds = 0.25;  // For each timing.
 };
 

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "data/arguments.h"
+#include "data/floats.h"
+#include "data/json.h"
+#include "data/numbers.h"
 #include "driver/commands/commands.h"
-#include "driver/data/arguments.h"
-#include "driver/data/floats.h"
-#include "driver/data/json.h"
-#include "driver/data/numbers.h"
-#include "driver/gradcheck/compare_slopes.h"
 #include "driver/system/process.h"
+#include "gradcheck/compare_slopes.h"
 #include "types/reach.h"
 
 namespace ksc::driver {
@@ -28,7 +28,7 @@ class Point {
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       if (!parameters[i].type.holds(Type::Kind::kFloat)) continue;
       if (!wrt.empty() && std::ranges::count(wrt, parameters[i].name) == 0) continue;
-      const std::vector<double> floats = floats_of(values_[i]);
+      const std::vector<double> floats = data::floats_of(values_[i]);
       active_.push_back({i, inputs_.size(), floats.size()});
       inputs_.insert(inputs_.end(), floats.begin(), floats.end());
     }
@@ -38,14 +38,15 @@ class Point {
 
   Value argument_at(std::span<const double> inputs) const {
     std::vector<Value> values = values_;
-    for (const auto& [i, first, count] : active_) values[i] = with_floats(values_[i], inputs.subspan(first, count));
+    for (const auto& [i, first, count] : active_)
+      values[i] = data::with_floats(values_[i], inputs.subspan(first, count));
     return pack(std::move(values), float_bits_);
   }
 
   Value forward_argument(std::span<const double> dx) const {
     std::vector<Value> tangents;
     for (const auto& [i, first, count] : active_)
-      tangents.push_back(tangent_with_floats(values_[i], dx.subspan(first, count)));
+      tangents.push_back(data::tangent_with_floats(values_[i], dx.subspan(first, count)));
     return followed_by(std::move(tangents));
   }
 
@@ -57,7 +58,7 @@ class Point {
   // As in `x[2][0]`.
   std::string name_of(std::size_t input) const {
     for (const auto& [i, first, count] : active_) {
-      if (input < first + count) return parameters_[i].name + position_of_float(values_[i], input - first);
+      if (input < first + count) return parameters_[i].name + data::position_of_float(values_[i], input - first);
     }
     throw InternalError("no parameter holds the input");
   }
@@ -76,7 +77,7 @@ class Point {
 
 // A hand-written rule can give a tangent of any shape.
 std::vector<double> tangent_floats(const Value& tangent, std::size_t wanted, std::string_view mode) {
-  std::vector<double> floats = floats_of(tangent);
+  std::vector<double> floats = data::floats_of(tangent);
   if (floats.size() != wanted) {
     throw UserError(
         fmt::format("{} mode gives a tangent of {} Floats, but its value has {}", mode, floats.size(), wanted));
@@ -84,7 +85,7 @@ std::vector<double> tangent_floats(const Value& tangent, std::size_t wanted, std
   return floats;
 }
 
-void print_report(const Comparison& comparison, const Point& point, const Differentiable& f) {
+void print_report(const gradcheck::Comparison& comparison, const Point& point, const gradcheck::Differentiable& f) {
   const std::size_t inputs = f.x.size();
   fmt::print("the slopes agree for {} of {} input{}, in {} bits\n", comparison.agreeing, inputs, inputs == 1 ? "" : "s",
              f.float_bits);
@@ -93,17 +94,18 @@ void print_report(const Comparison& comparison, const Point& point, const Differ
     fmt::print("{} not judged: a jump, the edge of the domain or rounding hides the slope\n", rest);
   }
   if (const auto& worst = comparison.worst) {
-    fmt::print("worst input: {} = {}\n", point.name_of(worst->input), float_to_json(f.x[worst->input], f.float_bits));
+    fmt::print("worst input: {} = {}\n", point.name_of(worst->input),
+               data::float_to_json(f.x[worst->input], f.float_bits));
     fmt::print("  forward mode        {:.10g}\n  reverse mode        {:.10g}\n  finite differences  {:.10g}\n",
                worst->forward, worst->reverse, worst->numeric);
     if (f.y.size() > 1) fmt::print("  (slopes of a sum of the {} outputs, with random weights)\n", f.y.size());
   }
 }
 
-[[noreturn]] void reject(const Slopes& worst, const std::string& input, const Compilation& compilation,
+[[noreturn]] void reject(const gradcheck::Slopes& worst, const std::string& input, const Compilation& compilation,
                          std::size_t primal) {
-  const bool forward = worst.forward_verdict == Verdict::kWrong;
-  const bool reverse = worst.reverse_verdict == Verdict::kWrong;
+  const bool forward = worst.forward_verdict == gradcheck::Verdict::kWrong;
+  const bool reverse = worst.reverse_verdict == gradcheck::Verdict::kWrong;
   Diagnostics diagnostics;
   Diagnostic& error = diagnostics.error(
       compilation.function(primal).location,
@@ -148,17 +150,17 @@ void execute(const Gradcheck& command, Sources& sources) {
   const auto call = [&](const Value& argument) { return executable->call(primal, argument); };
 
   std::optional<SilencedOutput> silenced(std::in_place);
-  Random random(command.seed);
-  const AxisSizes sizes = command.sizes.empty() ? AxisSizes{kDefaultSize} : command.sizes;
+  data::Random random(command.seed);
+  const data::AxisSizes sizes = command.sizes.empty() ? data::AxisSizes{kDefaultSize} : command.sizes;
   const Point point(function.parameters,
                     target.arguments.empty()
-                        ? random_arguments(function.parameters, sizes, float_bits, random, call)
-                        : read_arguments(target.function.name, function.parameters, target.arguments, float_bits),
+                        ? data::random_arguments(function.parameters, sizes, float_bits, random, call)
+                        : data::read_arguments(target.function.name, function.parameters, target.arguments, float_bits),
                     target.function.wrt, float_bits);
   const Value result = call(point.followed_by({}));
 
-  Differentiable f{.x = point.inputs(), .y = floats_of(result), .float_bits = float_bits};
-  if (!all_finite(f.y)) {
+  gradcheck::Differentiable f{.x = point.inputs(), .y = data::floats_of(result), .float_bits = float_bits};
+  if (!data::all_finite(f.y)) {
     throw UserError(
         fmt::format("`{}` is not finite at these arguments, so it has no slope; --debug-nans finds the first NaN",
                     target.function.name),
@@ -166,7 +168,7 @@ void execute(const Gradcheck& command, Sources& sources) {
   }
   f.evaluate = [&](std::span<const double> x) {
     try {
-      return floats_of(call(point.argument_at(x)));
+      return data::floats_of(call(point.argument_at(x)));
     } catch (const UserError&) {
       return std::vector<double>();  // The step has left the function's domain.
     }
@@ -175,10 +177,10 @@ void execute(const Gradcheck& command, Sources& sources) {
     return tangent_floats(executable->call(forward, point.forward_argument(dx)), f.y.size(), "forward");
   };
   f.reverse = [&](std::span<const double> dy) {
-    return tangent_floats(executable->call(reverse, point.followed_by({tangent_with_floats(result, dy)})), f.x.size(),
-                          "reverse");
+    return tangent_floats(executable->call(reverse, point.followed_by({data::tangent_with_floats(result, dy)})),
+                          f.x.size(), "reverse");
   };
-  const Comparison comparison = compare_slopes(f, random);
+  const gradcheck::Comparison comparison = gradcheck::compare_slopes(f, random);
   silenced.reset();
 
   print_report(comparison, point, f);

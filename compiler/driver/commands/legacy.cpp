@@ -5,8 +5,8 @@
 
 #include "driver/backend/toolchain.h"
 #include "driver/commands/commands.h"
-#include "driver/system/files.h"
 #include "driver/system/process.h"
+#include "support/files.h"
 
 namespace ksc::driver {
 namespace {

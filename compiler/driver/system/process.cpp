@@ -13,8 +13,8 @@
 #include <sstream>
 #include <vector>
 
-#include "driver/system/signals.h"
 #include "support/error.h"
+#include "support/signals.h"
 
 namespace ksc::driver {
 

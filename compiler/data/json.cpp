@@ -1,0 +1,264 @@
+#include "data/json.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <deque>
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "data/numbers.h"
+#include "support/error.h"
+#include "support/utf8.h"
+#include "value/reader.h"
+#include "value/writer.h"
+
+namespace ksc::data {
+namespace {
+
+using nlohmann::json;
+using types::Type;
+using Kind = Type::Kind;
+using value::Layout;
+using value::Value;
+
+// Standard JSON has no word for these numbers. Each becomes `null` for the parser, and is remembered on the side.
+struct StandardText {
+  std::string text;
+  std::deque<std::optional<double>> nulls;  // What each `null` stands for, in order.
+};
+
+// Those that separate the tokens of a program.
+bool is_space(char32_t code) {
+  constexpr std::u32string_view kSpaces =
+      U"\t\r\f\v\x1A\u0085\u00A0\u1680\u200E\u200F\u2028\u2029\u202F\u205F\u2060\u3000\uFEFF";
+  return (code >= U'\u2000' && code <= U'\u200B') || kSpaces.find(code) != std::u32string_view::npos;
+}
+
+// The parser would name only a character's first byte, and would take the character 0 for the end.
+[[noreturn]] void refuse_character(char32_t code, std::string_view before) {
+  throw UserError(fmt::format("not valid JSON: line {} has {}", std::ranges::count(before, '\n') + 1,
+                              is_curly_quote(code)
+                                  ? "a curly quote; use straight double quotes: \"...\""
+                                  : fmt::format("the character U+{:04X} outside a string", unsigned{code})));
+}
+
+// The parser would take it for an integer, which has no sign at 0.
+bool is_at_minus_zero(std::string_view before, std::string_view text) {
+  return text.starts_with("-0") && text.substr(2, 1).find_first_of("0123456789.eE") == std::string_view::npos &&
+         !before.ends_with('e') && !before.ends_with('E');
+}
+
+StandardText standardize(std::string_view text) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  constexpr std::pair<std::string_view, std::optional<double>> kWords[] = {
+      {"NaN", std::numeric_limits<double>::quiet_NaN()},
+      {"Infinity", kInfinity},
+      {"-Infinity", -kInfinity},
+      {"null", std::nullopt},
+  };
+  StandardText standard;
+  bool in_string = false;
+  while (!text.empty()) {
+    const auto* word = std::ranges::find_if(kWords, [&](const auto& entry) { return text.starts_with(entry.first); });
+    if (!in_string && word != std::end(kWords)) {
+      standard.text += "null";
+      standard.nulls.push_back(word->second);
+      text.remove_prefix(word->first.size());
+      continue;
+    }
+    if (!in_string && is_at_minus_zero(standard.text, text)) {
+      standard.text += "-0.0";
+      text.remove_prefix(2);
+      continue;
+    }
+    const auto first = first_character(text);
+    if (!first) throw UserError("not valid JSON: the text is not valid UTF-8");
+    if (!in_string && (first->code < ' ' || first->code > '~') && first->code != '\n') {
+      if (!is_space(first->code)) refuse_character(first->code, standard.text);
+      standard.text += ' ';
+      text.remove_prefix(first->bytes);
+      continue;
+    }
+    if (text[0] == '"') in_string = !in_string;
+    const bool is_escape = text.starts_with("\\\"") || text.starts_with("\\\\");
+    const std::string_view character = text.substr(0, is_escape ? 2 : first->bytes);
+    standard.text += character;
+    text.remove_prefix(character.size());
+  }
+  // A string that is still open was most likely meant to end at a curly quote.
+  const std::string_view whole = standard.text;
+  if (const std::size_t at = in_string ? find_curly_quote(whole) : whole.npos; at != whole.npos) {
+    refuse_character(first_character(whole.substr(at))->code, whole.substr(0, at));
+  }
+  return standard;
+}
+
+class JsonReader {
+ public:
+  JsonReader(std::deque<std::optional<double>> nulls, value::Writer& writer)
+      : nulls_(std::move(nulls)), writer_(writer) {}
+
+  void read(const json& item, const Layout& layout) {
+    switch (layout.type.kind()) {
+      case Kind::kFloat: return writer_.number(layout, read_float(item));
+      case Kind::kInteger: return writer_.integer(layout, read_integer(item));
+      case Kind::kBool:
+        if (!item.is_boolean()) mismatch(item, "true or false");
+        return writer_.boolean(layout, item.get<bool>());
+      case Kind::kString:
+        if (!item.is_string()) mismatch(item, "a string in double quotes");
+        return writer_.string(layout, item.get_ref<const std::string&>());
+      case Kind::kTuple: return read_tuple(item, layout);
+      case Kind::kTensor: return read_tensor(item, layout);
+      case Kind::kRecord:
+      case Kind::kError:
+      case Kind::kLam:
+      case Kind::kLinearMap: break;
+    }
+    throw UserError(fmt::format("a value of type {} cannot be written as JSON", layout.type.to_string()));
+  }
+
+ private:
+  double read_float(const json& item) {
+    if (item.is_number()) return item.get<double>();
+    if (!item.is_null() || !nulls_.front()) mismatch(item, "a number");
+    const double number = *nulls_.front();
+    nulls_.pop_front();
+    return number;
+  }
+
+  std::int64_t read_integer(const json& item) const {
+    if (item.is_number_unsigned() && item.get<std::uint64_t>() > INT64_MAX) mismatch(item, "an Integer of 64 bits");
+    if (item.is_number_integer()) return item.get<std::int64_t>();
+    // From 2^53 on, the parser may have rounded the digits to another integer.
+    if (item.is_number_float() && std::abs(item.get<double>()) < 0x1p53) {
+      if (const auto integer = exact_integer(item.get<double>())) return *integer;
+    }
+    mismatch(item, "an Integer");
+  }
+
+  void read_tuple(const json& item, const Layout& tuple) {
+    if (!item.is_array() || item.size() != tuple.parts.size()) mismatch(item, describe_array(tuple.parts.size()));
+    for (std::size_t part = 0; part < tuple.parts.size(); ++part) {
+      position_.push_back(part);
+      read(item[part], tuple.parts[part]);
+      position_.pop_back();
+    }
+  }
+
+  // The first row along each axis sets its size. The axes below an empty one are empty too.
+  void read_tensor(const json& item, const Layout& tensor) {
+    std::vector<std::int64_t> sizes(static_cast<std::size_t>(tensor.type.rank()));
+    const json* row = &item;
+    for (auto size = sizes.begin(); size != sizes.end() && row->is_array() && !row->empty(); row = &row->front())
+      *size++ = std::ssize(*row);
+    writer_.sizes(tensor, sizes);
+    read_axes(item, sizes, tensor.element());
+  }
+
+  void read_axes(const json& item, std::span<const std::int64_t> sizes, const Layout& element) {
+    if (sizes.empty()) return read(item, element);
+    if (!item.is_array()) mismatch(item, "an array");
+    if (sizes[0] != std::ssize(item))
+      mismatch(item, describe_array(static_cast<std::size_t>(sizes[0])) + ", like the rows before it");
+    for (std::size_t index = 0; index < item.size(); ++index) {
+      position_.push_back(index);
+      read_axes(item[index], sizes.subspan(1), element);
+      position_.pop_back();
+    }
+  }
+
+  static std::string describe_array(std::size_t length) { return fmt::format("an array of length {}", length); }
+
+  std::string describe(const json& item) const {
+    if (item.is_array()) return describe_array(item.size());
+    if (item.is_object()) return "an object";
+    if (item.is_string()) return "a string";
+    if (item.is_null() && nulls_.front()) return float_to_json(*nulls_.front(), 64);
+    return item.dump();
+  }
+
+  [[noreturn]] void mismatch(const json& item, std::string_view wanted) const {
+    const std::string place = position_.empty() ? "" : fmt::format(" at [{}]", fmt::join(position_, "]["));
+    throw UserError(fmt::format("expected {}{}, but found {}", wanted, place, describe(item)));
+  }
+
+  std::deque<std::optional<double>> nulls_;
+  value::Writer& writer_;
+  std::vector<std::size_t> position_;
+};
+
+struct JsonWriter {
+  value::Reader reader;
+  int float_bits;
+  std::string text{};
+
+  void write(const Layout& layout) {
+    const Type type = layout.type;
+    if (type.is(Kind::kFloat)) text += float_to_json(reader.number(layout), float_bits);
+    if (type.is(Kind::kInteger)) text += fmt::to_string(reader.integer(layout));
+    if (type.is(Kind::kBool)) text += reader.boolean(layout) ? "true" : "false";
+    if (type.is(Kind::kString))
+      text += json(reader.string(layout)).dump(-1, ' ', false, json::error_handler_t::replace);
+    if (type.is(Kind::kTuple)) write_array(layout.parts.size(), [&](std::size_t part) { write(layout.parts[part]); });
+    if (type.is(Kind::kTensor)) write_axes(reader.sizes(layout), layout.element());
+  }
+
+  void write_axes(std::span<const std::int64_t> sizes, const Layout& element) {
+    if (sizes.empty()) return write(element);
+    write_array(static_cast<std::size_t>(sizes[0]), [&](std::size_t) { write_axes(sizes.subspan(1), element); });
+  }
+
+  template <class WriteItem>
+  void write_array(std::size_t count, const WriteItem& write_item) {
+    text.reserve(text.size() + count);  // Fails at once for an absurd number of empty rows.
+    text += '[';
+    for (std::size_t k = 0; k < count; ++k) {
+      if (k > 0) text += ", ";
+      write_item(k);
+    }
+    text += ']';
+  }
+};
+
+}  // namespace
+
+std::string float_to_json(double x, int float_bits) {
+  if (std::isnan(x)) return "NaN";
+  if (std::isinf(x)) return x < 0 ? "-Infinity" : "Infinity";
+  std::string text = float_bits == 32 ? fmt::to_string(static_cast<float>(x)) : fmt::to_string(x);
+  // Readers round to 64 bits first, which takes the shortest digits of 7.038531e-26 to its neighbour.
+  if (float_bits == 32 && static_cast<float>(std::strtod(text.c_str(), nullptr)) != static_cast<float>(x)) {
+    text = fmt::format("{:.9g}", x);
+  }
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+Value from_json(std::string_view text, Type type, int float_bits) {
+  StandardText standard = standardize(text);
+  json document;
+  try {
+    document = json::parse(standard.text);
+  } catch (const json::exception& error) {
+    const std::string_view message = error.what();  // "[json.exception.KIND] CAUSE"
+    throw UserError(fmt::format("not valid JSON: {}", message.substr(message.find(' ') + 1)));
+  }
+  value::Writer writer(type, float_bits);
+  JsonReader(std::move(standard.nulls), writer).read(document, writer.layout);
+  return writer.finish();
+}
+
+std::string to_json(const Value& value) {
+  JsonWriter writer{value::Reader(value), value.float_bits};
+  writer.write(writer.reader.layout);
+  return std::move(writer.text);
+}
+
+}  // namespace ksc::data

@@ -1,0 +1,1 @@
+ksc_add_test(gradcheck_test SOURCES finite_difference_test.cpp LIBRARIES ksc_gradcheck)
