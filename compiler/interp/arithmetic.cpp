@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "interp/float_operations.h"
 #include "interp/tape.h"
 
 namespace ksc::interp {
@@ -55,13 +54,12 @@ Datum on_any(Context& context, std::string_view culprit, const FloatOperation& o
   return Datum::make(Tracked{level, result, tangent.value});
 }
 
+double sum(const FloatOperation::Operands& v) { return v.x + v.y; }
+
 }  // namespace
 
-Level level_of(const Datum& x) { return x.is(Kind::kTracked) ? x.as<Tracked>().level : Level(); }
-
-const Datum& primal_at(Level level, const Datum& x) {
-  return level_of(x).depth == level.depth ? x.as<Tracked>().primal : x;
-}
+const FloatOperation kAdd = {"add", sum, unchanged, unchanged};
+const FloatOperation kAccumulate = {"sum", sum, unchanged, unchanged, /*rounds=*/false};
 
 Datum compute(Context& context, const FloatOperation& operation, const Datum& x, const Datum& y) {
   if (x.is(Kind::kFloat) && y.is(Kind::kFloat) && !context.options.debug_nans) {

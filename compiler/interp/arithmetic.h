@@ -42,9 +42,11 @@ struct FloatOperation {
   bool rounds = true;
 };
 
-Level level_of(const Datum& x);
-// x as the levels outside this one see it.
-const Datum& primal_at(Level level, const Datum& x);
+// The partial derivative of a slope of 1.
+inline FloatOperation::Contribution unchanged(const FloatOperation::Point& point) { return point.d; }
+
+// Contributions are summed with these. The second keeps 64 bits, whatever the width of Float.
+extern const FloatOperation kAdd, kAccumulate;
 
 Datum compute(Context& context, const FloatOperation& operation, const Datum& x, const Datum& y = {});
 Term compute(const FloatOperation& operation, const Term& x, const Datum& y = {});

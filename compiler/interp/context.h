@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <iosfwd>
 
-#include "interp/interpreter.h"
+#include "interp/options.h"
 #include "types/program.h"
 
 namespace ksc::interp {

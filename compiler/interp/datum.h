@@ -155,6 +155,13 @@ inline std::span<const Datum> Datum::items() const {
 
 inline const Sizes& Datum::sizes() const { return as<Tensor>().sizes; }
 
+inline Level level_of(const Datum& x) { return x.is(Datum::Kind::kTracked) ? x.as<Tracked>().level : Level(); }
+
+// x as the levels outside this one see it.
+inline const Datum& primal_at(Level level, const Datum& x) {
+  return level_of(x).depth == level.depth ? x.as<Tracked>().primal : x;
+}
+
 // The tuple or tensor whose item k is `item_at(k)`.
 template <class ItemAt>
 Datum rebuild(const Datum& like, const ItemAt& item_at) {

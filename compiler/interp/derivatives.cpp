@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "interp/algebra.h"
-#include "interp/tape.h"
+#include "interp/reverse_pass.h"
 
 namespace ksc::interp {
 namespace {
@@ -105,9 +105,9 @@ Datum as_sources(Tape& tape, const Datum& value) {
   return map_floats(value, [&](const Datum& x) { return tape.source(x); });
 }
 
-void add_adjoints(Tape& tape, Type type, const Datum& value, const Datum& adjoint) {
+void add_adjoints(ReversePass& pass, Type type, const Datum& value, const Datum& adjoint) {
   zip_tangent(type, value, adjoint, [&](const Datum& x, const Datum& dx) {
-    tape.add_adjoint(x, dx);
+    pass.add_adjoint(x, dx);
     return x;
   });
 }
@@ -117,10 +117,10 @@ struct Adjoints {
   bool any_reached = false;
 };
 
-Adjoints adjoints(const Tape& tape, const Datum& sources) {
+Adjoints adjoints(const ReversePass& pass, const Datum& sources) {
   Adjoints found;
   found.value = map_leaves(sources, [&](const Datum& x) {
-    Datum adjoint = x.is_float() ? tape.adjoint_of(x) : Datum();
+    Datum adjoint = x.is_float() ? pass.adjoint_of(x) : Datum();
     found.any_reached |= adjoint.is_float();
     return adjoint.is_float() ? adjoint : zero_tangent(x);
   });
@@ -134,11 +134,12 @@ Routine run_reverse(Context& context, types::Derived derived, Datum argument) {
   const Datum output = co_await Apply(derived.of, input);
 
   context.now.in_reverse_pass = true;
-  add_adjoints(tape, of.result, output, argument[1]);
+  ReversePass pass(context, tape);
+  add_adjoints(pass, of.result, output, argument[1]);
   while (true) {
-    const std::optional<Tape::RuleCall> call = tape.sweep();
+    const std::optional<Tape::RuleCall> call = pass.sweep();
     if (!call) break;
-    const Adjoints incoming = adjoints(tape, call->result);
+    const Adjoints incoming = adjoints(pass, call->result);
     if (!incoming.any_reached) continue;
 
     context.now.site = call->site;
@@ -152,10 +153,10 @@ Routine run_reverse(Context& context, types::Derived derived, Datum argument) {
     } else {
       throw lacks(context, callee, "reverse derivative");
     }
-    add_adjoints(tape, callee.argument, call->argument, outgoing);
+    add_adjoints(pass, callee.argument, call->argument, outgoing);
   }
 
-  Datum gradient = adjoints(tape, input).value;
+  Datum gradient = adjoints(pass, input).value;
   if (derived.mode == Mode::kReverse) co_return gradient;
   co_return Datum::pair(primals(tape.level(), output), gradient);
 }

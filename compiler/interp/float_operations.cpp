@@ -25,7 +25,6 @@ Term operator+(double a, const Term& b) { return constant(b, a) + b; }
 Term operator*(double a, const Term& b) { return constant(b, a) * b; }
 Term guarded(const Term& a, const Term& b) { return compute(kGuardedMul, a, b.value); }
 
-Flow unchanged(At p) { return p.d; }
 Flow negated(At p) { return -p.d; }
 
 // Slopes that are operations of their own, since their formulas would lose digits if differentiated as they stand.
@@ -105,8 +104,6 @@ Flow pow_integer_by_base(At p) {
 
 // clang-format off
 const FloatOperation
-  kAccumulate = {"sum", [](In v) { return v.x + v.y; }, unchanged, unchanged, /*rounds=*/false},
-  kAdd = {"add", [](In v) { return v.x + v.y; }, unchanged, unchanged},
   kSub = {"sub", [](In v) { return v.x - v.y; }, unchanged, negated},
   kMul = {"mul", [](In v) { return v.x * v.y; }, [](At p) -> Flow { return p.d * p.y; },
                                                  [](At p) -> Flow { return p.d * p.x; }},

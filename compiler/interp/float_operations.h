@@ -1,17 +1,15 @@
-// Every operation from Floats to a Float, with its partial derivatives. Both modes read the same ones.
+// Every operation from Floats to a Float but addition, with its partial derivatives. Both modes read the same ones.
 #pragma once
 
 #include "interp/arithmetic.h"
 
 namespace ksc::interp {
 
-extern const FloatOperation kAdd, kSub, kMul, kDiv, kMod, kNeg, kAbs, kMin, kMax, kFloor, kGuardedMul;
+extern const FloatOperation kSub, kMul, kDiv, kMod, kNeg, kAbs, kMin, kMax, kFloor, kGuardedMul;
 extern const FloatOperation kExp, kExpm1, kLog, kLog1p, kSqrt, kPow, kPowInteger;
 extern const FloatOperation kSin, kCos, kTan, kAsin, kAcos, kAtan, kAtan2, kSinh, kCosh, kTanh;
 extern const FloatOperation kErf, kErfc, kLgamma, kSigmoid, kSoftplus;
 // Its second operand, if it has one, asks for that derivative of digamma.
 extern const FloatOperation kDigamma;
-// An addition that keeps 64 bits, whatever the width of Float.
-extern const FloatOperation kAccumulate;
 
 }  // namespace ksc::interp

@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <deque>
-#include <optional>
 #include <vector>
 
-#include "interp/arithmetic.h"
+#include "interp/context.h"
+#include "interp/datum.h"
 
 namespace ksc::interp {
+
+struct FloatOperation;
 
 class Tape {
  public:
@@ -21,7 +23,7 @@ class Tape {
     Datum record;    // From a hand-written forward pass.
   };
 
-  Tape(Context& context, int depth) : context_(context), depth_(depth) {}
+  Tape(const Context& context, int depth) : context_(context), depth_(depth) {}
   Tape(const Tape&) = delete;
 
   Level level() { return {depth_, this}; }
@@ -31,15 +33,9 @@ class Tape {
   Datum record(const FloatOperation& operation, const Datum& x, const Datum& y, const Datum& result);
   void record(RuleCall call);
 
-  // Does nothing if x is not on this tape.
-  void add_adjoint(const Datum& x, const Datum& adjoint);
-  // The empty tuple if nothing has reached x.
-  Datum adjoint_of(const Datum& x) const;
-
-  // Runs the reverse pass as far as the next rule call, or to its end.
-  std::optional<RuleCall> sweep();
-
  private:
+  friend class ReversePass;
+
   static constexpr std::uint32_t kConstant = UINT32_MAX;
 
   // Slopes wait for the reverse pass, so that an unused result costs nothing there and makes no NaN.
@@ -56,13 +52,10 @@ class Tape {
 
   std::uint32_t node_of(const Datum& x) const;
   Datum append(Node node);
-  void accumulate(std::uint32_t node, const Term& adjoint);
-  void propagate(const Node& node, const Datum& adjoint);
 
-  Context& context_;
+  const Context& context_;
   int depth_;
-  std::deque<Node> nodes_;  // The sweep consumes them.
-  std::deque<Datum> adjoints_;
+  std::deque<Node> nodes_;
   std::vector<PendingRule> rules_;
 };
 
