@@ -195,6 +195,8 @@ class JsonReader {
   std::vector<std::size_t> position_;
 };
 
+// The library is given one scalar at a time, since its document of a matrix can take ten times the matrix's bytes.
+// It is given no Float: it would write NaN as null, and 1e23 as 9.999999999999999e+22.
 struct JsonWriter {
   value::Reader reader;
   int float_bits;
@@ -203,13 +205,14 @@ struct JsonWriter {
   void write(const Layout& layout) {
     const Type type = layout.type;
     if (type.is(Kind::kFloat)) text += float_to_json(reader.number(layout), float_bits);
-    if (type.is(Kind::kInteger)) text += fmt::to_string(reader.integer(layout));
-    if (type.is(Kind::kBool)) text += reader.boolean(layout) ? "true" : "false";
-    if (type.is(Kind::kString))
-      text += json(reader.string(layout)).dump(-1, ' ', false, json::error_handler_t::replace);
+    if (type.is(Kind::kInteger)) write_scalar(reader.integer(layout));
+    if (type.is(Kind::kBool)) write_scalar(reader.boolean(layout));
+    if (type.is(Kind::kString)) write_scalar(reader.string(layout));
     if (type.is(Kind::kTuple)) write_array(layout.parts.size(), [&](std::size_t part) { write(layout.parts[part]); });
     if (type.is(Kind::kTensor)) write_axes(reader.sizes(layout), layout.element());
   }
+
+  void write_scalar(const json& scalar) { text += scalar.dump(-1, ' ', false, json::error_handler_t::replace); }
 
   void write_axes(std::span<const std::int64_t> sizes, const Layout& element) {
     if (sizes.empty()) return write(element);

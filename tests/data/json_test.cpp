@@ -35,6 +35,9 @@ TEST_CASE("Floats print with few digits, and read back exactly") {
   CHECK(reprint("0.1", kFloat, 32) == "0.1");
   CHECK(reprint("0.123456789012", kFloat, 32) == "0.12345679");
   CHECK(reprint("0.123456789012", kFloat, 64) == "0.123456789012");
+  // Grisu2, which JSON libraries use, gives these more digits.
+  CHECK(reprint("1.6657999", kFloat, 32) == "1.6657999");
+  CHECK(reprint("1e23", kFloat, 64) == "1e+23");
 
   std::mt19937 random;
   std::vector<float> samples = {7.038531e-26F, 1e-45F, 3.4028235e38F};
