@@ -1,1 +1,4 @@
-ksc_add_test(passes_test SOURCES passes_test.cpp LIBRARIES ksc_opt ksc_cpu)
+file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+ksc_add_test(passes_test SOURCES evaluate.cpp harness.cpp ${tests} LIBRARIES ksc_ad ksc_opt ksc_cpu ksc_gpu)
+# Optimising the assertions takes longer than running them.
+target_compile_options(passes_test PRIVATE -O0)

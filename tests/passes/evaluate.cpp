@@ -1,0 +1,194 @@
+#include "evaluate.h"
+
+#include <algorithm>
+#include <ostream>
+#include <span>
+#include <stdexcept>
+
+#include "ir/spelling.h"
+
+namespace ksc::test {
+namespace {
+
+using namespace ir;
+
+struct FailedCheck {};
+
+[[noreturn]] void unknown(std::string_view name) { throw std::logic_error("cannot evaluate " + std::string(name)); }
+
+double compute(const Inst& inst, Data x) {
+  using enum Prim;
+  x.resize(3);
+  const double a = x[0].number, b = x[1].number;
+  switch (inst.prim) {
+    case kAdd: return a + b;
+    case kSub: return a - b;
+    case kMul: return a * b;
+    case kDiv: return inst.result().type() != kInt ? a / b : b == 0 ? 0 : std::trunc(a / b);
+    case kMod: return b == 0 ? 0 : std::fmod(a, b);
+    case kNeg: return -a;
+    case kAbs: return std::abs(a);
+    case kMin: return std::min(a, b);
+    case kMax: return std::max(a, b);
+    case kLt: return a < b;
+    case kLe: return a <= b;
+    case kEq: return a == b;
+    case kNe: return a != b;
+    case kAnd: return a != 0 && b != 0;
+    case kOr: return a != 0 || b != 0;
+    case kNot: return a == 0;
+    case kSelect: return a != 0 ? b : x[2].number;
+    case kInRange: return 0 <= a && a < b;
+    case kToFloat:
+    case kSurrogate: return a;
+    case kSqrt: return std::sqrt(a);
+    case kExp: return std::exp(a);
+    case kLog: return std::log(a);
+    case kSin: return std::sin(a);
+    case kCos: return std::cos(a);
+    case kTanh: return std::tanh(a);
+    case kPow:
+    case kPowInt: return std::pow(a, b);
+    case kGuardedMul: return a == 0 ? 0 : a * b;
+    case kGuardedMulBoth: return a == 0 || b == 0 ? 0 : a * b;
+    case kGuardedDiv: return a == 0 ? 0 : a / b;
+    default: unknown(info(inst.prim).name);
+  }
+}
+
+bool has_row(const Datum& tensor, double i) { return tensor.rows && 0 <= i && i < std::ssize(*tensor.rows); }
+
+Datum& row(const Datum& tensor, double i) {
+  if (!has_row(tensor, i)) throw std::logic_error("an access is out of range");
+  return (*tensor.rows)[static_cast<std::size_t>(i)];
+}
+
+double size(const Datum& tensor, int axis) {
+  return !has_row(tensor, 0) ? 0 : axis == 0 ? std::ssize(*tensor.rows) : size(row(tensor, 0), axis - 1);
+}
+
+Datum filled(std::span<const Datum> sizes, double element) {
+  if (sizes.empty()) return element;
+  Data rows;
+  while (std::ssize(rows) < sizes[0].number) rows.push_back(filled(sizes.subspan(1), element));
+  return Datum(rows);
+}
+
+Datum zeros_like(const Datum& datum) {
+  if (!datum.rows) return 0;
+  Data rows;
+  for (const Datum& item : *datum.rows) rows.push_back(zeros_like(item));
+  return Datum(rows);
+}
+
+void combine(Combine how, Datum& total, const Datum& item) {
+  switch (how) {
+    case Combine::kStack: total.rows->push_back(item); break;
+    case Combine::kSum: total.number += item.number; break;
+    case Combine::kMax: total.number = std::max(total.number, item.number); break;
+    case Combine::kMin: total.number = std::min(total.number, item.number); break;
+  }
+}
+
+// One call of a function.
+class Frame {
+ public:
+  explicit Frame(const Module& module) : module_(module) {}
+
+  Data run(const Region& region, const Data& arguments = {}) {
+    bind(region.params, arguments);
+    for (const Inst* inst : region.insts) bind(inst->results, run(*inst, get(inst->operands)));
+    return get(region.yields);
+  }
+
+ private:
+  void bind(ValueSpan values, const Data& data) {
+    for (std::size_t k = 0; k < values.size(); ++k) data_[values[k]] = data.at(k);
+  }
+
+  Datum get(Value value) const {
+    if (!value.is_constant()) return data_.at(value);
+    if (value.type().is_counted()) return Datum(Data());
+    return value.type() == kFloat ? value.as_number() : static_cast<double>(value.as_integer());
+  }
+
+  Data get(ValueSpan values) const {
+    Data data;
+    for (const Value value : values) data.push_back(get(value));
+    return data;
+  }
+
+  Data run_loop(const Inst& loop, const Data& operands) {
+    const std::size_t carried = loop.carried_count();
+    Data results(operands.begin() + 1, operands.end());
+    for (const Output& output : loop.loop->outputs) {
+      const Type type = loop.results[results.size()].type();
+      results.push_back(output.combine == Combine::kStack ? Datum(Data()) : get(identity_of(output.combine, type)));
+    }
+    for (int i = 0; i < operands[0].number; ++i) {
+      Data state = results;
+      state.insert(state.begin(), Datum(i));
+      const Data yields = run(loop.body(), state);
+      std::copy_n(yields.begin(), carried, results.begin());
+      for (std::size_t k = carried; k < results.size(); ++k)
+        combine(loop.loop->outputs[k - carried].combine, results[k], yields[k]);
+      if (loop.loop->is_conditional && yields.back().number == 0) break;
+    }
+    return results;
+  }
+
+  Data run(const Inst& inst, const Data& x) {
+    switch (inst.op) {
+      case Op::kScalar: return inst.is(Prim::kCopy) ? x : Data{compute(inst, x)};
+      case Op::kSize: return {size(x[0], inst.number)};
+      case Op::kIndex:
+        // A dense row is only an address, which may be out of range until it is read.
+        if (inst.operands[0].type().rank() > 1 && !has_row(x[0], x[1].number)) return {Datum(Data())};
+        return {row(x[0], x[1].number)};
+      case Op::kLiteral: return {Datum(x)};
+      case Op::kRebox:
+      case Op::kStopGradient:
+      case Op::kFreeze: return x;
+      case Op::kIf: return run(inst.regions[x[0].number != 0 ? 0 : 1]);
+      case Op::kLoop: return run_loop(inst, x);
+      case Op::kCheckpoint: return run(inst.body());
+      case Op::kCall: return Frame(module_).run(module_[inst.callee].body, x);
+      case Op::kCheck: return x[0].number != 0 ? Data() : throw FailedCheck();
+      case Op::kZeros: return {filled(x, 0)};
+      case Op::kZerosLike: return {zeros_like(x[0])};
+      case Op::kAllocate: return {filled(x, NAN)};
+      case Op::kAddTo: row(x[0], x[1].number).number += x[2].number; return {};
+      case Op::kStore: row(x[0], x[1].number) = x[2]; return {};
+      default: unknown(spell(kOpNames, inst.op));
+    }
+  }
+
+  const Module& module_;
+  ValueMap<Datum> data_;
+};
+
+}  // namespace
+
+bool operator==(const Datum& a, const Datum& b) {
+  if (a.rows || b.rows) return a.rows && b.rows && *a.rows == *b.rows;
+  const double x = a.number, y = b.number;
+  const double tolerance = 1e-6 * std::max(1.0, std::min(std::abs(x), std::abs(y)));
+  return x == y || (std::isnan(x) && std::isnan(y)) || std::abs(x - y) < tolerance;
+}
+
+std::ostream& operator<<(std::ostream& out, const Datum& datum) {
+  if (!datum.rows) return out << datum.number;
+  out << "[ ";
+  for (const Datum& item : *datum.rows) out << item << ' ';
+  return out << ']';
+}
+
+Data evaluate(const Module& module, const Data& arguments) {
+  try {
+    return Frame(module).run(module[module.entries.front()].body, arguments);
+  } catch (const FailedCheck&) {
+    return {};
+  }
+}
+
+}  // namespace ksc::test

@@ -1,0 +1,88 @@
+// The passes that do equal work once.
+#include "cpu/passes.h"
+#include "harness.h"
+#include "opt/passes.h"
+
+namespace ksc::test {
+namespace {
+
+const char* const kTwoSums = R"(func @"f"(%v: [f]) -> (f, f) {
+  %n: i = size %v
+  %a: f = loop.sum %n { (%i: i)
+    %x: f = index %v, %i
+    yield %x
+  }
+  %b: f = loop.sum %n { (%j: i)
+    %y: f = index %v, %j
+    yield %y
+  }
+  yield %a, %b
+})";
+
+TEST_CASE("share-regions: equal loops run once") {
+  CHECK(count(after({opt::share_regions}, kTwoSums, {{sample({4})}}), "loop") == 1);
+}
+
+TEST_CASE("share-regions: loops that combine differently, or that print, both run") {
+  CHECK(count(after({opt::share_regions}, with(kTwoSums, "%b: f = loop.sum", "%b: f = loop.max")), "loop") == 2);
+  CHECK(count(after({opt::share_regions}, with(kTwoSums, "    yield", "print 1\nyield")), "loop") == 2);
+}
+
+const char* const kFoldAndTape = R"(func @"f"(%n: i, %x: f) -> (f, [f]) {
+  %a: f = loop %n, %x { (%i: i, %s: f)
+    %next: f = sin %s
+    yield %next
+  }
+  %b: f, %tape: [f] = loop.stack %n, %x { (%j: i, %t: f)
+    %after: f = sin %t
+    yield %after, %t
+  }
+  yield %a, %tape
+})";
+
+TEST_CASE("share-folds: a fold that stores its steps stands for one that does not") {
+  const std::string text = after({opt::share_folds}, kFoldAndTape, {{0, 1}, {4, 1}});
+  CHECK(count(text, "loop") == 1);
+  CHECK(count(text, "loop.stack") == 1);
+}
+
+TEST_CASE("share-folds: folds with other steps or other checks both run") {
+  CHECK(count(after({opt::share_folds}, with(kFoldAndTape, "sin %t", "cos %t")), "loop") == 2);
+  const std::string checked = with(kFoldAndTape, "yield %next", "%ok: b = lt %i, 3\ncheck.assert %ok\nyield %next");
+  CHECK(count(after({opt::share_folds}, checked, {{4, 1}}), "loop") == 2);
+}
+
+const char* const kSoftmaxOfRows = R"(func @"f"(%m: [.f]) -> ([.f]) {
+  %rows: i = size %m
+  %n: i = size(1) %m
+  %all: [.f] = loop.stack(%n) %rows { (%r: i)
+    %v: [f] = index %m, %r
+    %total: f = loop.sum %n { (%i: i)
+      %x: f = index %v, %i
+      %e: f = exp %x
+      yield %e
+    }
+    %row: [f] = loop.stack %n { (%j: i)
+      %y: f = index %v, %j
+      %again: f = exp %y
+      %q: f = div %again, %total
+      yield %q
+    }
+    yield %row
+  }
+  yield %all
+})";
+
+TEST_CASE("keep-values: a softmax takes each exponential once") {
+  const std::string text = after({cpu::keep_costly_values}, kSoftmaxOfRows, {{sample({2, 3})}});
+  CHECK(count(text, "exp") == 1);
+  CHECK(count(text, "loop.sum.stack") == 1);
+}
+
+TEST_CASE("keep-values: what is cheap, or is of another element, is computed again") {
+  CHECK(count(after({cpu::keep_costly_values}, with(kSoftmaxOfRows, "exp", "abs")), "abs") == 2);
+  CHECK(count(after({cpu::keep_costly_values}, with(kSoftmaxOfRows, "index %v, %j", "index %v, 0")), "exp") == 2);
+}
+
+}  // namespace
+}  // namespace ksc::test
