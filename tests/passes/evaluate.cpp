@@ -5,7 +5,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "ir/spelling.h"
+#include "ir/keywords.h"
 
 namespace ksc::test {
 namespace {
@@ -140,7 +140,7 @@ class Frame {
   Data run(const Inst& inst, const Data& x) {
     switch (inst.op) {
       case Op::kScalar: return inst.is(Prim::kCopy) ? x : Data{compute(inst, x)};
-      case Op::kSize: return {size(x[0], inst.number)};
+      case Op::kSize: return {size(x[0], inst.axis)};
       case Op::kIndex:
         // A dense row is only an address, which may be out of range until it is read.
         if (inst.operands[0].type().rank() > 1 && !has_row(x[0], x[1].number)) return {Datum(Data())};
@@ -159,7 +159,7 @@ class Frame {
       case Op::kAllocate: return {filled(x, NAN)};
       case Op::kAddTo: row(x[0], x[1].number).number += x[2].number; return {};
       case Op::kStore: row(x[0], x[1].number) = x[2]; return {};
-      default: unknown(spell(kOpNames, inst.op));
+      default: unknown(info(inst.op).name);
     }
   }
 
