@@ -49,6 +49,7 @@ class Finding:
 class Report:
     findings: list = field(default_factory=list)
     counts: Counter = field(default_factory=Counter)
+    compared: set = field(default_factory=set)  # Hashes of the programs whose compiled answers were judged.
 
     def record(self, subject: Subject, check: str, role: str, call: Call, fault: str | None) -> None:
         self.counts[check] += 1
@@ -98,9 +99,9 @@ def moved(call: Call, direction: Value, step: float) -> Call:
     return replace(call, argument=map_values(call.argument_type, move, call.argument, direction))
 
 
-def calls_for(call: Call, result: Value) -> dict:
-    calls = {"value": call} | {mode: derivative_call(call, mode, result) for mode in MODES}
-    for step in STEPS:
+def calls_for(call: Call, result: Value, roles: Iterable[str], with_steps: bool) -> dict:
+    calls = {"value": call} | {mode: derivative_call(call, mode, result) for mode in MODES if mode in roles}
+    for step in STEPS if with_steps else ():
         calls[step], calls[-step] = (moved(call, calls["fwd"].argument[1], h) for h in (step, -step))
     return calls
 
@@ -186,15 +187,18 @@ def is_usable(report: Report, subject: Subject, call: Call, result: Outcome) -> 
     return True
 
 
-def interpret(ksc: Ksc, subjects: list[Subject], report: Report) -> list[tuple]:
+def interpret(
+    ksc: Ksc, subjects: list[Subject], report: Report, calls_of: Callable[[Subject, Value], dict]
+) -> list[tuple]:
     """Each usable subject, with its calls and their results."""
     values = evaluate(ksc, [subject.call for subject in subjects], INTERPRETER)
     usable = [(s, value) for s, value in zip(subjects, values) if is_usable(report, s, s.call, value)]
-    groups = [calls_for(subject.call, value) for subject, value in usable]
+    groups = [calls_of(subject, value) for subject, value in usable]
+    others = [{key: call for key, call in calls.items() if key != "value"} for calls in groups]
     return [
-        (subject, calls, results)
-        for (subject, _), calls, results in zip(usable, groups, evaluate_groups(ksc, groups, INTERPRETER))
-        if all(is_usable(report, subject, calls[key], results[key]) for key in calls)
+        (subject, calls, results | {"value": value})
+        for (subject, value), calls, results in zip(usable, groups, evaluate_groups(ksc, others, INTERPRETER))
+        if all(is_usable(report, subject, calls[key], result) for key, result in results.items())
     ]
 
 
@@ -219,31 +223,55 @@ def every_role(_: Subject) -> Iterable[str]:
     return ROLES
 
 
+def compare(ksc: Ksc, interpreted: list[tuple], options: Options, report: Report, roles: Callable) -> None:
+    bits = options.float_bits
+    groups = [{role: calls[role] for role in roles(subject)} for subject, calls, _ in interpreted]
+    compiled = evaluate_groups(ksc, groups, options)
+
+    def is_doubtful(call: Call, result: Outcome, expected: Value) -> bool:
+        if isinstance(result, Failed):
+            return False
+        return bool(
+            agreement_fault(call.result_type, result, expected, allowed_error(call.result_type, expected, [], bits))
+        )
+
+    # Sensitivity only widens the tolerance, so it is not measured for an answer that is close enough without it.
+    doubtful = [
+        {role: call for role, call in calls.items() if is_doubtful(call, results[role], expected[role])}
+        for calls, results, (_, _, expected) in zip(groups, compiled, interpreted)
+    ]
+    nearby = neighbouring_answers(ksc, doubtful, bits)
+    for (subject, calls, expected), results, neighbours in zip(interpreted, compiled, nearby):
+        for role, result in results.items():
+            call, fault = calls[role], None
+            if isinstance(result, Failed):
+                report.record(subject, "compiled code runs", role, call, result.message)
+                continue
+            if role in neighbours[0]:
+                allowed = allowed_error(call.result_type, expected[role], [each[role] for each in neighbours], bits)
+                if allowed is None:
+                    report.skip(f"too sensitive for {bits} bits")
+                    continue
+                fault = agreement_fault(call.result_type, result, expected[role], allowed)
+            report.record(subject, f"compiled against interpreted, in {bits} bits", role, call, fault)
+            report.compared.add(hash(call.definitions))
+
+
 def examine(
     ksc: Ksc,
     subjects: list[Subject],
     options: Options | None,
     report: Report,
     roles: Callable[[Subject], Iterable[str]] = every_role,
+    compiled_only: bool = False,
 ) -> None:
-    """Checks the subjects on the interpreter and, given its options, in the compiler for these roles."""
-    interpreted = interpret(ksc, subjects, report)
-    for subject, calls, results in interpreted:
+    """Checks the interpreter against itself and, given its options, the compiler in these roles."""
+
+    def calls_of(subject: Subject, value: Value) -> dict:
+        return calls_for(subject.call, value, roles(subject) if compiled_only else ROLES, with_steps=not compiled_only)
+
+    interpreted = interpret(ksc, subjects, report, calls_of)
+    for subject, calls, results in [] if compiled_only else interpreted:
         check_slopes(report, subject, calls, results)
-    if not options:
-        return
-    groups = [{role: calls[role] for role in roles(subject)} for subject, calls, _ in interpreted]
-    compiled, nearby = evaluate_groups(ksc, groups, options), neighbouring_answers(ksc, groups, options.float_bits)
-    for (subject, calls, expected), results, neighbours in zip(interpreted, compiled, nearby):
-        for role, result in results.items():
-            call = calls[role]
-            allowed = allowed_error(
-                call.result_type, expected[role], [each[role] for each in neighbours], options.float_bits
-            )
-            if isinstance(result, Failed):
-                report.record(subject, "compiled code runs", role, call, result.message)
-            elif allowed is None:
-                report.skip(f"too sensitive for {options.float_bits} bits")
-            else:
-                fault = agreement_fault(call.result_type, result, expected[role], allowed)
-                report.record(subject, f"compiled against interpreted, in {options.float_bits} bits", role, call, fault)
+    if options:
+        compare(ksc, interpreted, options, report, roles)

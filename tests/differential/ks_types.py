@@ -18,7 +18,7 @@ class Size:
         return self.text
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # There is one of each, and comparing them must be quick.
 class Scalar:
     name: str
 
@@ -113,6 +113,8 @@ def map_values(type_: Type, replace: Callable, *values: Value) -> Value:
         return [map_values(part, replace, *items) for part, *items in zip(type_.parts, *values, strict=True)]
     if isinstance(type_, Tensor):
         item_type = inner_axes(type_)
+        if isinstance(item_type, Scalar):  # Most of a test's own time is spent here.
+            return [replace(item_type, *items) for items in zip(*values, strict=True)]
         return [map_values(item_type, replace, *items) for items in zip(*values, strict=True)]
     return replace(type_, *values)
 
@@ -134,6 +136,8 @@ def dense_shape(type_: Type, value: Value) -> tuple:
         return tuple(dense_shape(part, item) for part, item in zip(type_.parts, value))
     if not isinstance(type_, Tensor):
         return ()
+    if isinstance(inner_axes(type_), Scalar):
+        return len(value), ()
     [row] = {dense_shape(inner_axes(type_), item) for item in value} or [()]
     return len(value), row
 

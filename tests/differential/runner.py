@@ -82,7 +82,8 @@ def save(call: Call, source: Path, options: Options) -> str:
 def run_in(folder: Path, ksc: Ksc, calls: list[Call], options: Options, *words: str) -> list[Value] | Failed:
     output = folder / "results.json"
     command = [ksc.path, *write_program(calls, folder / "calls.ks", options), "--output", output, *words]
-    environment = os.environ | ({"CXX": options.cxx} if options.cxx else {})
+    # Threads that spin would take the cores of the tests beside them.
+    environment = {"OMP_WAIT_POLICY": "passive"} | os.environ | ({"CXX": options.cxx} if options.cxx else {})
     if options.is_compiled and any(call.is_ragged for call in calls):
         environment["IS_RAGGED"] = "1"  # For the variants.
     try:

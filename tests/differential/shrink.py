@@ -1,4 +1,5 @@
-"""Makes a failing program smaller, by replacing its expressions with simpler ones of the same type."""
+"""Makes a failing program smaller, by replacing its expressions with simpler ones of the same type, and a nest's
+lengths with shorter ones."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -7,6 +8,7 @@ from dataclasses import replace
 from checks import Finding
 from generator import Program
 from generator.expression import Expression, simplest
+from generator.nests import Nest
 from ks_types import fits
 
 # Each try may cost a C++ compile.
@@ -34,8 +36,22 @@ def replacements(expression: Expression) -> list[Expression]:
     return [e for e in candidates if len(str(e)) < len(str(expression))][:REPLACEMENTS_PER_EXPRESSION]
 
 
-def smaller_programs(program: Program, tried: set) -> Iterator[Program]:
+def shorter_nests(nest: Nest, tried: set) -> Iterator[Nest]:
+    """No length becomes 0, since a nest may divide by one that was positive."""
+    call = nest.subject().call
+    for name, length in sorted(nest.lengths.items(), key=lambda item: -item[1]):
+        for shorter in (2, length // 2, length * 3 // 4):
+            if 0 < shorter < length and (name, shorter) not in tried:
+                tried.add((name, shorter))
+                candidate = replace(nest, lengths=nest.lengths | {name: shorter})
+                if candidate.subject().call != call:
+                    yield candidate
+
+
+def smaller_programs(program: Program | Nest, tried: set) -> Iterator[Program | Nest]:
     """Largest expressions first, since they promise the most. Adds to `tried` and skips what is in it."""
+    if isinstance(program, Nest):
+        yield from shorter_nests(program, tried)
     places = [
         (name, k, path, expression)
         for name in program.reachable()
@@ -53,7 +69,9 @@ def smaller_programs(program: Program, tried: set) -> Iterator[Program]:
                 yield replace(program, declarations=program.declarations | {name: tuple(declarations)})
 
 
-def shrink(program: Program, finding: Finding, reproduce: Callable, seconds: float) -> tuple[Program, Finding]:
+def shrink(
+    program: Program | Nest, finding: Finding, reproduce: Callable, seconds: float
+) -> tuple[Program | Nest, Finding]:
     """The smallest program found in that time, with its finding. `reproduce` gives a program's finding, or None."""
     deadline = time.monotonic() + seconds
     tried = set()

@@ -3,7 +3,11 @@
 import random
 
 from ks_types import FLOAT, tuple_of, vec
-from runner import Call
+
+from generator.functions import Helper
+from generator.marks import boolean, nested, parse, real
+from generator.program import Program
+from generator.scope import Variable
 
 STATE = "(Tuple (Vec Float) (Vec Float) Float)"
 INPUTS = "(x : Vec Float) (y : Vec Float) (m : Vec (Vec Float))"
@@ -15,13 +19,13 @@ class AliasWriter:
     def __init__(self, name: str) -> None:
         self.rng = random.Random(name)
         self.name = name
-        self.helpers: list[str] = []
+        self.helpers: dict[str, str] = {}
 
     def number(self, below: str) -> str:
         return f"(mod (add (mul i {self.rng.randint(1, 5)}) {self.rng.randint(0, 9)}) {below})"
 
     def condition(self) -> str:
-        return f"(eq 0 {self.number(str(self.rng.choice([2, 3, 7])))})"
+        return boolean(f"(eq 0 {self.number(str(self.rng.choice([2, 3, 7])))})")
 
     def element(self, tensor: str) -> str:
         return f"(let (v {tensor}) (index {self.number('(size v)')} v))"
@@ -31,7 +35,7 @@ class AliasWriter:
             return self.vector(depth - 1)
 
         if depth <= 0 or self.rng.random() < 0.4:
-            return self.rng.choice(["a", "a", "a", "b", "b", "b", "x", "y", self.element("m")])
+            return real(self.rng.choice(["a", "a", "a", "b", "b", "b", "x", "y", self.element("m")]), 1)
         forms = [
             *[lambda: f"(if {self.condition()} {inner()} {inner()})"] * 4,
             lambda: f"(if {self.condition()} (map (lam (e : Float) (sin (add e t))) {inner()}) {inner()})",
@@ -39,7 +43,7 @@ class AliasWriter:
             lambda: self.element(f"(if {self.condition()} m (Vec_init {inner()} {inner()}))"),
             lambda: f"(checkpoint {inner()})",
         ]
-        return self.rng.choice(forms)()
+        return real(self.rng.choice(forms)(), 1)
 
     def scalar(self) -> str:
         forms = [
@@ -47,7 +51,7 @@ class AliasWriter:
             lambda: f"(if {self.condition()} (mul 0.1 (sum {self.vector(1)})) t)",
             lambda: f"(mul 0.1 (sum {self.vector(1)}))",
         ]
-        return f"(sin (add t (mul {self.rng.choice(forms)()} {self.element(self.vector(0))})))"
+        return real(f"(sin (add t (mul {self.rng.choice(forms)()} {self.element(self.vector(0))})))")
 
     def then(self, first: str, second: str) -> str:
         return f"(let ((a b t) {first}) {second})"
@@ -61,7 +65,7 @@ class AliasWriter:
         name = f"{self.name}_{len(self.helpers)}"
         again = self.then(step, f"({name} x y m a b t (sub i 1))")
         body = f"(if (lte i 0) {base} {self.rng.choice([again, self.then(again, after)])})"
-        self.helpers.append(
+        self.helpers[name] = (
             f"(def {name} {STATE} ({INPUTS} (a : Vec Float) (b : Vec Float) (t : Float) (i : Integer))\n  {body})"
         )
         return f"({name} x y m a b t {self.number('5')})"
@@ -83,16 +87,18 @@ class AliasWriter:
         return [round(self.rng.uniform(-1, 1), 3) for _ in range(count)]
 
 
-def random_aliases(seed: int, depth: int) -> Call:
+def random_aliases(seed: int, depth: int) -> Program:
     name = f"aliases{seed}"
     writer = AliasWriter(name)
     rng = writer.rng
     state = writer.state(rng.randint(1, depth))
     start = f"(let ((a x) (b (map (lam (e : Float) (mul e e)) y)) (t 0.5) (i (size x))) {state})"
     result = f"(let (i (size y)) (tuple {writer.scalar()} {rng.choice(['a', 'x'])}))"
-    source = "\n".join(
-        [*writer.helpers, f"(def {name} (Tuple Float (Vec Float)) ({INPUTS})\n  {writer.then(start, result)})"]
-    )
+    sources = writer.helpers | {
+        name: f"(def {name} (Tuple Float (Vec Float)) ({INPUTS})\n  {writer.then(start, result)})"
+    }
     rows = [writer.numbers(length) for length in rng.choice([(3, 3, 3), (2, 5, 1)])]
     point = [writer.numbers(rng.randint(1, 9)), writer.numbers(rng.randint(1, 9)), rows]
-    return Call(source, name, tuple_of(vec(FLOAT), vec(FLOAT), vec(vec(FLOAT))), tuple_of(FLOAT, vec(FLOAT)), point)
+    parameters = (Variable("x", nested(1)), Variable("y", nested(1)), Variable("m", nested(2)))
+    function = Helper(name, parameters, tuple_of(FLOAT, vec(FLOAT)), 1)
+    return Program(function, {owner: (parse(source),) for owner, source in sources.items()}, point)

@@ -25,9 +25,13 @@ class Program:
     declarations: dict  # As in Draft.
     point: list
 
+    @property
+    def name(self) -> str:
+        return self.function.name
+
     def reachable(self) -> list[str]:
         """The names of the declared functions that the tested one needs, itself first."""
-        names = [self.function.name]
+        names = [self.name]
         for name in names:
             words = re.findall(r"\w+", " ".join(map(str, self.declarations[name])))
             names += [word for word in dict.fromkeys(words) if word in self.declarations and word not in names]
