@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Shows that the differential tests can fail. The argument is the path of ksc."""
 
+import itertools
+import json
 import subprocess
 import sys
 import tempfile
@@ -8,6 +10,7 @@ import unittest
 from pathlib import Path
 
 from checks import Report, Subject, examine
+from generator.nests import Nest, random_nest
 from ks_types import FLOAT
 from reach import SOURCE_ROOT
 from runner import Call, Ksc
@@ -36,7 +39,31 @@ def failed_checks(forward_slope: str, reverse_slope: str) -> list[str]:
     return [finding.check for finding in report.findings]
 
 
+def is_large_and_adds(nest: Nest) -> bool:
+    call = nest.subject().call
+    return (
+        len(call.definitions) > 800 and len(json.dumps(call.argument)) > 5000 and "(add (sumbuild" in call.definitions
+    )
+
+
 class PlantedFaults(unittest.TestCase):
+    def shrunk(self, *options: str) -> tuple[str, str]:
+        """The definitions and the input that are saved for the wrong `add`."""
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            faulty = folder / "ksc"
+            faulty.write_text(FAULTY_KSC)
+            faulty.chmod(0o755)
+            script = Path(__file__).with_name("random_programs.py")
+            command = [sys.executable, "-B", script, "--ksc", faulty, "--failures", folder, *QUICKLY, *options]
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+            self.assertEqual(done.returncode, 1)
+            self.assertIn("compiled against interpreted", done.stdout)
+            [path] = folder.glob("*.ks")
+            definitions = path.read_text().partition("(def all_calls")[0]
+            self.assertIn("(add ", definitions)
+            return definitions, path.with_suffix(".json").read_text()
+
     def test_slightly_wrong_rules_are_found(self) -> None:
         right, wrong = "(cos x)", "(cos (mul x 1.001))"
         self.assertEqual(failed_checks(right, right), [])
@@ -44,19 +71,15 @@ class PlantedFaults(unittest.TestCase):
         self.assertEqual(failed_checks(wrong, wrong), ["forward against finite differences"])
 
     def test_a_miscompiled_program_is_found_and_shrunk(self) -> None:
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            faulty = folder / "ksc"
-            faulty.write_text(FAULTY_KSC)
-            faulty.chmod(0o755)
-            script = Path(__file__).with_name("random_programs.py")
-            command = [sys.executable, "-B", script, "--ksc", faulty, "--failures", folder, *QUICKLY]
-            done = subprocess.run(command, capture_output=True, text=True, check=False)
-            self.assertEqual(done.returncode, 1)
-            self.assertIn("compiled against interpreted", done.stdout)
-            [smallest] = [path.read_text() for path in folder.glob("*.ks")]
-            self.assertIn("(add ", smallest)
-            self.assertLess(smallest.index("(def all_calls"), 600)
+        smallest, _ = self.shrunk()
+        self.assertLess(len(smallest), 600)
+
+    def test_a_miscompiled_nest_is_shrunk_in_text_and_in_size(self) -> None:
+        seed = next(seed for seed in itertools.count() if is_large_and_adds(random_nest(seed, 2)))
+        whole = random_nest(seed, 2).subject().call
+        smallest, data = self.shrunk("--family=nests", f"--first={seed}", "--count=1", "--depth=2", "--compiled-only")
+        self.assertLess(len(smallest), len(whole.definitions) / 3)
+        self.assertLess(len(data), len(json.dumps(whole.argument)) / 20)
 
     def test_the_variants_still_fit_the_source(self) -> None:
         for edit in {edit for edits in VARIANTS.values() for edit in edits}:

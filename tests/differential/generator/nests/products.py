@@ -5,19 +5,22 @@ from generator.nests.loops import loop, total
 from generator.nests.reads import element_wise, guarded, nonlinear, read, reader
 from generator.nests.writer import Index, Indices, Writer, element
 
-FLAWS = {"none": 7, "factor": 2, "scale": 1, "nonlinear": 2, "shared": 1.5, "guard": 1.5, "distance": 1, "terms": 1}
+FLAWS = {"none": 10, "factor": 2, "scale": 1, "nonlinear": 2, "shared": 1.5, "guard": 1.5, "distance": 1, "terms": 1}
 
 
-@element(11)
+@element(14)
 def product(w: Writer, depth: int) -> str:
     """Each outer index belongs to one factor, or to both as a batch axis. A flaw makes it a near-product."""
     outer, flaw = w.indices, w.weighted(FLAWS)
-    sides = [w.pick("left", "left", "right", "both", "both") for _ in outer]
+    sides = [w.pick("left", "left", "right", "right", "both") for _ in outer]
     if len(outer) > 1:
         sides[-2:] = w.rng.sample(["left", "both" if flaw == "shared" else "right"], 2)
 
     def factor(inner: Indices, other: str) -> str:
         own = [index for index, side in zip(outer, sides, strict=True) if side != other] + inner
+        if len(own) > 1 and w.chance(0.15):
+            # A matrix that no tensor holds, as that of a kernel or of a Fourier transform.
+            return real(f"(sin (mul {read(w, own[-2:-1], 0)} {read(w, own[-1:], 0)}))")
         return (read if w.chance(0.8) else element_wise)(w, own, depth)
 
     def term(inner: Indices) -> str:

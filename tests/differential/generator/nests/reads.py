@@ -10,7 +10,7 @@ from generator.nests.loops import flat_loop, loop, nest
 from generator.nests.positions import condition, position
 from generator.nests.writer import ELEMENTS, ROWS, Index, Indices, Reader, Writer, count_of, element, row
 
-MOST_ELEMENTS = 6_000  # Of a tensor that goes through JSON, where there is a choice.
+MOST_ELEMENTS = 20_000  # Of a tensor that goes through JSON, where there is a choice.
 
 
 def any_element(w: Writer, depth: int) -> str:
@@ -68,7 +68,7 @@ def read(w: Writer, indices: Indices, depth: int) -> str:
     """An element that depends on the last few of these indices, and perhaps on the rest through a temporary."""
     if not indices:
         return real(tensor_input(w, [w.size("few")])(["1"]))
-    axes = indices[-w.pick(1, 2, 2, 2, 2, 3, 3) :]
+    axes = indices[-w.weighted({1: 1, 2: 6, 3: 3}) :]
     while len(axes) > 1 and count_of([axis.size for axis in axes]) > MOST_ELEMENTS:
         axes = axes[1:]
     captured = indices[: -len(axes)]
