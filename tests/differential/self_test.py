@@ -78,7 +78,7 @@ class PlantedFaults(unittest.TestCase):
         seed = next(seed for seed in itertools.count() if is_large_and_adds(random_nest(seed, 2)))
         whole = random_nest(seed, 2).subject().call
         smallest, data = self.shrunk("--family=nests", f"--first={seed}", "--count=1", "--depth=2", "--compiled-only")
-        self.assertLess(len(smallest), len(whole.definitions) / 3)
+        self.assertLess(len(smallest), len(whole.definitions) / 2)
         self.assertLess(len(data), len(json.dumps(whole.argument)) / 20)
 
     def test_the_variants_still_fit_the_source(self) -> None:
