@@ -50,6 +50,12 @@ std::int64_t constant_step(const Affine& form, const Inst& loop) {
   return coefficient(form, loop).as_constant().value_or(0);
 }
 
+bool has_small_step(const Affine& form, const Inst& loop) {
+  constexpr std::int64_t kSteepest = 1 << 12;
+  const std::optional<std::int64_t> step = coefficient(form, loop).as_constant();
+  return step && *step >= -kSteepest && *step <= kSteepest;
+}
+
 bool is_invariant(const Affine& form, const Inst& loop) {
   return form.all_atoms([&](const Atom& atom) { return atom.depth() < loop.index().depth(); });
 }
@@ -102,6 +108,15 @@ Value emit(Builder& builder, const Affine& form, const std::function<Value(Value
     sum = builder.add(sum, product);
   }
   return sum;
+}
+
+Value emit_end(Rewriter& outside, const Affine& form, const Inst& nest, End end) {
+  return emit(outside.builder, form, [&](Value value) {
+    if (!is_inside(value, nest)) return outside.map(value);
+    const Inst& loop = *loop_of_index(value);
+    const bool is_last = (constant_step(form, loop) > 0) == (end == End::kGreatest);
+    return is_last ? outside.builder.sub(outside.map(loop.count()), Value::integer(1)) : Value::integer(0);
+  });
 }
 
 }  // namespace ksc::analysis

@@ -3,7 +3,7 @@
 
 #include "analysis/nest.h"
 #include "analysis/polynomial.h"
-#include "ir/builder.h"
+#include "ir/rewriter.h"
 
 namespace ksc::analysis {
 
@@ -18,6 +18,8 @@ Affine coefficient(const Affine& form, const ir::Inst& loop);
 Affine without(const Affine& form, const ir::Inst& loop);
 // The coefficient if it is a constant, and else 0.
 std::int64_t constant_step(const Affine& form, const ir::Inst& loop);
+// Whether it is a constant so small that the form cannot wrap on the way from one end of the loop to the other.
+bool has_small_step(const Affine& form, const ir::Inst& loop);
 
 // Whether all of it is known before the loop starts.
 bool is_invariant(const Affine& form, const ir::Inst& loop);
@@ -33,5 +35,10 @@ std::optional<Affine> exact_quotient(const Affine& form, const Affine& divisor);
 
 // Its value, given those that its atoms are made of.
 ir::Value emit(ir::Builder& builder, const Affine& form, const std::function<ir::Value(ir::Value)>& value_of);
+
+// Its least or greatest value in the nest, given the values from outside that. Needs: its loops there have constant
+// coefficients, and counts from outside too.
+enum class End : bool { kLeast, kGreatest };
+ir::Value emit_end(ir::Rewriter& outside, const Affine& form, const ir::Inst& nest, End end);
 
 }  // namespace ksc::analysis

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "analysis/guards.h"
 #include "target/tuning.h"
 
 namespace ksc::analysis {
@@ -11,7 +12,6 @@ namespace {
 using namespace ir;
 
 constexpr std::size_t kMostTerms = 8;
-constexpr int kDeepestOperand = 6;
 
 // False if some term is not a product.
 bool add_terms(Value value, bool is_negated, std::vector<ProductTerm>& terms) {
@@ -53,16 +53,6 @@ bool is_triangle(Value condition, bool truth, const Inst& first, const Inst& sec
   const Affine gap = affine(a) - affine(b);
   return wrapping_mul(constant_step(gap, first), constant_step(gap, second)) == -1 &&
          is_invariant(without(without(gap, first), second), nest);
-}
-
-// Whether all that the value takes from deeper than `depth` is arithmetic and elements of dense tensors.
-bool can_speculate(Value value, int depth, int levels = kDeepestOperand) {
-  const Inst* def = value.def();
-  if (def == nullptr || value.depth() <= depth) return true;
-  const bool is_load =
-      def->op == Op::kIndex && value.type().scalar == Scalar::kFloat && def->operands[0].type().is_dense();
-  return levels > 0 && (is_load || def->op == Op::kScalar) &&
-         std::ranges::all_of(def->operands, [&](Value operand) { return can_speculate(operand, depth, levels - 1); });
 }
 
 class Finder {

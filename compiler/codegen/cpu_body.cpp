@@ -117,8 +117,8 @@ class CpuEmitter final : public BodyEmitter {
     context.include("detail/staging");
     const Strings x = names(inst.operands);
     const std::string_view how = inst.op == Op::kLoadRows ? "kLoad" : inst.op == Op::kStoreRows ? "kStore" : "kAdd";
-    code.line("move_rows<Move::{0}>({1}.data + {2}, {3}, {4}, {5}.data, {5}.size[1], {6});", how, x[0], x[2], x[3],
-              x[4], x[5], inst.operands[1].is_constant() ? "AllLanes()" : x[1]);
+    code.line("move_rows<Move::{0}>({1}.data + {2}, {3}, {4}, {5}.data + {6}, {5}.size[1], {7});", how, x[0], x[2],
+              x[3], x[4], x[5], x[6], inst.operands[1].is_constant() ? "AllLanes()" : x[1]);
   }
 
   // The error is that of the first lane to fail.

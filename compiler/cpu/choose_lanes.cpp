@@ -31,7 +31,7 @@ class VectorCost {
  public:
   VectorCost(const LaneAnalysis& lanes, int registers) : lanes_(lanes), registers_(registers) {}
 
-  Cost of(const Region& region) const {
+  Cost of(const Region& region) {
     return cost_of(region, [&](const Inst& inst) { return price(inst); });
   }
 
@@ -39,10 +39,12 @@ class VectorCost {
   Cost of_access(const Inst& inst) const {
     if (inst.op == Op::kIndex && inst.result().type().is_tensor()) {
       if (!lanes_.is_packed(inst)) return 0;
-      return Cost::repeated(lanes_.packing(inst).length, 1,
-                            (inst.result().type().is_ref ? 2 : 1) * (tuning.lanes.per_lane_access * kLanes));
+      const double each = lanes_.address(inst) == Variation::kVarying ? tuning.lanes.per_lane_access * kLanes
+                                                                      : tuning.lanes.staged_access;
+      return Cost::repeated(lanes_.packing(inst).length, 1, (inst.result().type().is_ref ? 2 : 1) * each);
     }
     const double touches = inst.op == Op::kAddTo ? 2 : 1;
+    if (staged_.contains(&inst)) return touches * tuning.lanes.staged_access;
     switch (lanes_.address(inst)) {
       case Variation::kUniform:
         return inst.op == Op::kIndex ? 1.0 / registers_ : 1 + tuning.lanes.across_lanes / registers_;
@@ -54,7 +56,9 @@ class VectorCost {
     return 0;
   }
 
-  std::optional<Cost> price(const Inst& inst) const {
+  std::optional<Cost> price(const Inst& inst) {
+    for (const Inst* access : inst.loop ? lanes_.staged_accesses(inst) : std::vector<const Inst*>())
+      staged_.insert(access);
     if (inst.op == Op::kIndex || inst.op == Op::kAddTo || inst.op == Op::kStore) return of_access(inst);
     if (inst.op == Op::kScalar) {
       const PrimInfo& prim = info(inst.prim);
@@ -69,6 +73,7 @@ class VectorCost {
 
   const LaneAnalysis& lanes_;
   int registers_;
+  std::unordered_set<const Inst*> staged_;
 };
 
 // Several registers at once hide the latency of a sum, and share what is loaded for all lanes alike.
@@ -167,7 +172,7 @@ class Chooser {
     const auto [worst, best] = std::minmax({gain(tuning.lanes.short_trips, tuning.lanes.long_trips),
                                             gain(tuning.lanes.long_trips, tuning.lanes.short_trips),
                                             gain(tuning.lanes.long_trips, tuning.lanes.long_trips)});
-    const bool is_open = worst < 1 / tuning.lanes.bearable_loss && best > tuning.lanes.bearable_loss &&
+    const bool is_open = worst < 1 / tuning.lanes.bearable_loss && best > tuning.lanes.worthwhile_gain &&
                          !loop.loop->is_short && deserves_two_bodies(loop);
     const bool pays = has_vector_loop ? worst * best > 1 && !loop.loop->is_short
                                       : gain(tuning.costs.assumed_trips, tuning.costs.assumed_trips) > 1;

@@ -61,13 +61,7 @@ class Flipper : public Rewriter {
 }  // namespace
 
 bool flip_triangles(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    if (!contains(unit.module[id].body, [](const Inst& inst) { return !shifted_indices(inst).empty(); })) continue;
-    rewrite_function<Flipper>(unit.module, id);
-    changed = true;
-  }
-  return changed;
+  return rewrite_where<Flipper>(unit, [](const Inst& inst) { return !shifted_indices(inst).empty(); });
 }
 
 }  // namespace ksc::cpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "analysis/access.h"
 #include "analysis/aliasing.h"
 #include "ir/walk.h"
 #include "target/tuning.h"
@@ -116,6 +117,22 @@ Variation LaneAnalysis::address(const Inst& access) const {
   if (index == kUniform) return tensor;
   const bool is_last_axis = access.operands[0].type().axes == 1;
   return std::max({tensor, index, tensor == kUniform && is_last_axis ? kConsecutive : kStrided});
+}
+
+std::vector<const Inst*> LaneAnalysis::staged_accesses(const Inst& inner) const {
+  // Rows are loaded before the tile runs, so no check may stand in the way.
+  const auto is_obstacle = [](const Inst& inst) { return inst.loop || inst.op == Op::kCheck; };
+  const bool is_short = inner.count().is_constant() && inner.count().as_integer() < tuning.lanes.shortest_staged;
+  if (is_short || !is_uniform(inner.count()) || contains(inner.body(), is_obstacle)) return {};
+  std::vector<const Inst*> accesses;
+  std::ranges::copy_if(inner.body().insts, std::back_inserter(accesses), [&](const Inst* inst) {
+    if (!analysis::touches_element(*inst) || address(*inst) != kStrided) return false;
+    const Value row = inst->operands[0];
+    const analysis::Affine position = analysis::affine(inst->operands[1]);
+    return !analysis::is_inside(row, inner) && row.type().scalar == Scalar::kFloat &&
+           analysis::constant_step(position, inner) == 1 && analysis::is_affine(position, inner);
+  });
+  return accesses;
 }
 
 void LaneAnalysis::analyze_access(const Inst& inst) {

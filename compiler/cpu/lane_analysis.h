@@ -40,6 +40,9 @@ class LaneAnalysis {
     bool is_prefix = false;  // or else the most of it that is used.
   };
   const Packing& packing(const ir::Inst& index) const { return packed_.at(index.result()); }
+  // The loads, stores and additions of an inner loop that go along a row for each lane, and are to be staged a tile at
+  // a time. Every iteration makes each of them. See Note [Staging].
+  std::vector<const ir::Inst*> staged_accesses(const ir::Inst& inner) const;
 
  private:
   void find_packed_rows(const ir::Region& region, std::vector<const ir::Inst*>& enclosing);

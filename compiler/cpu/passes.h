@@ -15,6 +15,12 @@ bool tile_products(const ir::Unit& unit);
 // Tiles a long sum, where a matrix product would store an operand along all of it.
 bool block_products(const ir::Unit& unit);
 
+// Has the windows of a padded convolution read a padded copy.
+bool stage_windows(const ir::Unit& unit);
+
+// Has a sum run only over the iterations that its guards let through, or tests them outside it.
+bool narrow_loops(const ir::Unit& unit);
+
 // Runs a loop over the indices after an outer one from its far end.
 bool flip_triangles(const ir::Unit& unit);
 
@@ -24,14 +30,14 @@ bool keep_costly_values(const ir::Unit& unit);
 // Turns each stacked output and literal into an allocation and stores. A row is made in its place in the matrix.
 bool bufferize(const ir::Unit& unit);
 
-// Cuts a loop that divides its index by the length of a row into a loop over rows and one along them.
-bool split_quotients(const ir::Unit& unit);
-
 // Has the first loop that adds to every element of an accumulator store instead, so that nothing need clear it.
 bool skip_clearing(const ir::Unit& unit);
 
 // The same for a matrix product that covers the whole of one.
 bool store_products(const ir::Unit& unit);
+
+// Unrolls and jams a loop whose iterations read the same windows.
+bool jam_loops(const ir::Unit& unit);
 
 // Marks, in each nest, the parallel loops that it is cheapest to spread over SIMD lanes. Where that turns on the sizes,
 // the nest is copied and chooses when it runs.

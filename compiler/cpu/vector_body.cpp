@@ -4,11 +4,12 @@
 #include <algorithm>
 
 #include "analysis/cost.h"
-#include "cpu/staging.h"
+#include "analysis/nest.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
 #include "target/tuning.h"
 #include "transform/peel.h"
+#include "transform/stage.h"
 
 namespace ksc::cpu {
 namespace {
@@ -224,26 +225,24 @@ class BodyVectorizer : public Rewriter {
     return ref;
   }
 
-  // Moves each element between a row and its private tensor. The row may be out of range in lanes whose checks are yet
-  // to come.
+  // See Note [Staging].
+  void stage(Op move, const View& start, const Registers& mask, Value length, Value buffer) {
+    const Lanes& offset = start.offset;
+    std::vector<transform::LaneRows> rows;
+    for (std::size_t r = 0; r < count_; ++r)
+      rows.push_back({start.tensor, mask[r], offset.base ? base_of(offset, r) : offset.registers[r], offset.stride});
+    transform::stage(builder, move, rows, length, buffer);
+  }
+
+  // Between a row and its private tensor. The row may be out of range in lanes whose checks are yet to come.
   void transfer(const Inst& index, Value own) {
     const View row = step_into(view(index.operands[0]), lanes(index.operands[1]));
-    const View packed{own, uniform(Value::integer(0)), 0, true};
-    const Registers all(count_, Value::boolean(true));
     const Registers in_range = narrowed(compare(Prim::kInRange, lanes(index.operands[1]),
                                                 uniform(builder.size(row.tensor)), is_small(index.operands[1]))
                                             .registers);
-    const Registers outer = mask_;
-    const bool is_adding = index.result().type().is_ref;
     const Value length = builder.select(exists(builder, row.tensor), builder.size(own), Value::integer(0));
-    for_each(builder, length, [&](Value position) {
-      mask_ = is_adding ? all : in_range;
-      const Registers elements = access(Op::kLoadLanes, step_into(is_adding ? packed : row, uniform(position)), {});
-      mask_ = is_adding ? in_range : all;
-      access(is_adding ? Op::kAddLanes : Op::kStoreLanes, step_into(is_adding ? row : packed, uniform(position)),
-             elements);
-    });
-    mask_ = outer;
+    stage(index.result().type().is_ref ? Op::kAddRows : Op::kLoadRows, step_into(row, uniform(Value::integer(0))),
+          in_range, length, own);
   }
 
   Value pack_row(const Inst& index) {
@@ -406,29 +405,33 @@ class BodyVectorizer : public Rewriter {
     });
   }
 
-  void move_rows(const Inst& access, Range block, Value buffer) {
-    const View start = step_into(view(access.operands[0]), uniform(block.first));
-    builder.emit({.op = access.op == Op::kIndex   ? Op::kLoadRows
-                        : access.op == Op::kStore ? Op::kStoreRows
-                                                  : Op::kAddRows},
-                 {start.tensor, mask_.front(), start.offset.base, start.offset.stride, block.count, buffer},
-                 std::span<Type>());
+  // Finds an Integer of an inner loop, which is only arithmetic on its index, ahead of that loop.
+  void compute_ahead(Value old, const Inst& loop) {
+    if (!analysis::is_inside(old, loop) || old == loop.index()) return;
+    for (const Value operand : old.def()->operands) compute_ahead(operand, loop);
+    rewrite(*old.def());
   }
 
-  // See Note [Staged rows].
+  void stage_tile(const Inst& access, const Inst& loop, Range tile, Value buffer) {
+    bind(loop.index(), tile.first);
+    compute_ahead(access.operands[1], loop);
+    const Op move = access.op == Op::kIndex ? Op::kLoadRows : access.op == Op::kStore ? Op::kStoreRows : Op::kAddRows;
+    stage(move, step_into(view(access.operands[0]), lanes(access.operands[1])), mask_, tile.count, buffer);
+  }
+
   Values run_staged(const Inst& loop, const std::vector<const Inst*>& staged, ValueSpan initial) {
     const Value length = Value::integer(tuning.lanes.staged_block);
     return transform::for_each_tile(builder, map(loop.count()), length, initial, [&](Range block, ValueSpan carried) {
       for (const Inst* access : staged) {
         Value& buffer = buffers_[access] = private_tensor(Op::kAllocate, kFloat.stacked(true), {length});
         if (access->op != Op::kIndex) continue;
-        move_rows(*access, block, buffer);
+        stage_tile(*access, loop, block, buffer);
         buffer = builder.freeze(buffer);
       }
       const Values results = run_loop(loop, block, carried, false);
       for (const Inst* access : staged) {
         const Value buffer = buffers_.extract(access).mapped();
-        if (access->op != Op::kIndex) move_rows(*access, block, builder.freeze(buffer));
+        if (access->op != Op::kIndex) stage_tile(*access, loop, block, builder.freeze(buffer));
       }
       return Iteration{to_values(ValueSpan(results).first(carried.size())),
                        to_values(ValueSpan(results).subspan(carried.size())), totals_of(loop)};
@@ -446,9 +449,8 @@ class BodyVectorizer : public Rewriter {
   void visit_loop(const Inst& loop) {
     const Value zero = Value::integer(0);
     const Values initial = flatten(loop.carried(), loop.initial());
-    const std::vector<const Inst*> staged = find_staged_accesses(loop, analysis_);
-    if (!staged.empty() && (count_ == 1 || mask_.front().is_constant()))
-      return unflatten(loop.results, run_staged(loop, staged, initial));
+    const std::vector<const Inst*> staged = analysis_.staged_accesses(loop);
+    if (!staged.empty()) return unflatten(loop.results, run_staged(loop, staged, initial));
     if (analysis_.is_uniform(loop.count()))
       return unflatten(loop.results, run_loop(loop, {zero, map(loop.count())}, initial, false));
     const Registers counts = masked(Combine::kSum, registers(loop.count()));

@@ -65,15 +65,7 @@ class Vectorizer : public Rewriter {
 }  // namespace
 
 bool vectorize(const Unit& unit) {
-  bool changed = false;
-  const auto is_marked = [](const Inst& inst) { return inst.is_at(Level::kLanes); };
-  for (const FunctionId id : unit.functions) {
-    if (contains(unit.module[id].body, is_marked)) {
-      rewrite_function<Vectorizer>(unit.module, id);
-      changed = true;
-    }
-  }
-  return changed;
+  return rewrite_where<Vectorizer>(unit, [](const Inst& inst) { return inst.is_at(Level::kLanes); });
 }
 
 }  // namespace ksc::cpu

@@ -92,6 +92,8 @@ struct LoopForm {
   bool is_conditional = false;
   // A guess for the scheduler: it runs over a stencil's window or a small tile.
   bool is_short = false;
+  // It fills a buffer that a scheduler wants, and is not to be fused into its readers.
+  bool is_staging = false;
   Level level = Level::kSequential;
   int registers = 0;  // How many SIMD registers a loop in lanes fills at each step.
 };

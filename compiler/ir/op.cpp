@@ -42,9 +42,9 @@ constexpr OpInfo kOps[] = {
     {Op::kLoadLanes,    "load_lanes",    4, kExactly, kNone,     kLate | kPure},
     {Op::kStoreLanes,   "store_lanes",   5, kExactly, kNone,     kLate | kWrites},
     {Op::kAddLanes,     "add_lanes",     5, kExactly, kNone,     kLate | kWrites},
-    {Op::kLoadRows,     "load_rows",     6, kExactly, kNone,     kLate | kWrites},
-    {Op::kStoreRows,    "store_rows",    6, kExactly, kNone,     kLate | kWrites},
-    {Op::kAddRows,      "add_rows",      6, kExactly, kNone,     kLate | kWrites},
+    {Op::kLoadRows,     "load_rows",     7, kExactly, kNone,     kLate | kWrites},
+    {Op::kStoreRows,    "store_rows",    7, kExactly, kNone,     kLate | kWrites},
+    {Op::kAddRows,      "add_rows",      7, kExactly, kNone,     kLate | kWrites},
     {Op::kMerge,        "merge",         2, kExactly, kNone,     kLate | kWrites},
 };
 // clang-format on

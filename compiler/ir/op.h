@@ -46,8 +46,8 @@ enum class Op : std::uint8_t {
   kLoadLanes,   // (tensor, mask, offset, stride)
   kStoreLanes,  // (reference, mask, offset, stride, value)
   kAddLanes,    // (reference, mask, offset, stride, value)
-  // (tensor, mask, offset, stride, length, buffer): moves that many elements from each lane's offset on, to or from a
-  // buffer that has the lanes as its last axis. See Note [Staging] in transform/stage.h.
+  // (tensor, mask, offset, stride, length, buffer, first lane): moves that many elements from each lane's offset on, to
+  // or from those lanes of the buffer. See Note [Staging] in transform/stage.h.
   kLoadRows,
   kStoreRows,
   kAddRows,

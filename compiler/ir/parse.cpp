@@ -134,6 +134,7 @@ class Parser {
       if (const auto combine = find_name<Combine>(kCombineNames, name))
         form.outputs.push_back({*combine, parenthesized()});
       form.is_conditional |= name == "conditional";
+      form.is_staging |= name == "staging";
       form.is_short |= name == "short";
       form.level = find_name<Level>(kLevelNames, name).value_or(form.level);
     }

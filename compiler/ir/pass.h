@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "ir/call_graph.h"
+#include "ir/rewriter.h"
+#include "ir/walk.h"
 #include "target/target.h"
 
 namespace ksc::ir {
@@ -18,5 +20,19 @@ struct Unit {
 
 // Returns whether it changed anything that gives another pass work.
 using Pass = bool (*)(const Unit&);
+
+// Runs a `Rewrite(builder, arguments...)` over each function that holds such an instruction. Gives whether any does.
+template <class Rewrite, class IsSite, class... Arguments>
+bool rewrite_where(const Unit& unit, const IsSite& is_site, Arguments&&... arguments) {
+  bool found = false;
+  for (const FunctionId id : unit.functions) {
+    if (!contains(unit.module[id].body, is_site)) continue;
+    rewrite_function<Rewrite>(unit.module, id, arguments...);
+    found = true;
+  }
+  return found;
+}
+
+inline bool is_loop(const Inst& inst) { return inst.op == Op::kLoop; }
 
 }  // namespace ksc::ir

@@ -72,6 +72,7 @@ class Printer {
       if (!output.row_sizes.empty()) text += "(" + uses(output.row_sizes) + ")";
     }
     if (form.is_conditional) text += ".conditional";
+    if (form.is_staging) text += ".staging";
     if (form.is_short) text += ".short";
     if (form.level != Level::kSequential) text += fmt::format(".{}", spell(kLevelNames, form.level));
     return form.registers > 0 ? text + fmt::format("({})", form.registers) : text;

@@ -31,6 +31,14 @@ Value emit_linear(Builder& builder, const Linear& form, const std::function<Valu
   return sum;
 }
 
+Value choose(Builder& builder, Value condition, const std::function<Value()>& then,
+             const std::function<Value()>& otherwise) {
+  return builder
+      .branch(
+          condition, [&] { return Values{then()}; }, [&] { return Values{otherwise()}; })
+      .front();
+}
+
 void for_each(Builder& builder, Value count, const std::function<void(Value)>& body) {
   builder.loop(count, {}, [&](Value index, ValueSpan) {
     body(index);

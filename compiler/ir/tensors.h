@@ -11,6 +11,10 @@ Value ceiling(Builder& builder, Value dividend, Value divisor);
 // The value of a form, given those of its atoms.
 Value emit_linear(Builder& builder, const Linear& form, const std::function<Value(Value atom)>& value_of);
 
+// A branch that gives one value.
+Value choose(Builder& builder, Value condition, const std::function<Value()>& then,
+             const std::function<Value()>& otherwise);
+
 void for_each(Builder& builder, Value count, const std::function<void(Value index)>& body);
 Value reduce(Builder& builder, Combine combine, Value count, const std::function<Value(Value index)>& term);
 

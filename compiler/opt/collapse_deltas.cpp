@@ -3,7 +3,8 @@
 //   loop n { j: add_to acc, j, (j == k ? x : 0) }     =>     if 0 <= k < n { add_to acc, k, x }
 #include <algorithm>
 
-#include "analysis/dependence.h"
+#include "analysis/guards.h"
+#include "analysis/nest.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
@@ -13,55 +14,17 @@ namespace {
 
 using namespace ir;
 
-// What the loop does in a step where `test` is false.
-class OtherSteps {
- public:
-  OtherSteps(const Inst& loop, Value test) : loop_(loop), test_(test) {}
-
-  bool do_nothing() const {
-    return only_sums(loop_) && !has_effect(loop_.body()) &&
-           std::ranges::all_of(loop_.output_yields(), [&](Value term) { return is_zero(term, kLevels); });
-  }
-
- private:
-  static constexpr int kLevels = 6;
-
-  bool is_zero(Value value, int levels) const {
-    const Inst* def = value.def();
-    if (def == nullptr || levels == 0) return value == Value::zero(value.type());
-    const auto zero = [&](Value part) { return is_zero(part, levels - 1); };
-    if (def->is(Prim::kSelect)) return def->operands[0] == test_ && zero(def->operands[2]);
-    if (def->is(Prim::kAdd) || def->is(Prim::kSub) || def->is(Prim::kNeg))
-      return std::ranges::all_of(def->operands, zero);
-    if (def->op == Op::kIf) return def->operands[0] == test_ && zero(def->regions[1].yields[def->position_of(value)]);
-    return def->loop && !def->is_sequential() && def->loop->outputs[def->position_of(value)].combine == Combine::kSum &&
-           zero(def->body().yields[def->position_of(value)]);
-  }
-
-  bool has_effect(const Region& region) const {
-    return std::ranges::any_of(region.insts, [&](const Inst* inst) {
-      if (inst->op == Op::kIf && inst->operands[0] == test_) return has_effect(inst->regions[1]);
-      if (inst->op == Op::kCheck) return is_binding(inst->failure);
-      if (!inst->regions.empty())
-        return std::ranges::any_of(inst->regions, [&](const Region& inner) { return has_effect(inner); });
-      const auto is_outer = [&](Value ref) { return root_of(ref).depth() < loop_.index().depth(); };
-      return std::ranges::any_of(written_refs(*inst), is_outer) &&
-             (inst->op != Op::kAddTo || !is_zero(inst->operands[2], kLevels));
-    });
-  }
-
-  const Inst& loop_;
-  Value test_;
-};
-
 // The index of the one step that does anything, if the loop has such a one.
 Value only_step(const Inst& loop) {
-  if (!loop.loop) return {};
-  for (const Inst* test : loop.body().insts) {
-    if (!test->is(Prim::kEq) || std::ranges::count(test->operands, loop.index()) != 1) continue;
-    const Value step = test->operands[test->operands[0] == loop.index() ? 1 : 0];
-    if (step.depth() < loop.index().depth() && OtherSteps(loop, test->result()).do_nothing())
-      return analysis::can_reorder(loop) ? step : Value();
+  const auto compares_index = [&](const Inst* test) {
+    return (test->is(Prim::kEq) || test->is(Prim::kNe)) && std::ranges::count(test->operands, loop.index()) == 1;
+  };
+  if (!loop.loop || std::ranges::none_of(loop.body().insts, compares_index)) return {};
+  for (const auto& [test, truth] : analysis::find_guards(loop)) {
+    const Inst* equal = def_if(test, truth ? Prim::kEq : Prim::kNe);
+    if (equal == nullptr || !compares_index(equal)) continue;
+    const Value step = equal->operands[equal->operands[0] == loop.index() ? 1 : 0];
+    if (!analysis::is_inside(step, loop)) return step;
   }
   return {};
 }
@@ -91,13 +54,7 @@ class Collapser : public Rewriter {
 }  // namespace
 
 bool collapse_deltas(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    if (!contains(unit.module[id].body, [](const Inst& inst) { return static_cast<bool>(only_step(inst)); })) continue;
-    rewrite_function<Collapser>(unit.module, id);
-    changed = true;
-  }
-  return changed;
+  return rewrite_where<Collapser>(unit, [](const Inst& inst) { return static_cast<bool>(only_step(inst)); });
 }
 
 }  // namespace ksc::opt

@@ -52,15 +52,12 @@ class Plan {
     return std::ranges::all_of(free, [&](Value value) { return is_invariant(value); });
   }
 
-  // With a small slope it cannot wrap on the way from one end in range to the other.
   bool is_affine(Value value) const {
-    constexpr std::int64_t kSteepest = 1 << 12;
     const analysis::Affine form = analysis::affine(value);
     const auto is_fixed = [&](const analysis::Atom& atom) {
       return is_invariant(atom.value) && (!atom.divisor || is_invariant(atom.divisor));
     };
-    const std::optional<std::int64_t> slope = analysis::coefficient(form, loop_).as_constant();
-    return slope && *slope >= -kSteepest && *slope <= kSteepest && analysis::without(form, loop_).all_atoms(is_fixed) &&
+    return analysis::has_small_step(form, loop_) && analysis::without(form, loop_).all_atoms(is_fixed) &&
            is_arithmetic(value);
   }
 
@@ -205,10 +202,7 @@ class Hoister : public Rewriter {
 
 bool hoist(const Unit& unit, bool moves_loads) {
   bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    if (contains_op(unit.module[id].body, Op::kLoop))
-      rewrite_function<Hoister>(unit.module, id, unit.graph, moves_loads, changed);
-  }
+  rewrite_where<Hoister>(unit, is_loop, unit.graph, moves_loads, changed);
   return changed;
 }
 

@@ -21,7 +21,7 @@ bool only_stacks(const Inst& loop) {
 }
 
 bool is_producer(const Inst& inst) {
-  return analysis::can_reorder(inst) && only_stacks(inst) && written_roots(inst).empty();
+  return analysis::can_reorder(inst) && !inst.loop->is_staging && only_stacks(inst) && written_roots(inst).empty();
 }
 
 // Whether finding an element is about as cheap as loading it.
@@ -64,6 +64,21 @@ class ProducerInliner : public Rewriter {
     return !row.type().is_tensor() || std::ranges::all_of(lookup(users_, row), [&](const Inst* user) {
       return user != nullptr && user->op == Op::kIndex && is_only_indexed(user->result());
     });
+  }
+
+  bool is_read_by_window(Value tensor) const {
+    return std::ranges::any_of(lookup(users_, tensor), [&](const Inst* user) {
+      if (user == nullptr || user->op != Op::kIndex || !user->result().type().is_tensor()) return false;
+      const Value position = user->operands[1];
+      return analysis::is_sliding(position, analysis::loops_in(analysis::affine(position))) ||
+             is_read_by_window(user->result());
+    });
+  }
+
+  // A window that slides down a padded image would test the border again for each of its terms.
+  bool is_padding(const Inst& producer) const {
+    return std::ranges::any_of(producer.results, [&](Value result) { return is_read_by_window(result); }) &&
+           contains_op(producer, Op::kIf);
   }
 
   // Whether this is the producer's one reader, and reads each element at most once.
@@ -137,7 +152,7 @@ class ProducerInliner : public Rewriter {
     const Inst* copied = inst.op == Op::kLoop && !inst.results.empty() ? map(inst.results.front()).def() : nullptr;
     if (copied == nullptr || !is_producer(*copied) || has_outgrown(*copied, inst)) return;
     producers_.insert(copied);
-    if (is_view(*copied)) views_.insert(copied);
+    if (is_view(*copied) && !is_padding(inst)) views_.insert(copied);
   }
 
   const analysis::Analyses& analyses_;

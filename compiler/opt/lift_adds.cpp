@@ -170,9 +170,8 @@ class AddLifter : public Rewriter {
 
 bool lift_adds(const Unit& unit) {
   bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    if (contains_op(unit.module[id].body, Op::kAddTo)) rewrite_function<AddLifter>(unit.module, id, changed);
-  }
+  rewrite_where<AddLifter>(
+      unit, [](const Inst& inst) { return inst.op == Op::kAddTo; }, changed);
   return changed;
 }
 

@@ -146,10 +146,7 @@ class LoopMerger : public transform::Fuser {
 
 bool merge_loops(const Unit& unit) {
   bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    if (contains_op(unit.module[id].body, Op::kLoop))
-      rewrite_function<LoopMerger>(unit.module, id, unit.graph, changed);
-  }
+  rewrite_where<LoopMerger>(unit, is_loop, unit.graph, changed);
   return changed;
 }
 

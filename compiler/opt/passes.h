@@ -62,6 +62,10 @@ bool trace_aliases(const ir::Unit& unit);
 // These come after differentiation, and leave work for the passes above.
 // Inlines a small function whose recursion branches into itself, as most of its calls do next to nothing.
 bool unroll_recursion(const ir::Unit& unit);
+// Splits a loop that divides its index by the length of a row into a loop over rows and one along them.
+bool delinearize(const ir::Unit& unit);
+// Makes one reduction of a maximum and the sums of exponentials that it shifts. See Note [Running maximum].
+bool fuse_running_maxima(const ir::Unit& unit);
 // Finds outside a loop those results of an inner loop that do not vary in it.
 bool hoist_parts(const ir::Unit& unit);
 // Gives the overlapping additions of a stencil's reverse loops of their own, in which each element is a sum.

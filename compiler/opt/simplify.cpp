@@ -125,9 +125,7 @@ bool relax_divisions(const Unit& unit) {
 }
 
 bool erase_derivative_marks(const Unit& unit) {
-  for (const FunctionId id : unit.functions) {
-    if (contains(unit.module[id].body, MarkEraser::is_mark)) rewrite_function<MarkEraser>(unit.module, id);
-  }
+  rewrite_where<MarkEraser>(unit, MarkEraser::is_mark);
   return false;
 }
 

@@ -94,15 +94,15 @@ void gather(Distribution& from, const Path& path, const std::vector<SkewedAxis>&
   Builder& builder = from.builder;
   const Loops loops = loops_of(path);
   prepare(from, path, loops.size() > axes.size(), "its shifted additions became a gather");
-  Value are_narrow = Value::boolean(true);
+  Value can_gather = transform::checks_pass(from, path);
   for (const SkewedAxis& axis : axes) {
     for (const Inst* window : loops) {
       if (constant_step(axis.shift, *window) != 0 && !is_margin(affine(window->count()).as_constant()))
-        are_narrow = builder.both(are_narrow, builder.le(from.count(*window), from.count(*axis.loop)));
+        can_gather = builder.both(can_gather, builder.le(from.count(*window), from.count(*axis.loop)));
     }
   }
   builder.branch(
-      are_narrow, [&] { return transform::skew(from, path, axes), Values(); },
+      can_gather, [&] { return transform::skew(from, path, axes), Values(); },
       [&] { return transform::permute(from, path, loops), Values(); });
 }
 

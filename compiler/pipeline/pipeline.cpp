@@ -63,6 +63,7 @@ constexpr Step kCheckNans = required({"check-nans", opt::check_nans});
 // Then the nests are reshaped for any machine,
 constexpr Step kReshape[] = {
     {"unroll-recursion", opt::unroll_recursion, Then::kImproveLoops},
+    {"delinearize", opt::delinearize, Then::kImproveAndRepeat},
     {"hoist-parts", opt::hoist_parts, Then::kImproveLoops},
     {"split-stencils", opt::split_stencils, Then::kImproveLoops},
 };
@@ -77,9 +78,12 @@ constexpr Step kReshapeForCpu[] = {
     kBatchFolds,
     {"block-products", cpu::block_products, Then::kRepeat},
     kExtractProducts,
+    {"stage-windows", cpu::stage_windows, Then::kImproveLoops},
+    {"narrow-loops", cpu::narrow_loops, Then::kImproveAndRepeat},
     kSink,
     {"flip-triangles", cpu::flip_triangles, Then::kRemoveDeadCode},
     {"keep-values", cpu::keep_costly_values, Then::kRemoveDeadCode},
+    {"running-maxima", opt::fuse_running_maxima, Then::kRemoveDeadCode},
     {"hoist-loads", opt::hoist_loads, Then::kRemoveDeadCode},
 };
 constexpr Step kReshapeForGpu[] = {
@@ -94,7 +98,7 @@ constexpr Step kSkipClearing = {"skip-clearing", cpu::skip_clearing};
 constexpr Step kScheduleForCpu[] = {
     kSkipClearing,
     {"store-products", cpu::store_products},
-    {"split-quotients", cpu::split_quotients, Then::kRemoveDeadCode},
+    {"jam-loops", cpu::jam_loops, Then::kRemoveDeadCode},
     {"choose-lanes", cpu::choose_lanes},
     {"threads", cpu::spread_over_threads},
     {"vectorize", cpu::vectorize},

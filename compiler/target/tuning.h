@@ -66,11 +66,15 @@ struct Tuning {
     std::int64_t few_rows = 64;          // A column of this many stays in the cache.
     std::int64_t widest_border = 64;     // How far from an end of a loop a test still counts as the border's.
     std::int64_t longest_slide = 4;      // Windows that are further apart than this seldom overlap.
-    std::int64_t shortest_row = 8;       // Shorter rows of a flat loop are not worth a loop each.
+    std::int64_t shortest_row = 3;       // Shorter rows of a flat loop are not worth a loop each.
+    std::int64_t running_tile = 2048;    // It stays in the first-level cache between two passes.
+    std::int64_t staged_rows = 32;  // Of a padded copy at a time. The window's height is copied again for each tile.
+    int jammed = 4;
   } nests;
 
   struct Lanes {
     double per_lane_access = 3;  // In a gather, a scatter or a strided access.
+    double staged_access = 10;   // For all the lanes.
     double across_lanes = 8;     // One sum of the lanes of a vector.
     double loop_set_up = 16;     // Finding the tail and its mask, and waiting for the loop before.
     // A choice is tried with unknown counts at each of these.
@@ -78,7 +82,8 @@ struct Tuning {
     double long_trips = 128;
     double outermost_trips = 256;
     // What a nest may lose to have one body rather than two. It must if it is a small part of the work, or very large.
-    double bearable_loss = 1.6;
+    double bearable_loss = 1.25;
+    double worthwhile_gain = 1.6;  // Of a second body.
     double least_share = 0.05;
     double largest_copied_body = 400;
     double largest_peeled_body = 150;
@@ -87,7 +92,7 @@ struct Tuning {
     double cheap_branch = 24;         // It is run under a mask even if no lane takes it.
     std::int64_t longest_prefix = 8;  // Of a row that is read at constant places, and kept in registers.
     std::int64_t staged_block = 16;   // A cache line of each row.
-    std::int64_t shortest_staged = 4;
+    std::int64_t shortest_staged = 2;
   } lanes;
 
   struct Threads {

@@ -8,6 +8,7 @@
 
 #include "analysis/cost.h"
 #include "ir/tensors.h"
+#include "transform/speculate.h"
 
 namespace ksc::transform {
 namespace {
@@ -64,7 +65,7 @@ class TensorMaker {
 
  private:
   Value make(std::span<const Enclosure> path) {
-    if (path.empty()) return ignored_ != nullptr ? speculate(operand_) : copier_.map(operand_);
+    if (path.empty()) return ignored_ != nullptr ? speculated_operand() : copier_.map(operand_);
     const Enclosure& enclosure = path.front();
     const auto inside = [&] {
       if (ignored_ == nullptr) copier_.replay(enclosure);
@@ -73,7 +74,8 @@ class TensorMaker {
     if (enclosure.is_loop()) return make_axis(*enclosure.owner, inside);
     if (at_branch_ == AtBranch::kIgnoreIt) return ignored_ = enclosure.owner, inside();
     const Value condition = copier_.map(enclosure.owner->operands[0]);
-    return or_zero(enclosure.is_then() ? condition : builder_.negate(condition), inside);
+    return choose(builder_, enclosure.is_then() ? condition : builder_.negate(condition), inside,
+                  [&] { return builder_.number(0); });
   }
 
   Value make_axis(const Inst& loop, const std::function<Value()>& inside) {
@@ -89,21 +91,11 @@ class TensorMaker {
     return builder_.loop(from_.count(loop), {}, body).front();
   }
 
-  Value or_zero(Value condition, const std::function<Value()>& make) {
-    return builder_
-        .branch(
-            condition, [&] { return Values{make()}; }, [&] { return Values{builder_.number(0)}; })
-        .front();
-  }
-
-  Value speculate(Value value) {
-    const Inst* def = value.def();
-    if (def == nullptr || value.depth() <= depth_of(*ignored_)) return copier_.map(value);
-    Values operands;
-    for (const Value operand : def->operands) operands.push_back(speculate(operand));
-    if (def->op == Op::kScalar) return builder_.scalar(def->prim, std::move(operands));
-    const auto load = [&] { return builder_.index(operands[0], operands[1]); };
-    return value.type().is_tensor() ? load() : or_zero(is_element(builder_, operands[0], operands[1]), load);
+  Value speculated_operand() {
+    const auto known = [&](Value value) {
+      return value.def() == nullptr || value.depth() <= depth_of(*ignored_) ? copier_.map(value) : Value();
+    };
+    return speculate(builder_, operand_, known, builder_.number(0));
   }
 
   int depth_of(const Inst& owner) const {

@@ -57,4 +57,38 @@ void permute(Distribution& from, const Path& path, const Loops& order,
       order, [&] { statement.run(add_in_place); }, is_short);
 }
 
+Loops nested_sums(const Inst& outermost) {
+  Loops loops = {&outermost};
+  for (const Inst* inner = nullptr; (inner = tail_of(loops.back()->body())) != nullptr; loops.push_back(inner)) {
+    const auto can_repeat = [&](const Inst* inst) {
+      return inst == inner || is_speculatable(*inst) || inst->op == Op::kIndex;
+    };
+    if (!only_sums(*inner) || !analysis::can_reorder(*inner) || analysis::is_inside(inner->count(), outermost) ||
+        !std::ranges::all_of(loops.back()->body().insts, can_repeat))
+      break;
+  }
+  return only_sums(outermost) && analysis::can_reorder(outermost) ? loops : Loops();
+}
+
+void permute_sums(Rewriter& rewriter, const Inst& outermost, const Loops& order) {
+  const Loops nest = nested_sums(outermost);
+  const std::function<Values(std::size_t)> open = [&](std::size_t level) {
+    if (level == order.size()) {
+      for (const Inst* loop : nest) {
+        for (const Inst* inst : loop->body().insts) {
+          if (std::ranges::count(nest, inst) == 0) rewriter.rewrite(*inst);
+        }
+      }
+      return rewriter.map_all(nest.back()->output_yields());
+    }
+    const Inst& loop = *order[level];
+    const auto body = [&](Value index, ValueSpan) {
+      rewriter.bind(loop.index(), index);
+      return Iteration{{}, open(level + 1), outermost.loop->outputs};
+    };
+    return rewriter.builder.loop(rewriter.map(loop.count()), {}, body, Rewriter::form_of(loop));
+  };
+  rewriter.bind_all(outermost.results, open(0));
+}
+
 }  // namespace ksc::transform

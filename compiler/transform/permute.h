@@ -1,4 +1,5 @@
-// Permutation: a statement leaves its nest, by Note [Distribution], and gets the same loops in another order.
+// Permutation: a statement gets the same loops in another order. Unless it is all that they do, it leaves its nest
+// first, by Note [Distribution].
 #pragma once
 
 #include "transform/distribute.h"
@@ -21,6 +22,9 @@ class Statement {
   // The new value of an index that has one, or of anything from outside the nest.
   ir::Value map(ir::Value old) const { return from_.holds(old) ? indices_.at(old) : from_.outside.map(old); }
 
+  void drop_checks() {
+    std::erase_if(slice_, [](const ir::Inst* inst) { return inst->op == ir::Op::kCheck; });
+  }
   // Runs the old iteration up to the statement, through its branches and checks. Needs: every index has a value.
   void run(const std::function<void(Distribution::Copier&)>& statement);
 
@@ -37,5 +41,11 @@ ir::Values inputs_of(const ir::Inst& add, const analysis::Access& target);
 // For a path that ends in a kAddTo, to a tensor from outside the nest.
 void permute(Distribution& from, const Path& path, const Loops& order,
              const std::function<bool(const ir::Inst&)>& is_short = {});
+
+// The loops from this one inwards that only sum what the next does, apart from arithmetic and loads, and whose counts
+// are known before it.
+Loops nested_sums(const ir::Inst& outermost);
+// `order` has all of those.
+void permute_sums(ir::Rewriter& rewriter, const ir::Inst& outermost, const Loops& order);
 
 }  // namespace ksc::transform

@@ -12,6 +12,15 @@ namespace {
 using namespace ir;
 using analysis::Affine;
 using analysis::constant_step;
+using analysis::End;
+
+// Then it cannot wrap on the way from one end to the other.
+bool has_small_steps(const Affine& form, const Inst& nest) {
+  const auto is_small = [&](const Inst* loop) {
+    return !analysis::is_inside(loop->index(), nest) || analysis::has_small_step(form, *loop);
+  };
+  return analysis::is_affine(form, nest) && std::ranges::all_of(analysis::loops_in(form), is_small);
+}
 
 class Skewer {
  public:
@@ -28,6 +37,7 @@ class Skewer {
 
   void run() {
     from_.drop(add_);
+    statement_.drop_checks();
     go_along(from_.outside.map(target_.tensor));
   }
 
@@ -38,16 +48,10 @@ class Skewer {
     const Value one = Value::integer(1);
     if (axis.takes_whole_axis) return {zero, size};
     const Affine position = axis.shift + Affine::of({axis.loop->index()}) * Affine::constant(axis.direction);
-    const auto extreme = [&](bool is_last) {
-      return analysis::emit(builder_, position, [&](Value value) {
-        if (!from_.holds(value)) return from_.outside.map(value);
-        const Inst& loop = *loop_of_index(value);
-        return (constant_step(position, loop) > 0) == is_last ? builder_.sub(from_.count(loop), one) : zero;
-      });
-    };
-    const Value first = builder_.min(builder_.max(extreme(false), zero), size);
-    const Value last = builder_.min(extreme(true), builder_.sub(size, one));
-    return {first, builder_.sub(builder_.max(builder_.add(last, one), first), first)};
+    const auto end = [&](End which) { return analysis::emit_end(from_.outside, position, from_.nest, which); };
+    const Value first = builder_.min(builder_.max(end(End::kLeast), zero), size);
+    const Value past_last = builder_.max(builder_.add(end(End::kGreatest), one), first);
+    return {first, builder_.sub(builder_.min(past_last, size), first)};
   }
 
   void go_along(Value ref) {
@@ -69,7 +73,8 @@ class Skewer {
       const Value index = axis.direction > 0 ? builder_.sub(positions_[k], shift) : builder_.sub(shift, positions_[k]);
       statement_.set_index(*axis.loop, index);
       is_solved[k] = true;
-      return builder_.when(builder_.in_range(index, from_.count(*axis.loop)),
+      const bool is_reached = !axis.takes_whole_axis && analysis::is_invariant(axis.shift, from_.nest);
+      return builder_.when(is_reached ? Value::boolean(true) : builder_.in_range(index, from_.count(*axis.loop)),
                            [&] { gather(row, unopened, is_solved); });
     }
     if (unopened.empty())
@@ -97,18 +102,19 @@ class Skewer {
 }  // namespace
 
 std::vector<SkewedAxis> find_skew(const Path& path) {
-  // A gather never tries a position that is out of range, and so would miss the error.
-  if (!analysis::checks_on(path).empty()) return {};
   const Inst& nest = *path.front().owner;
+  const auto can_test_ahead = [&](const Inst* check) {
+    const Inst* range = def_if(check->operands[0], Prim::kInRange);
+    return range != nullptr && has_small_steps(analysis::affine(range->operands[0]), nest) &&
+           !analysis::is_inside(range->operands[1], nest);
+  };
+  if (!std::ranges::all_of(analysis::checks_on(path), can_test_ahead)) return {};
   const Loops loops = analysis::loops_of(path);
   const Values positions = analysis::Access::of(*path.back().child, nest).positions;
   std::vector<SkewedAxis> axes;
   for (const Value position : positions) {
     const Affine form = analysis::affine(position);
-    const auto has_constant_step = [&](const Inst* loop) {
-      return analysis::coefficient(form, *loop).as_constant().has_value();
-    };
-    if (!analysis::is_affine(form, nest) || !std::ranges::all_of(loops, has_constant_step)) return {};
+    if (!has_small_steps(form, nest)) return {};
     // The outermost loop in it must step along the axis by one, and along no other.
     const auto loop = std::ranges::find_if(loops, [&](const Inst* each) { return constant_step(form, *each) != 0; });
     if (loop == loops.end()) return {};
@@ -118,6 +124,18 @@ std::vector<SkewedAxis> find_skew(const Path& path) {
     axes.push_back({*loop, direction, analysis::without(form, **loop)});
   }
   return axes;
+}
+
+Value checks_pass(Distribution& from, const Path& path) {
+  Value all = Value::boolean(true);
+  for (const Inst* check : analysis::checks_on(path)) {
+    const Values& range = check->operands[0].def()->operands;
+    for (const End end : {End::kLeast, End::kGreatest}) {
+      const Value position = analysis::emit_end(from.outside, analysis::affine(range[0]), from.nest, end);
+      all = from.builder.both(all, from.builder.in_range(position, from.outside.map(range[1])));
+    }
+  }
+  return all;
 }
 
 void skew(Distribution& from, const Path& path, std::span<const SkewedAxis> axes) { Skewer(from, path, axes).run(); }

@@ -19,6 +19,8 @@ struct SkewedAxis {
 
 // For a path that ends in a kAddTo, to a tensor from outside the nest. Empty if it cannot be skewed.
 std::vector<SkewedAxis> find_skew(const Path& path);
+// Whether every check on the path is sure to pass. Only then is it right, as a gather would miss an error.
+ir::Value checks_pass(Distribution& from, const Path& path);
 void skew(Distribution& from, const Path& path, std::span<const SkewedAxis> axes);
 
 }  // namespace ksc::transform

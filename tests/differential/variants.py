@@ -25,15 +25,14 @@ class Edit:
 
 
 # Random programs are small, and the real thresholds would keep nearly all of them from threads, tiles and products.
+EAGER_TUNING = """tuning{
+    .products = {.least_work = 8, .shortest_tile = 16, .longest_tile = 32, .block_terms = 16},
+    .nests = {.few_rows = 8},
+    .threads = {.work_per_chunk = 2, .least_work_per_copied_element = 0.01},
+    .emission = {.large_function = 200},
+    .kernels = {.work_of_one_team = 1 << 8}};"""
 EAGER = [
-    Edit("cpu/threads.cpp", "kWorkPerChunk = 10'000;", "kWorkPerChunk = 2;"),
-    Edit("cpu/threads.cpp", "kLeastWorkPerCopiedElement = 4;", "kLeastWorkPerCopiedElement = 0.01;"),
-    Edit("opt/nests/tile_products.cpp", "kShortestTile = 128;", "kShortestTile = 16;"),
-    Edit("opt/nests/tile_products.cpp", "kLongestTile = 512;", "kLongestTile = 32;"),
-    Edit("opt/nests/find_products.cpp", "kLeastWork = 32 * 32 * 32;", "kLeastWork = 8;"),
-    Edit("opt/nests/interchange.cpp", "kFewRows = 64;", "kFewRows = 8;"),
-    Edit("codegen/cpu_body.cpp", "kLargeFunction = 1000;", "kLargeFunction = 200;"),
-    Edit("gpu/make_kernels.cpp", "kMostWorkOfOneTeam = 1 << 18;", "kMostWorkOfOneTeam = 1 << 8;"),
+    Edit("target/tuning.cpp", "tuning{};", EAGER_TUNING),
     # Of an entry's two bodies, only the one that will run is worth the C++ compiler's time.
     Edit("lower/functions.cpp", "{general, dense}", '2, std::getenv("IS_RAGGED") ? general : dense'),
 ]
@@ -41,8 +40,16 @@ EAGER = [
 # Each is a slip that leaves the IR well formed.
 FAULTS = {
     "rounded-constant": [Edit("ad/partials.cpp", "2 * std::numbers::inv_sqrtpi", "1.128")],
-    "lost-sum": [Edit("cpu/skip_clearing.cpp", " && count_writes(*inst, root) == 1", "")],
-    "lost-offset": [*EAGER, Edit("cpu/threads.cpp", "builder.add(piece.first, step)", "step")],
+    "lost-sum": [
+        Edit("cpu/skip_clearing.cpp", "count_if(touches, writes_ref) != 1", "count_if(touches, writes_ref) < 1")
+    ],
+    "lost-offset": [*EAGER, Edit("transform/split.cpp", "builder.add(range.first, offset)", "offset")],
+    "lost-total": [*EAGER, Edit("transform/peel.cpp", "{first[k], results[k]}", "{results[k], results[k]}")],
+    "lost-border": [
+        *EAGER,
+        Edit("transform/skew.cpp", "builder_.add(end(End::kGreatest), one)", "end(End::kGreatest)"),
+    ],
+    "lost-sign": [*EAGER, Edit("transform/contract.cpp", "term.is_negated ? kNegated : 0U", "0U")],
 }
 VARIANTS = {"eager": EAGER, **FAULTS}
 

@@ -27,9 +27,9 @@ struct Axis {
 // goes on in all three tensors from where that one left off, and else repeats the product.
 class Contraction {
  public:
-  explicit Contraction(std::initializer_list<Axis> axes)
-      : rows(axes.end()[-3]), columns(axes.end()[-2]), terms(axes.end()[-1]), batch_(axes.begin()) {
-    for (std::size_t k = axes.size() - 3; k-- > 0;) {
+  Contraction(const Axis* axes, std::size_t count)
+      : rows(axes[count - 3]), columns(axes[count - 2]), terms(axes[count - 1]), batch_(axes) {
+    for (std::size_t k = count - 3; k-- > 0;) {
       if (!join(rows, batch_[k]) && !join(columns, batch_[k]) && !join(terms, batch_[k]))
         repeats_ |= std::uint64_t{1} << k;
     }

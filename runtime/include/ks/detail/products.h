@@ -97,7 +97,7 @@ template <class T>
 template <class T>
 [[gnu::noinline]] void contract(T* total, const T* left, const T* right, std::initializer_list<Axis> axes, T scale,
                                 Guard guard, bool is_stored, const char* where) {
-  const Contraction c(axes);
+  const Contraction c(axes.begin(), axes.size());
   c.for_each_product([&](Offsets start) {
     add_product<T>({{total + start.total, c.rows.strides.total, c.columns.strides.total},
                     {left + start.left, c.rows.strides.left, c.terms.strides.left},

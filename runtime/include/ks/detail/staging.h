@@ -10,26 +10,74 @@ inline namespace KS_TARGET {
 
 enum class Move { kLoad, kStore, kAdd };
 
-// The mask holds for each register of the buffer.
+// For rows of two or three elements that follow each other.
+template <Move How, int Length, class T>
+KS_INLINE void move_short_rows(T* rows, T* buffer, Int lanes) {
+  constexpr int kWidth = kLanes<T>;
+  constexpr bool kLoads = How == Move::kLoad;
+  const auto in_rows = [=](int k) KS_INLINE_LAMBDA { return rows + k * kWidth; };
+  const auto in_buffer = [=](int k) KS_INLINE_LAMBDA { return buffer + k * lanes; };
+  const auto read = [&](int k)
+                        KS_INLINE_LAMBDA { return load<kWidth>(kLoads ? in_rows(k) : in_buffer(k), AllLanes()).raw; };
+  const native::Register<T, kWidth> from[] = {read(0), read(1), read(Length - 1)};
+  [&]<int... K>(native::Indices<K...>) KS_INLINE_LAMBDA {
+    const simd<T, kWidth> to[] = {simd<T, kWidth>(native::transposed < K, kLoads ? Length : kWidth,
+                                                  Length > (from, native::IndicesBelow<kWidth>{}))...};
+    if constexpr (How == Move::kAdd) (add_lanes(in_rows(K), to[K], AllLanes()), ...);
+    if constexpr (How != Move::kAdd) (store(kLoads ? in_buffer(K) : in_rows(K), to[K], AllLanes()), ...);
+  }(native::IndicesBelow<Length>{});
+}
+
+// For a row in every lane. Needs: they are at least a quad long.
+template <Move How, class T>
+KS_INLINE Int move_quads(T* rows, Int stride, Int length, T* buffer, Int lanes) {
+  // The last quad may repeat some of the one before, unless it adds.
+  const Int moved = How == Move::kAdd ? length / kQuad<T> * kQuad<T> : length;
+  for (Int next = 0; next < moved; next += kQuad<T>) {
+    const Int k = min(next, length - kQuad<T>);
+    if constexpr (How == Move::kLoad) quads_to_lanes(buffer + k * lanes, lanes, rows + k, stride);
+    if constexpr (How != Move::kLoad) lanes_to_quads<How == Move::kAdd>(buffer + k * lanes, lanes, rows + k, stride);
+  }
+  return moved;
+}
+
+// Rows that lie a multiple of a page apart would push each other out of the cache between their quads. So these pass
+// through a square of their own, and each is touched once.
+template <Move How, class T>
+KS_INLINE void move_square(T* rows, Int stride, T* buffer, Int lanes) {
+  constexpr int kWidth = kLanes<T>;
+  alignas(kAlignment) T square[kWidth * kWidth];
+  if constexpr (How != Move::kLoad) move_quads<Move::kStore>(square, kWidth, kWidth, buffer, lanes);
+  for (int lane = 0; lane < kWidth; ++lane) {
+    T* const row = rows + lane * stride;
+    T* const own = square + lane * kWidth;
+    if constexpr (How == Move::kLoad) store(own, load<kWidth>(row, AllLanes()), AllLanes());
+    if constexpr (How == Move::kStore) store(row, load<kWidth>(own, AllLanes()), AllLanes());
+    if constexpr (How == Move::kAdd) add_lanes(row, load<kWidth>(own, AllLanes()), AllLanes());
+  }
+  if constexpr (How == Move::kLoad) move_quads<How>(square, kWidth, kWidth, buffer, lanes);
+}
+
+// `lanes` is the length of the buffer's rows, of which this takes one register.
 template <Move How, class T, class Mask>
 [[gnu::noinline]] void move_rows(T* rows, Int stride, Int length, T* buffer, Int lanes, Mask mask) {
   constexpr int kWidth = kLanes<T>;
-  // The last quad may repeat some of the one before, unless it adds.
-  const Int by_quads = !all(mask) || length < kQuad<T> ? 0 : How == Move::kAdd ? length / kQuad<T> * kQuad<T> : length;
-  for (Int lane = 0; lane < lanes; lane += kWidth) {
-    T* const first = rows + lane * stride;
-    for (Int next = 0; next < by_quads; next += kQuad<T>) {
-      const Int k = min(next, length - kQuad<T>);
-      if constexpr (How == Move::kLoad) quads_to_lanes(buffer + k * lanes + lane, lanes, first + k, stride);
-      if constexpr (How != Move::kLoad)
-        lanes_to_quads<How == Move::kAdd>(buffer + k * lanes + lane, lanes, first + k, stride);
+  Int k = 0;
+  if (all(mask)) {
+    if (length == 3 && stride == 3) return move_short_rows<How, 3>(rows, buffer, lanes);
+    if (length == 2 && stride == 2) return move_short_rows<How, 2>(rows, buffer, lanes);
+    constexpr Int kAliasedBytes = 1024;
+    if (length % kWidth == 0 && stride * Int{sizeof(T)} % kAliasedBytes == 0) {
+      for (; k < length; k += kWidth) move_square<How>(rows + k, stride, buffer + k * lanes, lanes);
+      return;
     }
-    for (Int k = by_quads; k < length; ++k) {
-      T* const own = buffer + k * lanes + lane;
-      if constexpr (How == Move::kLoad) store(own, load_strided<kWidth>(first + k, stride, mask), AllLanes());
-      if constexpr (How == Move::kStore) store_strided(first + k, stride, load<kWidth>(own, AllLanes()), mask);
-      if constexpr (How == Move::kAdd) add_lanes_strided(first + k, stride, load<kWidth>(own, AllLanes()), mask);
-    }
+    if (length >= kQuad<T>) k = move_quads<How>(rows, stride, length, buffer, lanes);
+  }
+  for (; k < length; ++k) {
+    T* const own = buffer + k * lanes;
+    if constexpr (How == Move::kLoad) store(own, load_strided<kWidth>(rows + k, stride, mask), AllLanes());
+    if constexpr (How == Move::kStore) store_strided(rows + k, stride, load<kWidth>(own, AllLanes()), mask);
+    if constexpr (How == Move::kAdd) add_lanes_strided(rows + k, stride, load<kWidth>(own, AllLanes()), mask);
   }
 }
 

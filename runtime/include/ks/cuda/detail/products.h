@@ -260,7 +260,7 @@ class Products {
 template <class T>
 void contract(const Matrix<T>& total, const Matrix<T>& left, const Matrix<T>& right,
               std::initializer_list<ks::detail::Axis> axes, int sign, bool is_guarded, const char* where) {
-  const ks::detail::Contraction contraction(axes);
+  const ks::detail::Contraction contraction(axes.begin(), axes.size());
   Products<T> products(is_guarded, where);
   contraction.for_each_product([&](ks::detail::Offsets start) {
     Batch<T> one{total, left, right, contraction.rows.count, contraction.columns.count, contraction.terms.count, sign};

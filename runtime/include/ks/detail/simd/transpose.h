@@ -56,6 +56,18 @@ KS_INLINE void transpose_quads(R (&registers)[Quad]) {
   }
 }
 
+// Register `Which` of the transpose of a matrix with that many columns, which fills two or three registers.
+template <int Which, int Columns, int Registers, class R, int... K>
+KS_INLINE R transposed(const R (&matrix)[3], Indices<K...>) {
+  constexpr int kWidth = sizeof...(K);
+  constexpr int kRows = Registers * kWidth / Columns;
+  constexpr auto kSource = [](int lane) {
+    return (Which * kWidth + lane) % kRows * Columns + (Which * kWidth + lane) / kRows;
+  };
+  const R from_two = __builtin_shufflevector(matrix[0], matrix[1], (kSource(K) < 2 * kWidth ? kSource(K) : -1)...);
+  return __builtin_shufflevector(from_two, matrix[2], (kSource(K) < 2 * kWidth ? K : kSource(K) - kWidth)...);
+}
+
 }  // namespace native
 
 // Takes a quad from each row. Register k, at lanes + k * lanes_stride, gets their elements k.

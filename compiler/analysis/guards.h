@@ -1,0 +1,24 @@
+// Which iterations of a loop do anything, and what can be found without its guards?
+#pragma once
+
+#include "ir/ir.h"
+
+namespace ksc::analysis {
+
+// A comparison of Integers, and the outcome without which an iteration adds only zeros and has no effect.
+struct Guard {
+  ir::Value test;
+  bool truth;
+};
+
+// Those of a parallel loop that only sums. Each test is made in its body itself, or before it.
+std::vector<Guard> find_guards(const ir::Inst& loop);
+
+// Whether all that the value takes from deeper than `depth` is a little arithmetic, branches and elements of dense
+// tensors of Floats. transform/speculate.h can then find it anywhere.
+bool can_speculate(ir::Value value, int depth);
+
+// What such a value is made from. For a branch that is what its regions yield, and then its condition.
+ir::Values ingredients_of(ir::Value value);
+
+}  // namespace ksc::analysis
