@@ -77,11 +77,14 @@ class VectorCost {
 };
 
 // Several registers at once hide the latency of a sum, and share what is loaded for all lanes alike.
-int choose_registers(const Inst& loop) {
+int choose_registers(const Inst& loop, const LaneAnalysis& lanes) {
   const double body = estimate_cost(loop.body(), 1);
   bool has_long_loop = false;
   std::size_t sums = loop.results.size();
   walk(loop.body(), [&](const Inst& inner) {
+    // A staged row takes about as long to arrive.
+    has_long_loop |=
+        inner.loop ? !lanes.staged_accesses(inner).empty() : inner.op == Op::kIndex && lanes.is_packed(inner);
     if (inner.op != Op::kLoop || !(is_longer_than(inner, kLanes) || contains_op(inner.body(), Op::kLoop))) return;
     has_long_loop = true;
     sums = std::max(sums, inner.results.size());
@@ -92,6 +95,15 @@ int choose_registers(const Inst& loop) {
       waits_on_sums && is_longer_than(loop, tuning.lanes.registers * kLanes - 1) ? tuning.lanes.registers : 1;
   while (registers > 1 && static_cast<std::int64_t>(sums) * registers > kCpuTarget.vector_registers) registers /= 2;
   return registers;
+}
+
+// A masked addition to memory waits for the one before it, if that was to the row next door.
+double set_up_cost(const Inst& loop, const LaneAnalysis& lanes) {
+  const auto adds_along_row = [&](const Inst* inst) {
+    return inst->op == Op::kAddTo && lanes.address(*inst) == Variation::kConsecutive;
+  };
+  return tuning.lanes.loop_set_up +
+         (std::ranges::any_of(loop.body().insts, adds_along_row) ? tuning.lanes.stalled_addition : 0);
 }
 
 struct Choice {
@@ -161,10 +173,10 @@ class Chooser {
     }
     const Interior interior(loop);
     const LaneAnalysis lanes(loop, interior);
-    const int registers = choose_registers(loop);
+    const int registers = choose_registers(loop, lanes);
     const Cost vector =
         Cost::repeated(loop.count(), kLanes, VectorCost(lanes, registers).of(loop.body()) + 1) +
-        (tuning.lanes.loop_set_up + tuning.lanes.across_lanes * static_cast<double>(loop.results.size()));
+        (set_up_cost(loop, lanes) + tuning.lanes.across_lanes * static_cast<double>(loop.results.size()));
     const auto gain = [&](double own, double others) {
       const auto supposed = [&](Value count) { return trips(count, loop, outermost, own, others); };
       return (plain.evaluate(supposed) + 1) / vector.evaluate(supposed);

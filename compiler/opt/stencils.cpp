@@ -115,7 +115,22 @@ void move_inwards(Distribution& from, const Path& path, const Inst* innermost) {
   transform::permute(from, path, order, [&](const Inst& loop) { return &loop == window; });
 }
 
-transform::Plan plan(const Analyses& analyses) {
+// What to do with the addition that ends a path, given the sizes of its accumulator.
+using Policy = transform::TakeOut (*)(const Path& path, ValueSpan sizes, const Analyses& analyses);
+
+transform::TakeOut try_gather(const Path& path, ValueSpan sizes, const Analyses& /*analyses*/) {
+  const auto axes = choose_skew(path, Access::of(*path.back().child, *path.front().owner), sizes);
+  if (axes.empty()) return {};
+  return [=](Distribution& from) { gather(from, path, axes); };
+}
+
+transform::TakeOut try_interchange(const Path& path, ValueSpan /*sizes*/, const Analyses& analyses) {
+  const Inst* innermost = choose_innermost(path, analyses.variance());
+  if (innermost == nullptr) return {};
+  return [=](Distribution& from) { move_inwards(from, path, innermost); };
+}
+
+transform::Plan plan(Policy policy, const Analyses& analyses) {
   transform::Plan plan;
   if (!contains_op(analyses.function.body, Op::kZeros)) return plan;
   for_each_statement(analyses.function, [&](const Path& whole) {
@@ -127,19 +142,18 @@ transform::Plan plan(const Analyses& analyses) {
     while (first != whole.end() && !analyses.is_permutable({first, whole.end()})) ++first;
     if (first == whole.end()) return;
     const Path path(first, whole.end());
-    const Access target = Access::of(*add, *first->owner);
-    if (is_inside(target.tensor, *first->owner) || would_repeat_work(path)) return;
-    if (const auto axes = choose_skew(path, target, zeros->operands); !axes.empty()) {
-      plan[first->owner].emplace_back([=](Distribution& from) { gather(from, path, axes); });
-    } else if (const Inst* innermost = choose_innermost(path, analyses.variance())) {
-      plan[first->owner].emplace_back([=](Distribution& from) { move_inwards(from, path, innermost); });
-    }
+    if (is_inside(Access::of(*add, *first->owner).tensor, *first->owner) || would_repeat_work(path)) return;
+    if (auto take_out = policy(path, zeros->operands, analyses)) plan[first->owner].push_back(std::move(take_out));
   });
   return plan;
 }
 
 }  // namespace
 
-bool split_stencils(const Unit& unit) { return transform::distribute(unit, plan); }
+// One after the other, as the weights' nest may lie inside the image's.
+bool split_stencils(const Unit& unit) {
+  const bool gathered = transform::distribute(unit, std::bind_front(plan, try_gather));
+  return transform::distribute(unit, std::bind_front(plan, try_interchange)) || gathered;
+}
 
 }  // namespace ksc::opt

@@ -77,6 +77,7 @@ struct Tuning {
     double staged_access = 10;   // For all the lanes.
     double across_lanes = 8;     // One sum of the lanes of a vector.
     double loop_set_up = 16;     // Finding the tail and its mask, and waiting for the loop before.
+    double stalled_addition = 48;
     // A choice is tried with unknown counts at each of these.
     double short_trips = 3;
     double long_trips = 128;

@@ -102,8 +102,9 @@ class Distribution {
   std::unordered_map<const ir::Inst*, std::function<void(ir::Rewriter&)>> stand_ins_;
 };
 
-// What a policy wants taken out of each nest, in order.
-using Plan = std::unordered_map<const ir::Inst*, std::vector<std::function<void(Distribution&)>>>;
+// What a policy wants taken out of each nest, in order. A nest inside another that has work is left as it is.
+using TakeOut = std::function<void(Distribution&)>;
+using Plan = std::unordered_map<const ir::Inst*, std::vector<TakeOut>>;
 
 // Asks the policy for a plan for each function, and carries it out. Gives whether any had work.
 bool distribute(const ir::Unit& unit, const std::function<Plan(const analysis::Analyses&)>& policy);

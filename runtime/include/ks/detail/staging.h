@@ -51,6 +51,8 @@ KS_INLINE void move_square(T* rows, Int stride, T* buffer, Int lanes) {
   for (int lane = 0; lane < kWidth; ++lane) {
     T* const row = rows + lane * stride;
     T* const own = square + lane * kWidth;
+    // The hardware does not follow so many rows.
+    __builtin_prefetch(row + kWidth + kWidth / 2, How != Move::kLoad, 2);
     if constexpr (How == Move::kLoad) store(own, load<kWidth>(row, AllLanes()), AllLanes());
     if constexpr (How == Move::kStore) store(row, load<kWidth>(own, AllLanes()), AllLanes());
     if constexpr (How == Move::kAdd) add_lanes(row, load<kWidth>(own, AllLanes()), AllLanes());
