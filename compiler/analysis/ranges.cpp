@@ -98,15 +98,19 @@ std::optional<Tile> Tile::of(Value count) {
   return Tile{start->result(), start->operands[0], least->operands[0], rest->operands[0]};
 }
 
-std::int64_t constant_bound(Value value, const Target& target) {
+std::int64_t constant_bound(Value value) {
+  const Inst* least = def_if(value, Prim::kMin);
+  return static_size(least != nullptr ? least->operands[0] : value);
+}
+
+std::int64_t static_size(Value value) {
   if (value.is_constant()) return std::min(value.as_integer(), kSizeLimit);
-  if (const std::optional<Tile> tile = Tile::of(value)) return constant_bound(tile->length, target);
-  if (def_if(value, Prim::kLanes) != nullptr) return target.most_lanes;
+  if (def_if(value, Prim::kLanes) != nullptr) return kCpuTarget.most_lanes;
   const Inst* product = def_if(value, Prim::kMul);
   const bool counts_registers =
       product != nullptr && def_if(product->operands[0], Prim::kLanes) != nullptr && product->operands[1].is_constant();
   return counts_registers
-             ? target.most_lanes * std::clamp<std::int64_t>(product->operands[1].as_integer(), 0, kSizeLimit)
+             ? kCpuTarget.most_lanes * std::clamp<std::int64_t>(product->operands[1].as_integer(), 0, kSizeLimit)
              : kSizeLimit;
 }
 

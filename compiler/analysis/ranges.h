@@ -19,7 +19,9 @@ struct Tile {
 };
 
 // A number that the Integer never exceeds, or else kSizeLimit.
-std::int64_t constant_bound(ir::Value value, const Target& target = kCpuTarget);
+std::int64_t constant_bound(ir::Value value);
+// The same, only for a constant or a number of SIMD lanes, which C++ knows when it compiles.
+std::int64_t static_size(ir::Value value);
 
 // A bound on a magnitude: a polynomial with positive factors, in the magnitudes of its atoms. Each function gives one
 // in the values of depths up to `depth`, and nothing if the answer depends on data.

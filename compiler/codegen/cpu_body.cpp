@@ -14,9 +14,7 @@ namespace {
 using namespace ir;
 
 // Whether C++ is to know it as a constant, as it must to size an array on the stack.
-bool is_constexpr(Value value) {
-  return value.type() == kInt && analysis::constant_bound(value) < kSizeLimit && !analysis::Tile::of(value);
-}
+bool is_constexpr(Value value) { return value.type() == kInt && analysis::static_size(value) < kSizeLimit; }
 
 int count_instructions(const Region& region) {
   int count = 0;

@@ -1,4 +1,5 @@
 #include "codegen/statements.h"
+#include "analysis/ranges.h"
 #include "target/tuning.h"
 
 namespace ksc::codegen {
@@ -50,7 +51,7 @@ void Statements::emit_regions(const Inst& inst) {
 }
 
 bool Statements::drifts(const Inst& loop, std::size_t output) const {
-  const bool is_short = loop.count().is_constant() && loop.count().as_integer() <= tuning.emission.longest_plain_sum;
+  const bool is_short = analysis::constant_bound(loop.count()) <= tuning.emission.longest_plain_sum;
   return loop.loop->outputs[output].combine == Combine::kSum &&
          loop.output_results()[output].type().is(Scalar::kFloat) && context.module.arithmetic.float_bits == 32 &&
          !is_short;

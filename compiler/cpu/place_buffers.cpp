@@ -8,11 +8,10 @@ namespace {
 
 using namespace ir;
 
-// C++ must know the sizes as constants, which those of a tile are not.
 bool fits(ValueSpan sizes, std::int64_t room) {
   for (const Value size : sizes) {
-    const std::int64_t bound = analysis::constant_bound(size);
-    if (bound <= 0 || bound > room || analysis::Tile::of(size)) return false;
+    const std::int64_t bound = analysis::static_size(size);
+    if (bound <= 0 || bound > room) return false;
     room /= bound;
   }
   return true;

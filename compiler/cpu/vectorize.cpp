@@ -41,7 +41,11 @@ class Vectorizer : public Rewriter {
     };
     // What is left lies on both sides of the interior.
     const auto ends = [&](transform::Range rest, ValueSpan) {
-      return builder.loop(ceiling(builder, rest.count, width), {}, [&](Value k, ValueSpan) {
+      Value steps = ceiling(builder, rest.count, width);
+      // This changes nothing, but shows that its sums are short.
+      if (range.first.is_integer(0) && range.end == count)
+        steps = builder.min(Value::integer(inst.loop->registers), steps);
+      return builder.loop(steps, {}, [&](Value k, ValueSpan) {
         const Value taken = builder.mul(k, width);
         const Value is_before = range.first.is_integer(0) ? Value::boolean(false) : builder.lt(taken, range.first);
         const Value first = builder.add(taken, builder.select(is_before, Value::integer(0), rest.first));

@@ -1,6 +1,7 @@
 #include "evaluate.h"
 
 #include <algorithm>
+#include <array>
 #include <ostream>
 #include <span>
 #include <stdexcept>
@@ -23,6 +24,7 @@ double compute(const Inst& inst, Data x) {
   switch (inst.prim) {
     case kAdd: return a + b;
     case kSub: return a - b;
+    case kTileStart:
     case kMul: return a * b;
     case kDiv: return inst.result().type() != kInt ? a / b : b == 0 ? 0 : std::trunc(a / b);
     case kMod: return b == 0 ? 0 : std::fmod(a, b);
@@ -37,10 +39,11 @@ double compute(const Inst& inst, Data x) {
     case kAnd: return a != 0 && b != 0;
     case kOr: return a != 0 || b != 0;
     case kNot: return a == 0;
-    case kSelect: return a != 0 ? b : x[2].number;
     case kInRange: return 0 <= a && a < b;
     case kToFloat:
     case kSurrogate: return a;
+    case kFloor: return std::floor(a);
+    case kToInt: return std::trunc(a);
     case kSqrt: return std::sqrt(a);
     case kExp: return std::exp(a);
     case kLog: return std::log(a);
@@ -81,12 +84,38 @@ Datum zeros_like(const Datum& datum) {
   return Datum(rows);
 }
 
+void add_all(const Datum& total, const Datum& part) {
+  for (int i = 0; has_row(part, i); ++i)
+    row(part, i).rows ? add_all(row(total, i), row(part, i)) : void(row(total, i).number += row(part, i).number);
+}
+
 void combine(Combine how, Datum& total, const Datum& item) {
   switch (how) {
     case Combine::kStack: total.rows->push_back(item); break;
     case Combine::kSum: total.number += item.number; break;
     case Combine::kMax: total.number = std::max(total.number, item.number); break;
     case Combine::kMin: total.number = std::min(total.number, item.number); break;
+  }
+}
+
+Datum& element(const Datum& tensor, double offset) {
+  double each = 1;
+  for (int axis = 1; size(tensor, axis) > 0; ++axis) each *= size(tensor, axis);
+  Datum& found = row(tensor, std::floor(offset / each));
+  return found.rows ? element(found, std::fmod(offset, each)) : found;
+}
+
+// `x` has the operands, of which each axis takes four from `axis` on.
+void contract(const Inst& inst, const Data& x, std::size_t axis, std::array<double, 3> at) {
+  if (inst.has(kOverwrites) && axis + 4 == x.size()) element(x[0], at[0]).number = 0;
+  if (axis == x.size()) {
+    const double left = element(x[1], at[1]).number, product = left * element(x[2], at[2]).number;
+    if (left != 0 || !inst.has(kGuarded)) element(x[0], at[0]).number += inst.has(kNegated) ? -product : product;
+    return;
+  }
+  for (int i = 0; i < x[axis].number; ++i) {
+    contract(inst, x, axis + 4, at);
+    for (std::size_t k = 0; k < at.size(); ++k) at[k] += x[axis + 1 + k].number;
   }
 }
 
@@ -139,7 +168,9 @@ class Frame {
 
   Data run(const Inst& inst, const Data& x) {
     switch (inst.op) {
-      case Op::kScalar: return inst.is(Prim::kCopy) ? x : Data{compute(inst, x)};
+      case Op::kScalar:
+        if (inst.is(Prim::kSelect)) return {x[x[0].number != 0 ? 1 : 2]};
+        return inst.is(Prim::kCopy) ? x : Data{compute(inst, x)};
       case Op::kSize: return {size(x[0], inst.axis)};
       case Op::kIndex:
         // A dense row is only an address, which may be out of range until it is read.
@@ -159,6 +190,8 @@ class Frame {
       case Op::kAllocate: return {filled(x, NAN)};
       case Op::kAddTo: row(x[0], x[1].number).number += x[2].number; return {};
       case Op::kStore: row(x[0], x[1].number) = x[2]; return {};
+      case Op::kContract: contract(inst, x, 6, {x[3].number, x[4].number, x[5].number}); return {};
+      case Op::kMerge: add_all(x[0], x[1]); return {};
       default: unknown(info(inst.op).name);
     }
   }
