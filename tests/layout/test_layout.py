@@ -36,6 +36,12 @@ class Layout(unittest.TestCase):
         ]
         self.assertFalse(bool(found), "\n".join(["includes from a later stage:", *found]))
 
+    def test_every_pass_has_a_test_of_its_own(self):
+        passes = set(re.findall(r'{"([a-z-]+)", \w+::', (COMPILER / "pipeline/pipeline.cpp").read_text()))
+        tests = "".join(path.read_text() for path in (ROOT / "tests/passes").glob("*_test.cpp"))
+        self.assertIn("vectorize", passes)
+        self.assertEqual(passes - set(re.findall(r'TEST_CASE\("([a-z-]+):', tests)), set())
+
 
 class Circles(unittest.TestCase):
     def circles_among(self, files: dict[str, str]) -> list[set[str]]:
