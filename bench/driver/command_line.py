@@ -25,11 +25,13 @@ from bench.driver.tables import tables
 from bench.gradbench import suite as gradbench
 from bench.loops import suite as loops
 from bench.models import suite as models
+from bench.spellings import suite as spellings
 
 SUITES: dict[str, Suite] = {
     "activations": activations,
     "python": from_python,
     "loops": loops,
+    "spellings": spellings,
     "gradbench": gradbench,
     "models": models,
 }

@@ -10,6 +10,7 @@ from typing import Any
 from bench.driver.check import check_arrays
 from bench.driver.errors import require
 from bench.driver.google_benchmark import native_turn
+from bench.driver.program import TURN_SECONDS, Program
 from bench.driver.progress import status
 from bench.driver.race import Turn, race, turn_of
 from bench.driver.results import Measurement
@@ -18,8 +19,6 @@ from bench.driver.settings import ROOT, Settings, in_mode, output_of
 HERE = Path(__file__).resolve().parent
 SPELLINGS = {"ksc": "tensor", "ksc.nested": "nested", "ksc.helpers": "helpers"}
 PLAIN = "by_hand"
-SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
-TURN_SECONDS = 0.04
 
 Array = Any
 
@@ -69,41 +68,6 @@ def make_arguments(name: str) -> list[Array]:
         case "indirect":
             return [random(size), 97 * numpy.arange(size) % (size // 2 + 1)]
     return [random(size)]
-
-
-class Program:
-    """A source file, with its arguments in files."""
-
-    def __init__(self, source: Path, arguments: list[Array], folder: Path, settings: Settings) -> None:
-        import numpy
-
-        self.source, self.folder, self.settings = source, folder, settings
-        self.arguments = [folder / f"{k}.npy" for k in range(len(arguments))]
-        for path, argument in zip(self.arguments, arguments, strict=True):
-            numpy.save(path, argument)
-
-    def ksc(self, command: str, function: str, mode: str, *more: str | Path) -> str:
-        options = ["--optimize", mode, "--threads", str(self.settings.threads)]
-        return output_of(self.settings.ksc, command, self.source, function, *self.arguments, *more, *options)
-
-    def results(self, function: str, mode: str, *options: str) -> list[Array]:
-        """Of the function, and of its reverse derivative with a random tangent."""
-        import numpy
-
-        value, tangent, slopes = (self.folder / name for name in ("value.npy", "tangent.npy", "slopes.npz"))
-        self.ksc("call", function, mode, "--output", value, *options)
-        numpy.save(tangent, numpy.random.default_rng(1).random(numpy.load(value).shape))
-        self.ksc("call", f"[rev {function}]", mode, tangent, "--output", slopes, *options)
-        with numpy.load(slopes) as arrays:
-            return [numpy.load(value), *arrays.values()]
-
-    def time(self, case: str, contender: str, function: str, mode: str) -> dict[tuple[str, str], float]:
-        report = self.ksc("bench", function, mode, "--seconds", str(TURN_SECONDS))
-        _, value, unit, reverse, reverse_unit, _ = report.splitlines()[-1].split()
-        return {
-            (f"{case}/function", contender): float(value) * SECONDS[unit],
-            (f"{case}/reverse", contender): float(reverse) * SECONDS[reverse_unit],
-        }
 
 
 def measure(case: str, settings: Settings) -> list[Measurement]:
