@@ -39,6 +39,7 @@ struct Touch : Access {
   bool is_conditional;  // Whether a branch is around it too.
 
   bool writes() const { return inst->op != ir::Op::kIndex; }
+  bool adds() const { return inst->op == ir::Op::kAddTo || inst->op == ir::Op::kContract; }
 };
 
 // Whether it is a kIndex that gives no tensor, a kAddTo or a kStore.

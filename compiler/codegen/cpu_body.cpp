@@ -76,7 +76,7 @@ class CpuEmitter final : public BodyEmitter {
     const Value ref = inst.result();
     if (inst.space == Space::kHeap) {
       BodyEmitter::emit_storage(inst, sizes);
-    } else if (inst.space == Space::kStack) {
+    } else if (inst.space == Space::kLocal) {
       const std::string buffer = fresh_name();
       code.line("alignas({}) {} {}[{}];", context.graph.is_recursive(id) ? "16" : "kAlignment",
                 context.owner_type(ref.type().element()), buffer, join(names(inst.operands), " * "));

@@ -22,7 +22,7 @@ void place(Region& region, const ValueSet& escaping, std::int64_t room) {
     for (Region& inner : inst->regions) place(inner, escaping, room);
     if (info(inst->op).attribute != Attribute::kSpace) continue;
     if (!escaping.contains(inst->result()) && !inst->result().type().element().is_counted())
-      inst->space = fits(inst->operands, room) ? Space::kStack : Space::kArena;
+      inst->space = fits(inst->operands, room) ? Space::kLocal : Space::kArena;
   }
 }
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "analysis/aliasing.h"
-#include "analysis/dependence.h"
+#include "analysis/access.h"
+#include "gpu/loops.h"
 #include "gpu/obstacles.h"
+#include "ir/walk.h"
 #include "support/error.h"
 #include "target/tuning.h"
 
@@ -13,14 +14,6 @@ namespace {
 
 using namespace ir;
 using namespace analysis;
-
-bool adds(const Touch& touch) { return touch.inst->op == Op::kAddTo || touch.inst->op == Op::kContract; }
-
-// The loop around it that a team shares, or null.
-const Inst* shared_loop(const Touch& touch) {
-  const auto found = std::ranges::find_if(touch.loops, [](const Inst* loop) { return loop->is_at(Level::kTeam); });
-  return found == touch.loops.end() ? nullptr : *found;
-}
 
 class Analysis {
  public:
@@ -32,29 +25,16 @@ class Analysis {
       if (inst.is_at(Level::kGrid)) result_.grid.push_back(&inst);
       if (!inst.is_at(Level::kTeam)) return;
       const std::optional<Bound> trips = bound_magnitude(inst.count(), host_depth_);
-      result_.shared_trips.push_back(trips.value_or(Bound::constant(tuning.costs.assumed_trips)));
-      for (const Value tensor : find_temporaries(inst)) of_one_thread_.insert(tensor);
+      result_.team_trips.push_back(trips.value_or(Bound::constant(tuning.costs.assumed_trips)));
     });
     if (!result_.grid.empty()) variance_.emplace(*result_.grid.front());
   }
 
-  void place_temporaries() {
+  void bound_temporaries() {
     for (const Value tensor : find_temporaries(kernel_)) {
       const std::optional<Bound> elements = bound_elements(tensor, host_depth_);
       expect(elements.has_value(), "a kernel's temporary has no bound");
-      const bool is_private = of_one_thread_.contains(tensor);
-      const bool is_filled_together = !is_private && std::ranges::any_of(accesses_, [&](const Touch& access) {
-        return access.tensor == tensor && access.writes() && shared_loop(access) != nullptr;
-      });
-      // A product adds atomically, which registers do not allow.
-      const bool takes_products = std::ranges::any_of(
-          accesses_, [&](const Touch& access) { return access.tensor == tensor && access.inst->op == Op::kContract; });
-      const bool is_small =
-          !takes_products && elements->as_constant() && *elements->as_constant() <= kGpuTarget.stack_elements;
-      const Space space = is_small && !is_filled_together ? Space::kStack
-                          : is_private                    ? Space::kPerThread
-                                                          : Space::kPerTeam;
-      result_.temporaries.push_back({tensor, *elements, tensor.type().is_ref ? 1 : 2, space});
+      result_.temporaries.push_back({tensor, *elements, tensor.type().is_ref ? 1 : 2, space_of(tensor)});
     }
   }
 
@@ -66,14 +46,10 @@ class Analysis {
     }
   }
 
-  void classify_accumulators() {
-    ValueSet seen;
+  void find_reduced() {
     for (const Touch& addition : accesses_) {
       const Value base = addition.tensor;
-      const Kernel::Temporary* temporary = result_.find_temporary(base);
-      const bool is_private = temporary != nullptr && temporary->space != Space::kPerTeam;
-      if (!adds(addition) || is_private || !seen.insert(base).second || !may_collide(base)) continue;
-      result_.contended.insert(base);
+      if (!addition.inst->has(kAtomic) || !contended_.insert(base).second) continue;
       const auto stays_put = [&](const Touch& access) {
         return access.tensor == base &&
                std::ranges::any_of(result_.grid, [&](const Inst* axis) { return !moves(access, *axis); });
@@ -89,7 +65,7 @@ class Analysis {
     const Inst& innermost = *result_.grid.back();
     int lead_of_teams = 0;
     for (const Touch& access : accesses_) {
-      const Inst* shared = shared_loop(access);
+      const Inst* shared = team_loop_among(access.loops);
       if (shared == nullptr || access.positions.empty() || !moves(access, innermost)) continue;
       const Affine column = affine(access.positions.back());
       lead_of_teams += constant_step(column, innermost) != 0 ? -1 : constant_step(column, *shared) != 0 ? 1 : 0;
@@ -114,19 +90,6 @@ class Analysis {
     return has_own_offset || access.stride(axis, *variance_) != Stride::kNone;
   }
 
-  // Whether two threads may add to one element of the tensor at the same time.
-  bool may_collide(Value tensor) const {
-    std::unordered_map<const Inst*, std::vector<analysis::Access>> by_loop;
-    for (const Touch& access : accesses_) {
-      for (const Inst* loop : adds(access) ? access.loops : Loops()) {
-        if (loop->is_at(Level::kSequential)) continue;
-        if (access.tensor != tensor && may_overlap(access.tensor, tensor)) return true;
-        if (access.tensor == tensor && !is_inside(tensor, *loop)) by_loop[loop].push_back(access);
-      }
-    }
-    return std::ranges::any_of(by_loop, [](const auto& entry) { return !are_disjoint(entry.second, *entry.first); });
-  }
-
   bool is_given(Value tensor) const { return !tensor.is_constant() && tensor.depth() <= host_depth_; }
 
   bool is_only_added_to(Value base) const {
@@ -145,7 +108,7 @@ class Analysis {
   // A pack goes back to memory whole and late, so nothing else may touch its elements, and none may be left unset.
   bool can_write_whole_packs(Value base) const {
     const bool only_adds = is_only_added_to(base);
-    return !result_.contended.contains(base) && std::ranges::all_of(accesses_, [&](const Touch& access) {
+    return !contended_.contains(base) && std::ranges::all_of(accesses_, [&](const Touch& access) {
       if (access.tensor != base) return root_of(access.tensor) != root_of(base) && !is_frozen_from(access.tensor, base);
       return is_own_element(access) &&
              (only_adds || (access.inst->op == Op::kStore &&
@@ -161,8 +124,8 @@ class Analysis {
   const Inst& kernel_;
   const int host_depth_;
   const std::vector<Touch> accesses_;
+  ValueSet contended_;                // The accumulators that take atomic additions.
   std::optional<Variance> variance_;  // In the grid.
-  ValueSet of_one_thread_;            // The temporaries inside shared loops.
 };
 
 }  // namespace
@@ -170,9 +133,9 @@ class Analysis {
 Kernel::Kernel(const Inst& kernel, int host_depth) {
   Analysis analysis(*this, kernel, host_depth);
   analysis.find_loops();
-  analysis.place_temporaries();
+  analysis.bound_temporaries();
   analysis.find_unchanging();
-  analysis.classify_accumulators();
+  analysis.find_reduced();
   analysis.weigh_coalescing();
   analysis.find_streams();
 }

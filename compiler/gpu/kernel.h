@@ -43,14 +43,13 @@ struct Kernel {
 
   std::vector<const ir::Inst*> grid;  // Outermost first.
 
-  std::vector<analysis::Bound>
-      shared_trips;         // Of each loop that a team shares. If there are none, a team is one thread.
-  bool walks_rows = false;  // Whether sharing those loops makes neighbouring threads touch neighbouring memory.
+  // The most iterations of each loop that a team divides. If there are none, a team is one thread.
+  std::vector<analysis::Bound> team_trips;
+  bool walks_rows = false;  // Whether dividing those loops makes neighbouring threads touch neighbouring memory.
 
   std::vector<Temporary> temporaries;
   ir::ValueSet unchanging;  // The tensors of numbers that it is given and only reads.
-  ir::ValueSet contended;   // The accumulators that need atomic additions.
-  ir::Values reduced;       // Those among them that the whole grid adds to in the same places.
+  ir::Values reduced;       // The accumulators that the whole grid adds to in the same places.
 
   std::vector<Stream> streams;
   std::map<const ir::Inst*, std::size_t> stream_of_access;

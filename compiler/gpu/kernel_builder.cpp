@@ -1,4 +1,4 @@
-#include "gpu/residence.h"
+#include "gpu/kernel_builder.h"
 
 #include <algorithm>
 #include <ranges>
@@ -17,17 +17,17 @@ namespace ksc::gpu {
 using namespace ir;
 using namespace analysis;
 
-bool Residence::is_at_hand(Value old) const {
+bool KernelBuilder::is_at_hand(Value old) const {
   return std::ranges::any_of(at_hand_, [&](const ValueSet& fetched) { return fetched.contains(old); });
 }
 
-bool Residence::uses_remote(const Inst& inst) const {
-  return std::ranges::any_of(free_values(inst), [&](Value value) { return is_remote(value); });
+bool KernelBuilder::uses_deferred(const Inst& inst) const {
+  return std::ranges::any_of(free_values(inst), [&](Value value) { return is_deferred(value); });
 }
 
-Value Residence::map(Value old) {
-  if (!is_remote(old)) return Rewriter::map(old);
-  if (const Value cell = remote_.at(old).cell) {
+Value KernelBuilder::map(Value old) {
+  if (!is_deferred(old)) return Rewriter::map(old);
+  if (const Value cell = deferred_.at(old).cell) {
     bind(old, builder.index(cell, Value::integer(0)));
     at_hand_.back().insert(old);
   } else {
@@ -39,21 +39,21 @@ Value Residence::map(Value old) {
   return Rewriter::map(old);
 }
 
-Values Residence::scoped(const Builder::MakeRegion& make) {
+Values KernelBuilder::scoped(const Builder::MakeRegion& make) {
   at_hand_.emplace_back();
   Values values = make();
   at_hand_.pop_back();
   return values;
 }
 
-void Residence::place_all(const Region& region) {
+void KernelBuilder::place_all(const Region& region) {
   ++host_depth_;
   for (const Inst* inst : region.insts) rewrite(*inst);
   if (!copies_plainly_) flush();
   --host_depth_;
 }
 
-Values Residence::splice(const Region& region, ValueSpan arguments) {
+Values KernelBuilder::splice(const Region& region, ValueSpan arguments) {
   return scoped([&] {
     bind_all(region.params, arguments);
     place_all(region);
@@ -61,19 +61,19 @@ Values Residence::splice(const Region& region, ValueSpan arguments) {
   });
 }
 
-void Residence::visit(const Inst& inst) {
+void KernelBuilder::visit(const Inst& inst) {
   if (!copies_plainly_) return place(inst);
   if (inst.op == Op::kContract) return split_contraction(inst);
   const auto level = levels_.find(&inst);
   if (level == levels_.end()) return copy(inst);
   const auto body = [&](Value index, ValueSpan) { return iterate(inst, index, {}); };
-  is_in_shared_loop_ = level->second == Level::kTeam;
+  is_in_team_loop_ = level->second == Level::kTeam;
   bind_all(inst.results, builder.loop(map(inst.count()), {}, body, {.level = level->second}));
-  is_in_shared_loop_ = false;
+  is_in_team_loop_ = false;
 }
 
 // Into one product of a row and a column for each point of the other axes, so that a team can share them.
-void Residence::split_contraction(const Inst& inst) {
+void KernelBuilder::split_contraction(const Inst& inst) {
   const Contraction whole = Contraction::of(map_all(inst.operands));
   if (whole.tensors[Contraction::kTotal].is_constant()) return;
   const std::span axes = std::span(whole.axes).first(whole.axes.size() - 1);
@@ -92,29 +92,29 @@ void Residence::split_contraction(const Inst& inst) {
   Value points = Value::integer(1);
   for (const Contraction::Axis& axis : axes) points = builder.mul(points, axis.count);
   builder.when(builder.is_positive(whole.axes.back().count), [&] {
-    builder.loop(points, {}, body, {.level = is_in_shared_loop_ ? Level::kSequential : Level::kTeam});
+    builder.loop(points, {}, body, {.level = is_in_team_loop_ ? Level::kSequential : Level::kTeam});
   });
 }
 
-bool Residence::try_defer(const Inst& inst) {
+bool KernelBuilder::try_defer(const Inst& inst) {
   double cost = estimate_cost(inst, 1);
-  for (const Value value : free_values(inst)) cost += is_remote(value) ? remote_.at(value).cost : 0;
+  for (const Value value : free_values(inst)) cost += is_deferred(value) ? deferred_.at(value).cost : 0;
   if (cost > tuning.kernels.rematerialised) return false;
-  for (const Value result : inst.results) remote_[result] = {.cost = cost};
+  for (const Value result : inst.results) deferred_[result] = {.cost = cost};
   return true;
 }
 
-void Residence::enqueue(const Inst& inst) {
-  for (const Value result : inst.results) remote_[result] = {};
+void KernelBuilder::enqueue(const Inst& inst) {
+  for (const Value result : inst.results) deferred_[result] = {};
   queued_.push_back(&inst);
   if (queued_.size() == tuning.kernels.most_queued) flush();
 }
 
-void Residence::flush() {
+void KernelBuilder::flush() {
   if (!queued_.empty()) run(std::exchange(queued_, {}));
 }
 
-void Residence::launch(const Inst& inst, const std::vector<const Inst*>& grid) {
+void KernelBuilder::launch(const Inst& inst, const std::vector<const Inst*>& grid) {
   flush();
   // The host needs the sizes.
   for (const Inst* axis : grid) map(axis->count());
@@ -125,16 +125,16 @@ void Residence::launch(const Inst& inst, const std::vector<const Inst*>& grid) {
     }
   }
   std::set<const Inst*> shared;
-  if (grid.empty()) find_shared_loops(inst, shared);
+  if (grid.empty()) find_team_loops(inst, shared);
   for (const Inst* inner : grid.empty() ? std::span<Inst* const>() : std::span(grid.back()->body().insts))
-    find_shared_loops(*inner, shared);
+    find_team_loops(*inner, shared);
   for (const Inst* axis : grid) levels_[axis] = Level::kGrid;
   for (const Inst* loop : shared) levels_[loop] = Level::kTeam;
   run(std::array{&inst});
   levels_.clear();
 }
 
-void Residence::make_kernel(const std::function<void()>& body) {
+void KernelBuilder::make_kernel(const std::function<void()>& body) {
   Inst& kernel = builder.enclose({.op = Op::kKernel}, {});
   copies_plainly_ = true;
   builder.add_region(kernel, {}, [&](ValueSpan) { return scoped([&] { return body(), Values(); }); });
@@ -142,7 +142,7 @@ void Residence::make_kernel(const std::function<void()>& body) {
   builder.finish(kernel, {});
 }
 
-void Residence::copy_into(Value ref, Value tensor) {
+void KernelBuilder::copy_into(Value ref, Value tensor) {
   const auto body = [&](Value index, ValueSpan) {
     store_row(builder, ref, index, builder.index(tensor, index));
     return Iteration();
@@ -151,7 +151,7 @@ void Residence::copy_into(Value ref, Value tensor) {
 }
 
 // Each result leaves the kernel in memory that the host has allocated.
-void Residence::run(std::span<const Inst* const> insts) {
+void KernelBuilder::run(std::span<const Inst* const> insts) {
   const Origin outer = std::exchange(builder.origin, insts.front()->origin);
   Values results;
   Values refs;
@@ -176,12 +176,12 @@ void Residence::run(std::span<const Inst* const> insts) {
   });
   for (std::size_t k = 0; k < refs.size(); ++k) {
     const Value tensor = builder.freeze(refs[k]);
-    results[k].type().is_tensor() ? bind(results[k], tensor) : void(remote_[results[k]] = {tensor});
+    results[k].type().is_tensor() ? bind(results[k], tensor) : void(deferred_[results[k]] = {tensor});
   }
   builder.origin = outer;
 }
 
-Values Residence::fill_cells(std::span<const Type> types, const Builder::MakeRegion& compute) {
+Values KernelBuilder::fill_cells(std::span<const Type> types, const Builder::MakeRegion& compute) {
   flush();
   Values cells;
   for (const Type type : types) cells.push_back(builder.allocate(type.stacked(true), {Value::integer(1)}));
@@ -193,9 +193,9 @@ Values Residence::fill_cells(std::span<const Type> types, const Builder::MakeReg
   return cells;
 }
 
-Values Residence::hold(ValueSpan old) {
+Values KernelBuilder::hold(ValueSpan old) {
   flush();
-  const auto cell_of = [&](Value value) { return lookup(remote_, value).cell; };
+  const auto cell_of = [&](Value value) { return lookup(deferred_, value).cell; };
   Values loose;
   std::ranges::copy_if(old, std::back_inserter(loose),
                        [&](Value value) { return value.type() == kFloat && !cell_of(value); });
@@ -206,10 +206,10 @@ Values Residence::hold(ValueSpan old) {
   return held;
 }
 
-void Residence::bind_held(ValueSpan old, ValueSpan held) {
+void KernelBuilder::bind_held(ValueSpan old, ValueSpan held) {
   for (std::size_t k = 0; k < old.size(); ++k) {
-    remote_.erase(old[k]);
-    old[k].type() == kFloat ? void(remote_[old[k]] = {held[k]}) : bind(old[k], held[k]);
+    deferred_.erase(old[k]);
+    old[k].type() == kFloat ? void(deferred_[old[k]] = {held[k]}) : bind(old[k], held[k]);
   }
 }
 

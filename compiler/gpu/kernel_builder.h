@@ -4,9 +4,9 @@
 
 namespace ksc::gpu {
 
-// Note [Remote values]
+// Note [Deferred scalars]
 //
-// Reading what a kernel has computed makes the host wait. So a scalar that depends on a tensor's elements is remote:
+// Reading what a kernel has computed makes the host wait. So a scalar that depends on a tensor's elements is deferred:
 // it is not computed where it stands, but again in each kernel or host region that uses it, from tensors and cells.
 //
 //   m = loop.max n { ... }             kernel(1) { m = loop.max n { ... }; store cell, 0, m }
@@ -14,7 +14,7 @@ namespace ksc::gpu {
 //   loop n { ... mul r, x ... }        kernel(1) { r = div 1, index cell, 0; loop n { ... mul r, x ... } }
 //
 // This rewriter keeps track of them, and makes kernels. What goes in which kernel is for its subclass to say.
-class Residence : public ir::Rewriter {
+class KernelBuilder : public ir::Rewriter {
  public:
   using Rewriter::Rewriter;
 
@@ -30,9 +30,9 @@ class Residence : public ir::Rewriter {
   // That of the old region whose instructions are being placed.
   int host_depth() const { return host_depth_; }
 
-  bool is_remote(ir::Value old) const { return remote_.contains(old) && !is_at_hand(old); }
-  bool uses_remote(const ir::Inst& inst) const;
-  // Makes the results remote, and gives true, unless repeating the work behind them would cost too much.
+  bool is_deferred(ir::Value old) const { return deferred_.contains(old) && !is_at_hand(old); }
+  bool uses_deferred(const ir::Inst& inst) const;
+  // Makes the results deferred, and gives true, unless repeating the work behind them would cost too much.
   bool try_defer(const ir::Inst& inst);
 
   // Puts the instruction in a kernel of one team, which it shares with those that follow it, up to a `flush`.
@@ -51,7 +51,7 @@ class Residence : public ir::Rewriter {
   virtual void place(const ir::Inst& inst) = 0;
 
  private:
-  struct Remote {
+  struct Deferred {
     ir::Value cell{};  // Without one, its instruction is repeated.
     double cost = 0;
   };
@@ -63,12 +63,12 @@ class Residence : public ir::Rewriter {
   void split_contraction(const ir::Inst& inst);
   void copy_into(ir::Value ref, ir::Value tensor);
 
-  ir::ValueMap<Remote> remote_;
-  std::vector<ir::ValueSet> at_hand_;  // For each open region, the remote values that it has fetched.
+  ir::ValueMap<Deferred> deferred_;
+  std::vector<ir::ValueSet> at_hand_;  // For each open region, the deferred scalars that it has fetched.
   std::vector<const ir::Inst*> queued_;
   std::unordered_map<const ir::Inst*, ir::Level> levels_;  // Of the loops of the kernel that is being made.
   int host_depth_ = -1;
-  bool is_in_shared_loop_ = false;
+  bool is_in_team_loop_ = false;
   bool copies_plainly_ = false;  // Inside a kernel, or a repeated instruction.
 };
 

@@ -44,11 +44,16 @@ std::vector<const Inst*> find_grid(const Inst& loop, int host_depth) {
   return grid;
 }
 
-void find_shared_loops(const Inst& inst, std::set<const Inst*>& shared) {
-  if (is_parallel(inst) && !is_short(inst)) return void(shared.insert(&inst));
+void find_team_loops(const Inst& inst, std::set<const Inst*>& found) {
+  if (is_parallel(inst) && !is_short(inst)) return void(found.insert(&inst));
   for (const Region& region : inst.regions) {
-    for (const Inst* inner : region.insts) find_shared_loops(*inner, shared);
+    for (const Inst* inner : region.insts) find_team_loops(*inner, found);
   }
+}
+
+const Inst* team_loop_among(std::span<const Inst* const> loops) {
+  const auto found = std::ranges::find_if(loops, [](const Inst* loop) { return loop->is_at(Level::kTeam); });
+  return found == loops.end() ? nullptr : *found;
 }
 
 bool is_short_around_long(const Inst& loop) {

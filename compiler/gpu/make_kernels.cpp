@@ -1,4 +1,4 @@
-// Decides where each instruction runs. See Note [Kernels] in kernel.h, and Note [Remote values] in residence.h.
+// Decides where each instruction runs. See Note [Kernels] in kernel.h, and Note [Deferred scalars] in kernel_builder.h.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,10 +7,10 @@
 #include "analysis/access.h"
 #include "analysis/cost.h"
 #include "analysis/ranges.h"
+#include "gpu/kernel_builder.h"
 #include "gpu/loops.h"
 #include "gpu/obstacles.h"
 #include "gpu/passes.h"
-#include "gpu/residence.h"
 #include "ir/walk.h"
 #include "target/tuning.h"
 
@@ -44,10 +44,10 @@ bool has_known_results(const Inst& inst) {
   return true;
 }
 
-class KernelMaker final : public Residence {
+class KernelMaker final : public KernelBuilder {
  public:
   KernelMaker(Builder& target, Plan& plan, FunctionId id)
-      : Residence(target), plan_(plan), is_reported_(plan.reported.contains(id)) {
+      : KernelBuilder(target), plan_(plan), is_reported_(plan.reported.contains(id)) {
     if (plan.graph.is_recursive(id)) {
       confinement_ = "its function is recursive";
     } else if (!plan.launching.contains(id)) {
@@ -72,7 +72,7 @@ class KernelMaker final : public Residence {
   }
 
   bool needs_device(const Inst& inst) const {
-    return uses_remote(inst) ||
+    return uses_deferred(inst) ||
            contains(inst, [](const Inst& inner) { return touches_element(inner) || calls_device_function(inner); });
   }
 
@@ -91,7 +91,7 @@ class KernelMaker final : public Residence {
       if (fits_in_kernel) return place_alone(inst);
     }
     const bool may_overtake = is_speculatable(inst) || inst.op == Op::kAllocate || inst.op == Op::kZeros;
-    if (!may_overtake || uses_remote(inst)) flush();
+    if (!may_overtake || uses_deferred(inst)) flush();
     inst.regions.empty() ? copy(inst) : confine(inst, "");
   }
 
@@ -109,7 +109,7 @@ class KernelMaker final : public Residence {
     for (const Inst* axis : grid)
       remark(*axis, grid.size() == 1 ? "a kernel" : fmt::format("one of the {} axes of a kernel's grid", grid.size()));
     std::set<const Inst*> shared;
-    for (const Inst* inner : grid.back()->body().insts) find_shared_loops(*inner, shared);
+    for (const Inst* inner : grid.back()->body().insts) find_team_loops(*inner, shared);
     walk(grid.back()->body(), [&](const Inst& inner) {
       if (!inner.loop) return;
       remark(inner, shared.contains(&inner) ? "shared by the threads of a team, inside a kernel"

@@ -12,4 +12,10 @@ bool inline_into_loops(const ir::Unit& unit);
 // kernel, with a warning if it is a parallel loop.
 bool make_kernels(const ir::Unit& unit);
 
+// Gives each temporary of a kernel its space: registers, or the scratch memory of a thread or of a team.
+bool place_temporaries(const ir::Unit& unit);
+
+// Marks the additions in which two threads may meet. Needs: the temporaries' spaces.
+bool mark_atomics(const ir::Unit& unit);
+
 }  // namespace ksc::gpu

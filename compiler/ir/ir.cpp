@@ -24,6 +24,14 @@ Inst* loop_of_index(Value value) {
   return loop != nullptr && loop->op == Op::kLoop && loop->index() == value ? loop : nullptr;
 }
 
+Space& space_of(Value tensor) {
+  Inst* loop = tensor.binder();
+  if (loop == nullptr) return tensor.def()->space;
+  loop->loop->spaces.resize(loop->carried_count());
+  return loop->loop
+      ->spaces[static_cast<std::size_t>(std::ranges::find(loop->carried(), tensor) - loop->carried().begin())];
+}
+
 Value stacked_yield(Value value) {
   const Inst* loop = def_if(value, Op::kLoop);
   if (loop == nullptr || !value.type().is_tensor()) return {};

@@ -69,7 +69,7 @@ enum class Level : std::uint8_t {
 enum class Space : std::uint8_t {
   kHeap,       // It is counted, and may outlive its region.
   kArena,      // The thread's, until its region ends.
-  kStack,      // In a kernel, this is registers.
+  kLocal,      // The stack, or in a kernel registers.
   kPerThread,  // A kernel's scratch in device memory.
   kPerTeam,
 };
@@ -88,6 +88,7 @@ struct LoopForm {
   std::vector<Output> outputs;
   // For each carried value, bit k is set if the size of axis k is known never to change.
   std::vector<std::uint64_t> invariant_axes;
+  std::vector<Space> spaces;  // In a kernel, where each carried tensor is kept between iterations.
   // The last yield says whether to go on. Such a loop has no outputs.
   bool is_conditional = false;
   // A guess for the scheduler: it runs over a stencil's window or a small tile.
@@ -117,6 +118,8 @@ enum Flag : unsigned {
   kNegated = 1 << 1,     // The products are subtracted.
   kGuarded = 1 << 2,     // As in kGuardedMul, a zero on the left times anything is zero.
   kOverwrites = 1 << 3,  // The total is taken to be zero and is not read, even if there are no terms.
+  // Of a kContract or a kAddTo.
+  kAtomic = 1 << 4,  // Another thread of its kernel may add to the same element at once.
 };
 
 // What tells apart two instructions with equal operands and regions. `info(op)` says which field counts.
@@ -182,6 +185,9 @@ inline Value without_rebox(Value value) {
 Inst* loop_of_index(Value value);
 // What the iterations yield, if `value` is a stacked output of a loop.
 Value stacked_yield(Value value);
+
+// Of an allocation, or of a carried tensor.
+Space& space_of(Value tensor);
 
 // Hand-written derivatives. Here, as in kForward and kReverse, only Floats have tangents.
 struct Rules {

@@ -31,7 +31,7 @@ constexpr OpInfo kOps[] = {
     {Op::kPrint,        "print",         1, kExactly, kNone,     kOpaque},
     {Op::kZeros,        "zeros",         1, kOrMore,  kSpace,    kAllocates},
     {Op::kZerosLike,    "zeros_like",    1, kExactly, kNone,     kAllocates},
-    {Op::kAddTo,        "add_to",        3, kExactly, kNone,     kWrites},
+    {Op::kAddTo,        "add_to",        3, kExactly, kFlags,    kWrites},
     {Op::kFreeze,       "freeze",        1, kExactly, kNone,     0},
     {Op::kPack,         "pack",          0, kOrMore,  kFlags,    0},
     {Op::kUnpack,       "unpack",        1, kExactly, kNone,     kPure},

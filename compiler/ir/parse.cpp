@@ -133,6 +133,7 @@ class Parser {
       const std::string name = word();
       if (const auto combine = find_name<Combine>(kCombineNames, name))
         form.outputs.push_back({*combine, parenthesized()});
+      if (const auto space = find_name<Space>(kSpaceNames, name)) form.spaces.push_back(*space);
       form.is_conditional |= name == "conditional";
       form.is_staging |= name == "staging";
       form.is_short |= name == "short";

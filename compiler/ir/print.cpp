@@ -71,6 +71,7 @@ class Printer {
       text += fmt::format(".{}", spell(kCombineNames, output.combine));
       if (!output.row_sizes.empty()) text += "(" + uses(output.row_sizes) + ")";
     }
+    for (const Space space : form.spaces) text += fmt::format(".{}", spell(kSpaceNames, space));
     if (form.is_conditional) text += ".conditional";
     if (form.is_staging) text += ".staging";
     if (form.is_short) text += ".short";

@@ -104,7 +104,13 @@ constexpr Step kScheduleForCpu[] = {
     {"vectorize", cpu::vectorize},
 };
 constexpr Step kScheduleForGpu[] = {kSkipClearing, required({"kernels", gpu::make_kernels})};
-constexpr Step kPlaceBuffers = required({"place-buffers", cpu::place_buffers});
+
+// These only annotate, and a rewrite after them would lose what they say.
+constexpr Step kPlaceForCpu[] = {required({"place-buffers", cpu::place_buffers})};
+constexpr Step kPlaceForGpu[] = {
+    required({"place-temporaries", gpu::place_temporaries}),
+    required({"mark-atomics", gpu::mark_atomics}),
+};
 
 constexpr Runner::FollowUps kFollowUps = {kRemoveDeadCode, kImproveLoops};
 
@@ -180,8 +186,9 @@ Compiled compile(const Sources& sources, const types::Program& program, std::spa
   if (runner.run(kBufferize) || !after) runner.run(kRemoveDeadCode);
   const bool is_scheduled = when != Optimize::kNone && !options.count_operations;
   if (is_cuda ? runner.run(kScheduleForGpu) : is_scheduled && runner.run(kScheduleForCpu)) runner.run(kRemoveDeadCode);
+  if (is_cuda) runner.run(kPlaceForGpu);
   // Only what goes to the heap is counted.
-  if (!is_cuda && !options.count_operations) runner.run(kPlaceBuffers);
+  if (!is_cuda && !options.count_operations) runner.run(kPlaceForCpu);
   compiled.remarks = std::move(module.remarks);
   if (artifact == Artifact::kRemarks) return compiled;
   runner.stage(kEmit, [&] {
@@ -216,8 +223,9 @@ std::vector<std::string_view> pass_names() {
   add_all(kReshapeForGpu);
   add(kBufferize.name);
   add_all(kScheduleForCpu);
-  add(kPlaceBuffers.name);
+  add_all(kPlaceForCpu);
   add_all(kScheduleForGpu);
+  add_all(kPlaceForGpu);
   add(kEmit);
   return names;
 }

@@ -49,7 +49,7 @@ class HostEmitter final : public BodyEmitter {
     if (!kernel.grid.empty() && !kernel.grid.front()->results.empty())
       code.line("launch.reduces({});", kernel.grid.front()->results.size());
     std::set<std::string> trips;
-    for (const analysis::Bound& bound : kernel.shared_trips) trips.insert(evaluate(bound));
+    for (const analysis::Bound& bound : kernel.team_trips) trips.insert(evaluate(bound));
     for (const std::string& most : trips) code.line("launch.shares({}, {});", most, kernel.walks_rows);
     Strings streams;
     for (const gpu::Kernel::Stream& stream : kernel.streams) streams.push_back(on_device(stream.tensor));
@@ -73,7 +73,7 @@ class HostEmitter final : public BodyEmitter {
       arguments.push_back(is_reduced ? copies.back() + ".for_writing()" : on_device(value));
     }
     for (const auto& [tensor, elements, buffers, space] : kernel.temporaries) {
-      if (space == Space::kStack) continue;
+      if (space == Space::kLocal) continue;
       code.line("const auto {} = launch.for_each_{}<{}>({}, {});", arguments.emplace_back(fresh_name()),
                 space == Space::kPerTeam ? "team" : "thread", context.owner_type({tensor.type().scalar}),
                 evaluate(elements), buffers);

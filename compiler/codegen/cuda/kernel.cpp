@@ -32,7 +32,7 @@ class KernelEmitter final : public Statements {
       code.line("const auto {} = {}.row(team.number() % {}.size[0]);", define(ref), copies, copies);
     }
     for (const Temporary& temporary : kernel_.temporaries) {
-      if (temporary.space != Space::kStack) continue;
+      if (temporary.space != Space::kLocal) continue;
       code.line("{} {}[{}][{}];", element_type(temporary.tensor), places_[temporary.tensor] = fresh_name(),
                 temporary.buffers, std::max(*temporary.elements.as_constant(), 1.0));
     }
@@ -50,9 +50,9 @@ class KernelEmitter final : public Statements {
   const Strings& failures() const { return failures_; }
 
  private:
-  bool has_teams() const { return !kernel_.shared_trips.empty(); }
+  bool has_teams() const { return !kernel_.team_trips.empty(); }
   // Whether several threads are running this code in step.
-  bool is_in_step() const { return has_teams() && !is_in_shared_loop_; }
+  bool is_in_step() const { return has_teams() && !is_in_team_loop_; }
   std::string element_type(Value tensor) { return context.owner_type(tensor.type().element().as_ref(false)); }
 
   Strings parameters(const Values& captured) {
@@ -64,7 +64,7 @@ class KernelEmitter final : public Statements {
       all.push_back(fmt::format("const {} {}", type, define(value)));
     }
     for (const Temporary& temporary : kernel_.temporaries) {
-      if (temporary.space != Space::kStack)
+      if (temporary.space != Space::kLocal)
         all.push_back(
             fmt::format("const Slot<{}> {}", element_type(temporary.tensor), places_[temporary.tensor] = fresh_name()));
     }
@@ -81,7 +81,7 @@ class KernelEmitter final : public Statements {
 
   bool is_in_registers(Value ref) const {
     const Temporary* temporary = kernel_.find_temporary(base_of(ref));
-    return temporary != nullptr && temporary->space == Space::kStack;
+    return temporary != nullptr && temporary->space == Space::kLocal;
   }
 
   void sync_for(Value tensor) {
@@ -94,8 +94,9 @@ class KernelEmitter final : public Statements {
   std::string storage(Value tensor, const std::string& sizes, const std::string& buffer) {
     const Space space = kernel_.find_temporary(tensor)->space;
     const std::string& place = places_.at(tensor);
-    if (space == Space::kStack) return fmt::format("make_span({}[{}], {})", place, buffer, sizes);
-    return fmt::format("team.{}({}, {}, {})", space == Space::kPerTeam ? "shared" : "own", place, sizes, buffer);
+    if (space == Space::kLocal) return fmt::format("make_span({}[{}], {})", place, buffer, sizes);
+    return fmt::format("team.{}_scratch({}, {}, {})", space == Space::kPerTeam ? "team" : "thread", place, sizes,
+                       buffer);
   }
 
   // The team first finishes with whatever was there in an earlier iteration.
@@ -125,13 +126,12 @@ class KernelEmitter final : public Statements {
     code.line("const auto {} = {};", define(inst.result()), row);
   }
 
-  void emit_shared_write(const Inst& inst) {
+  void emit_write(const Inst& inst) {
     const Value ref = inst.operands[0];
     const std::string_view guard = is_in_step() && !is_in_registers(ref) ? "if (team.leads()) " : "";
     const std::string value = name(inst.operands[2]);
     if (inst.op == Op::kStore) return code.line("{}{} = {};", guard, element(inst), value);
-    code.line("{}add_{}({}, {});", guard, kernel_.contended.contains(base_of(ref)) ? "atomically" : "alone",
-              element(inst), value);
+    code.line("{}add_{}({}, {});", guard, inst.has(kAtomic) ? "atomically" : "alone", element(inst), value);
   }
 
   // In a kernel, each product is of one row and one column.
@@ -217,16 +217,16 @@ class KernelEmitter final : public Statements {
     for (std::size_t k = 0; k < totals.size(); ++k) continue_reduction(loop, k, totals[k]);
   }
 
-  void emit_shared_loop(const Inst& loop) {
+  void emit_team_loop(const Inst& loop) {
     const bool writes = !written_roots(loop).empty();
     const std::size_t earlier_failures = failures_.size();
     const Strings totals = start_reductions(loop);
     const std::string between_runs = carry();
     if (writes) code.add("team.sync();");
     code.line("team.for_each({}, [&](const Int {}) KS_INLINE_LAMBDA {{", name(loop.count()), define(loop.index()));
-    is_in_shared_loop_ = true;
+    is_in_team_loop_ = true;
     emit_iteration(loop, totals);
-    is_in_shared_loop_ = false;
+    is_in_team_loop_ = false;
     code.line("}}, {});", between_runs);
     if (writes) code.add("team.sync();");
     if (failures_.size() > earlier_failures) code.add("if (team.has_failed()) return;");
@@ -328,7 +328,7 @@ class KernelEmitter final : public Statements {
       case Op::kCheckpoint: return emit_regions(inst);
       case Op::kLoop:
         return inst.is_at(Level::kGrid)   ? emit_grid(inst)
-               : inst.is_at(Level::kTeam) ? emit_shared_loop(inst)
+               : inst.is_at(Level::kTeam) ? emit_team_loop(inst)
                                           : emit_loop(inst);
       case Op::kCheck: return emit_check(inst);
       case Op::kExternal: return emit_device_call(inst);
@@ -338,7 +338,7 @@ class KernelEmitter final : public Statements {
       case Op::kZeros:
       case Op::kAllocate: return emit_allocation(inst);
       case Op::kAddTo:
-      case Op::kStore: return emit_shared_write(inst);
+      case Op::kStore: return emit_write(inst);
       case Op::kContract: return emit_product_element(inst);
       case Op::kFreeze: sync_for(inst.operands[0]); return alias(inst.result(), name(inst.operands[0]));
       case Op::kLiteral:
@@ -370,7 +370,7 @@ class KernelEmitter final : public Statements {
   Strings streams_;
   Strings long_sums_;
   Strings failures_;
-  bool is_in_shared_loop_ = false;
+  bool is_in_team_loop_ = false;
 };
 
 }  // namespace

@@ -146,13 +146,13 @@ class Team {
     return join_block<Total>(total.value());
   }
 
-  // Temporaries. `half` picks one of the two buffers of a carried tensor.
+  // Temporaries, in global memory. `half` picks one of the two buffers of a carried tensor.
   template <class T, int Rank>
-  KS_DEVICE Span<T, Rank> shared(Slot<T> slot, const Int (&sizes)[Rank], Int half = 0) const {
+  KS_DEVICE Span<T, Rank> team_scratch(Slot<T> slot, const Int (&sizes)[Rank], Int half = 0) const {
     return place(0, slot, sizes, half);
   }
   template <class T, int Rank>
-  KS_DEVICE Span<T, Rank> own(Slot<T> slot, const Int (&sizes)[Rank], Int half = 0) const {
+  KS_DEVICE Span<T, Rank> thread_scratch(Slot<T> slot, const Int (&sizes)[Rank], Int half = 0) const {
     return place(plan_.team_bytes + rank_ * plan_.thread_bytes, slot, sizes, half);
   }
 
@@ -160,7 +160,7 @@ class Team {
   KS_DEVICE void fail(int check, Int a = 0, Int b = 0, Int c = 0) { record({plan_.watch.report, check, {a, b, c}, 0}); }
   KS_DEVICE void fail_with_number(int check, double number) { record({plan_.watch.report, check, {}, number}); }
 
-  // After a shared loop, the whole team must give up if one thread has.
+  // After a loop that it divides, the whole team must give up if one thread has.
   KS_DEVICE bool has_failed() {
     if (width_ > kWarp) return has_failed_ = __syncthreads_or(has_failed_) != 0;
     return has_failed_ = width_ > 1 ? __any_sync(mask(), has_failed_) != 0 : has_failed_;
@@ -209,7 +209,7 @@ class Team {
   const int rank_;
   const Int number_;
   Int position_ = 0;  // In the grid.
-  Int step_ = 0;      // In a shared loop.
+  Int step_ = 0;      // In a loop that the team divides.
   bool has_failed_ = false;
 };
 

@@ -31,8 +31,8 @@ KS_INLINE bool may_hold_nan(const V (&sums)[Count]) {
   return any(all != all);
 }
 
-// Adds the `count` rows from `first` on, with the whole block in registers. Rows past those repeat the last, in vain.
-// Needs: the rows of `total` and `right` are contiguous, and those of `right` fill the registers.
+// Adds the `count` rows from `first` on, with the whole block in registers. Rows past those repeat the last, and are
+// dropped. Needs: the rows of `total` and `right` are contiguous, and those of `right` fill the registers.
 template <int Rows, int Registers, class T>
 KS_INLINE void add_block(const Product<T>& p, Int first, Int count, Prefetcher& next) {
   constexpr int kWidth = kLanes<T>;
