@@ -1,13 +1,13 @@
 // A window that slides over a padded, clamped or wrapped tensor tests the border for every term. What it reads turns on
 // its loops only through a few sums of their indices, its coordinates, so it can be staged once for each of those:
 //
-//   loop n { i: loop.sum k { d:                          pad = loop.stack n + k - 1 { p: if 1 <= p <= n { x[p - 1] }
-//   else { 0 } }
-//     if 1 <= i + d <= n { w[d] * x[i + d - 1] }   =>    loop n { i: loop.sum k { d: w[d] * pad[i + d] } }
-//     else { 0 } } }
+//   loop n { i: loop.sum k { d:               pad = loop.stack n + k - 1 { p:
+//     if 1 <= i + d <= n {             =>       if 1 <= p <= n { x[p - 1] } else { 0 } }
+//       w[d] * x[i + d - 1] }                 loop n { i: loop.sum k { d:
+//     else { 0 } } }                            w[d] * pad[i + d] } }
 //
 // That differs from the program only where an infinity meets the padding, or an index is out of range. Both give NaN
-// here, and after a NaN the nest runs again as it was written.
+// here, and after a NaN the nest runs again as it was written. If it adds to an accumulator, only that sum does.
 #include <algorithm>
 #include <limits>
 
@@ -79,8 +79,7 @@ bool try_factor(Site& site, Value factor, const Loops& loops) {
     if (!std::ranges::all_of(own, [&](const Inst* loop) { return std::erase(unused, loop) == 1; })) return false;
   }
   const Loops last = site.coordinates.empty() ? Loops() : loops_in(site.coordinates.back());
-  const bool slides =
-      last.size() == 2 && !is_inside(last.front()->index(), *site.sums.front()) && !last.front()->loop->is_short;
+  const bool slides = last.size() == 2 && !is_inside(last.front()->index(), *site.sums.front());
   // A single row has so little border that a copy would cost more.
   return has_border && slides && loops.size() - site.coordinates.size() > 1;
 }
@@ -107,7 +106,7 @@ std::optional<Site> find_site(const Path& path, const Analyses& analyses) {
   for (std::span rest(whole); rest.size() > site.sums.size(); rest = rest.subspan(1)) {
     site.nest = rest.front().owner;
     const Loops loops = loops_of(rest);
-    if (loops.size() != rest.size() || !analyses.is_permutable(rest) || !written_roots(*site.nest).empty()) continue;
+    if (loops.size() != rest.size() || !analyses.is_permutable(rest)) continue;
     for (const Value factor : product != nullptr ? product->operands : Values{site.term}) {
       if (try_factor(site, factor, loops)) return site;
     }
@@ -126,7 +125,7 @@ class Stager : public Rewriter {
     const Site* site;
     Value tensor;
     Values starts;  // The least of each coordinate.
-    Value total;    // An accumulator of all the sums, which shows any NaN.
+    Value total{};  // An accumulator of all the sums, which shows any NaN, if the nest can run again.
   };
 
   Value nan() const { return builder.number(std::numeric_limits<double>::quiet_NaN()); }
@@ -157,7 +156,8 @@ class Stager : public Rewriter {
 
   // For those iterations of the nest's own loop.
   Buffer fill(const Site& site, Range rows) {
-    Buffer buffer{&site, {}, {}, builder.zeros(Scalar::kFloat, {Value::integer(1)})};
+    Buffer buffer{&site, {}, {}};
+    if (written_roots(*site.nest).empty()) buffer.total = builder.zeros(Scalar::kFloat, {Value::integer(1)});
     Values sizes;
     for (const Affine& coordinate : site.coordinates) {
       Value start = Value::integer(0);
@@ -206,7 +206,9 @@ class Stager : public Rewriter {
     const auto run = [&](Range rows, ValueSpan) {
       buffer_ = fill(site, rows);
       const Values totals = pieces.run(rows, {});
-      const Value all = builder.index(builder.freeze(std::exchange(buffer_, {})->total), Value::integer(0));
+      const Value total = std::exchange(buffer_, {})->total;
+      if (!total) return pieces.pass_on(totals);
+      const Value all = builder.index(builder.freeze(total), Value::integer(0));
       return pieces.pass_on(builder.branch(
           builder.ne(all, all), [&] { return pieces.run(rows, {}); }, [&] { return totals; }));
     };
@@ -220,8 +222,11 @@ class Stager : public Rewriter {
 
   void visit(const Inst& inst) override {
     if (buffer_ && &inst == buffer_->site->sums.front()) {
-      bind(inst.result(), sum_from_buffer(buffer_->site->sums));
-      return builder.add_to(buffer_->total, Value::integer(0), map(inst.result()));
+      const Value sum = sum_from_buffer(buffer_->site->sums);
+      if (buffer_->total) builder.add_to(buffer_->total, Value::integer(0), sum);
+      const Value is_wrong = buffer_->total ? Value::boolean(false) : builder.ne(sum, sum);
+      const auto as_written = [&] { return copy(inst), map(inst.result()); };
+      return bind(inst.result(), choose(builder, is_wrong, as_written, [&] { return sum; }));
     }
     const auto found = sites_.find(&inst);
     if (found == sites_.end() || is_in_nest_) return copy(inst);

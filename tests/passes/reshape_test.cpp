@@ -87,6 +87,42 @@ TEST_CASE("stage-windows: a padded copy stands for the border, and an infinite w
   CHECK(count(after({cpu::stage_windows}, with(kPaddedWindows, "sub %x, %d", "mul %x, %d")), "staging") == 0);
 }
 
+TEST_CASE("stage-windows: a nest that adds to an accumulator does so once, even after a NaN") {
+  const std::string weights = R"(func @"f"(%v: [f], %g: [.f], %end: i) -> ([f]) {
+  %n: i = size %v
+  %rows: i = size %g
+  %m: i = size(1) %g
+  %total: &[f] = zeros 3
+  loop %rows { (%r: i)
+    %row: [f] = index %g, %r
+    loop 3 { (%d: i)
+      %sum: f = loop.sum %m { (%x: i)
+        %at: i = add %x, %d
+        %inside: b = lt %at, %end
+        %term: f = if %inside {
+          %ok: b = in_range %at, %n
+          check.index %ok, %at, %n
+          %a: f = index %v, %at
+          %b: f = index %row, %x
+          %product: f = mul %a, %b
+          yield %product
+        } {
+          yield 0f
+        }
+        yield %term
+      }
+      add_to %total, %d, %sum
+    }
+  }
+  %result: [f] = freeze %total
+  yield %result
+})";
+  const std::vector<Data> calls = {{sample({5}), sample({2, 5}), 5},
+                                   {sample({5}), sample({2, 5}), 6},
+                                   {sample({2}), tensor({tensor({1, INFINITY})}), 2}};
+  CHECK(count(after({cpu::stage_windows}, weights, calls), "staging") == 1);
+}
+
 TEST_CASE("jam-loops: output channels that read the same windows run together") {
   const std::string valid =
       with(with(kPaddedWindows, "%at: i = sub %x, %d", "%at: i = add %x, %d"), "le 0, %at", "le 0, 1");
