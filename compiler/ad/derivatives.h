@@ -1,4 +1,4 @@
-// The derived functions of a module, each made on demand for one pattern of activity.
+// The derived functions of a module, each declared on demand for one pattern of activity.
 #pragma once
 
 #include <map>
@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "ad/differentiate.h"
+#include "ad/checkpointing.h"
 #include "ir/builder.h"
 #include "ir/call_graph.h"
 #include "support/error.h"
@@ -52,12 +52,23 @@ struct Passes {
   bool has_no_tape = false;
 };
 
+struct Request {
+  enum class Kind : std::uint8_t { kForward, kReverse, kPasses };
+
+  Kind kind;
+  FunctionId source;
+  Pattern pattern;
+  Passes made{};  // Only `forward`, unless it is for passes.
+};
+
+inline bool is_derivative(const Inst& inst) { return inst.op == Op::kForward || inst.op == Op::kReverse; }
+
 class Derivatives {
  public:
-  Derivatives(ir::Module& module, Options options);
+  Derivatives(ir::Module& module, Checkpointing checkpointing);
 
   ir::Module& module() const { return module_; }
-  Checkpointing checkpointing() const { return options_.checkpointing; }
+  Checkpointing checkpointing() const { return checkpointing_; }
   bool may_recurse(FunctionId function) const { return recursive_.contains(function); }
 
   // These only declare a function, so that a recursive one can ask for itself.
@@ -68,30 +79,26 @@ class Derivatives {
   FunctionId reverse(FunctionId source, const Pattern& pattern, Location site);
   Passes passes(FunctionId source, const Pattern& pattern);
 
-  // Gives a body, free of derivatives, to the function and to all that it calls.
-  void complete(FunctionId root);
+  const Request& request_for(FunctionId derived) const { return requests_.at(derived); }
+
+  // A function is untidy from when it is derived, or its derivatives are expanded, until it is optimised.
+  void mark_untidy(FunctionId function) { untidy_.insert(function); }
+  // Returns whether it was untidy.
+  bool mark_tidy(FunctionId function) { return untidy_.erase(function) > 0; }
 
  private:
-  enum class Kind : std::uint8_t { kForward, kReverse, kPasses };
-  struct Request {
-    Kind kind;
-    FunctionId source;
-    Pattern pattern;
-    Passes made{};  // Only `forward`, unless it is for passes.
-  };
+  using Kind = Request::Kind;
 
   Passes request(Request wanted, Location site, const std::function<Passes(const ir::Signature&)>& declare);
-  void define(const Request& request);
   int order_of(FunctionId function) const;
 
   ir::Module& module_;
-  Options options_;
+  Checkpointing checkpointing_;
   int order_limit_;
   std::map<std::tuple<Kind, FunctionId, Pattern, FileId, std::uint32_t>, Passes> known_;
   std::map<FunctionId, Request> requests_;
   std::set<FunctionId> recursive_;
   std::set<FunctionId> alone_in_cycle_;
-  std::set<FunctionId> completed_;
   std::set<FunctionId> untidy_;
 };
 
@@ -113,16 +120,6 @@ class Derivatives {
 [[noreturn]] inline void never_differentiated() {
   throw InternalError("an operation of another stage is being differentiated");
 }
-
-// forward.cpp
-void define_forward(Derivatives& derivatives, FunctionId source, const Pattern& pattern, FunctionId target);
-// The call's results, then the tangents of its active results.
-Values call_forward(Derivatives& derivatives, Builder& builder, FunctionId callee, const Pattern& pattern,
-                    ValueSpan arguments, ValueSpan tangents);
-
-// reverse.cpp
-void define_reverse(Derivatives& derivatives, FunctionId source, const Pattern& pattern, FunctionId target);
-void define_passes(Derivatives& derivatives, FunctionId source, const Pattern& pattern, Passes targets);
 
 // Values of these types, which stop the program if they are needed: `inst` calls C++ that has no such derivative.
 Values missing_derivative(Builder& builder, const Inst& inst, std::string_view mode, Values inputs,

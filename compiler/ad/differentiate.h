@@ -2,12 +2,10 @@
 
 #include <functional>
 
+#include "ad/checkpointing.h"
 #include "ir/ir.h"
 
 namespace ksc::ad {
-
-// What a reverse pass keeps from the forward one. See Note [Store or recompute] in primals.h.
-enum class Checkpointing : std::uint8_t { kAuto, kStore, kRecompute };
 
 struct Options {
   Checkpointing checkpointing = Checkpointing::kAuto;

@@ -1,4 +1,6 @@
 // Forward mode: each instruction is copied, and makes the tangents of its active results beside them.
+#include "ad/forward.h"
+
 #include <algorithm>
 
 #include "ad/activity.h"

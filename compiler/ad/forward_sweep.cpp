@@ -1,6 +1,7 @@
 #include "ad/forward_sweep.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ad/activity.h"
 #include "ir/rewriter.h"
@@ -65,6 +66,22 @@ class ForwardSweep : public ir::Rewriter {
   Checkpointing checkpointing_;
 };
 
+// One pass from the end is enough, as all that a live region yields is taken to be live.
+void mark_live(const Region& region, ir::ValueSet& live) {
+  const auto is_live = [&](Value value) { return live.contains(value); };
+  const auto mark = [&](Value value) { live.insert(value); };
+  std::ranges::for_each(region.yields, mark);
+  for (const Inst* inst : std::views::reverse(region.insts)) {
+    if (inst->op != Op::kCheck && std::ranges::none_of(inst->results, is_live) &&
+        std::ranges::none_of(ir::written_roots(*inst), is_live))
+      continue;
+    std::ranges::for_each(inst->results, mark);
+    std::ranges::for_each(ValueSpan(inst->operands).first(inst->operands.size() - (inst->is(Prim::kSurrogate) ? 1 : 0)),
+                          mark);
+    for (const Region& inner : inst->regions) mark_live(inner, live);
+  }
+}
+
 }  // namespace
 
 Region copy_forward_sweep(Builder& builder, const Region& body, const Pattern& pattern, Checkpointing checkpointing) {
@@ -73,6 +90,18 @@ Region copy_forward_sweep(Builder& builder, const Region& body, const Pattern& p
   copy.yields = ForwardSweep(builder, activity, checkpointing).splice(body, copy.params);
   copy.insts = builder.insts();
   return copy;
+}
+
+ir::ValueSet find_dead_primals(const Region& body) {
+  if (!ir::contains(body, [](const Inst& inst) { return inst.is(Prim::kSurrogate); })) return {};
+  ir::ValueSet live(body.params.begin(), body.params.end());
+  mark_live(body, live);
+  ir::ValueSet dead;
+  ir::walk(body, [&](const Inst& inst) {
+    std::ranges::copy_if(inst.results, std::inserter(dead, dead.end()),
+                         [&](Value result) { return !live.contains(result); });
+  });
+  return dead;
 }
 
 }  // namespace ksc::ad

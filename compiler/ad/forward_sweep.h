@@ -9,4 +9,7 @@ namespace ksc::ad {
 // of about sqrt(n) steps, which is then how many states are kept at a time.
 Region copy_forward_sweep(Builder& builder, const Region& body, const Pattern& pattern, Checkpointing checkpointing);
 
+// The values that only the second operands of surrogates read. They bear on the derivative, but no result needs them.
+ir::ValueSet find_dead_primals(const Region& body);
+
 }  // namespace ksc::ad

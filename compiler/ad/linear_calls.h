@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ad/derivatives.h"
+#include "ir/ir.h"
 
 namespace ksc::ad {
 
@@ -16,9 +16,9 @@ namespace ksc::ad {
 // So it needs no forward pass, and memory only for its depth.
 
 // Whether the function is of that kind. Needs: no other function that it calls leads back to it.
-bool is_linear_in_its_calls(const ir::Function& function, FunctionId id);
+bool is_linear_in_its_calls(const ir::Function& function, ir::FunctionId id);
 
 // The sweep uses each call's result before it makes the call. This moves such uses down.
-void order_by_use(Region& region);
+void order_by_use(ir::Region& region);
 
 }  // namespace ksc::ad

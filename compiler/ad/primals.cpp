@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "ad/forward_sweep.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
 #include "support/error.h"
@@ -90,6 +91,7 @@ Primals::Primals(const Derivatives& derivatives, Builder& forward, Builder& reve
 
 void Primals::push(Frame frame) {
   const int depth = static_cast<int>(frames_.size());
+  if (depth == 0) dead_ = find_dead_primals(*frame.region);
   for (const Inst* inst : frame.region->insts) {
     if (!is_unrepeatable(*inst, depth)) continue;
     for (const Value root : ir::written_roots(*inst)) frame.unrepeatable_refs.insert(root);
@@ -198,6 +200,24 @@ bool Primals::is_needed(const Inst& inst) const {
   return std::ranges::any_of(inst.results, needed) || std::ranges::any_of(ir::written_roots(inst), needed);
 }
 
+// To store its Floats, the forward sweep would have to compute them for that alone. An Integer, such as the position of
+// a maximum, may still spare the reverse sweep all that it was picked from.
+bool Primals::is_dead(const Inst& inst) const {
+  const auto is_dead_float = [&](Value result) {
+    return dead_.contains(result) && result.type().scalar == ir::Scalar::kFloat;
+  };
+  return std::ranges::any_of(inst.results, is_dead_float) && std::ranges::all_of(inst.results, [&](Value result) {
+           return is_dead_float(result) || !frames_.back().needed.contains(result);
+         });
+}
+
+// Whether its rows would make a tape that is quadratic in the length of a loop around it.
+bool Primals::makes_square(const Inst& loop) const {
+  return std::ranges::any_of(frames_, [&](const Frame& frame) {
+    return frame.index && frame.owner->count() == loop.count() && !loop.count().is_constant();
+  });
+}
+
 bool Primals::is_worth_storing(const Inst& inst) const {
   const Frame& frame = frames_.back();
   Values wanted = inst.results;
@@ -209,7 +229,7 @@ bool Primals::is_worth_storing(const Inst& inst) const {
     return false;
   if (!wanted.empty() && std::ranges::none_of(wanted, &ir::Type::is_counted, &Value::type))
     return ir::contains(inst, is_long_loop);
-  return inst.op == Op::kLoop && ir::contains(inst.body(), is_long_loop);
+  return inst.op == Op::kLoop && ir::contains(inst.body(), is_long_loop) && !makes_square(inst);
 }
 
 bool Primals::stores(const Inst& inst) const {
@@ -220,6 +240,7 @@ bool Primals::stores(const Inst& inst) const {
   if (inst.op == Op::kFreeze && frame.unrepeatable_refs.contains(inst.operands[0])) return true;
   if (is_light(inst) || inst.op == Op::kZeros || inst.op == Op::kZerosLike) return false;
   const auto recurses = [&](const Inst& inner) { return inner.callee && derivatives_.may_recurse(inner.callee); };
+  if (is_dead(inst) && !ir::contains(inst, recurses)) return false;
   if (frame.keeps_recursion && (inst.op == Op::kFreeze || ir::contains(inst, recurses))) return true;
   switch (frame.keeps) {
     case Keeps::kLittle: return false;

@@ -21,7 +21,8 @@ namespace ksc::ad {
 //
 // So a tape is an ordinary tensor, the region around decides in its turn whether to keep it, and what a function
 // stores is its record. A parallel loop whose results the reverse sweep does not read stores nothing, and its forward
-// copy is then dead. Otherwise a loop stores its carried state, and what took an inner loop per element to find.
+// copy is then dead. Otherwise a loop stores its carried state, and what took an inner loop per element to find,
+// unless that makes a square.
 class Primals {
  public:
   // `forward` built the forward sweep. If the two builders are one, the sweeps share a function.
@@ -77,6 +78,8 @@ class Primals {
   void push(Frame frame);
   bool is_needed(const Inst& inst) const;
   bool stores(const Inst& inst) const;
+  bool is_dead(const Inst& inst) const;
+  bool makes_square(const Inst& loop) const;
   bool is_worth_storing(const Inst& inst) const;
   Value size(Value tensor, int axis);
   Value export_value(Value value);
@@ -87,6 +90,7 @@ class Primals {
   Builder& reverse_;
   std::deque<Frame> frames_;  // By depth.
   std::function<bool(const Inst&)> is_supplied_;
+  ir::ValueSet dead_;
   Value record_;
   Values record_fields_;
 };

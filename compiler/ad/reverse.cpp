@@ -1,4 +1,6 @@
 // Reverse mode: a copy of the function, its forward sweep, and then each of its instructions in reverse.
+#include "ad/reverse.h"
+
 #include <algorithm>
 #include <ranges>
 

@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <optional>
 
-#include "codegen/context.h"
 #include "ir/rewriter.h"
 
 namespace ksc::codegen {
 namespace {
 
 using namespace ir;
-
-constexpr std::string_view kUnknown = "null";
 
 // One call of a function. Its body is copied through a builder, which is what tracks sizes.
 class Frame {
@@ -26,37 +23,37 @@ class Frame {
 
   const Values& results() const { return results_; }
 
-  std::string size(Value tensor, int axis) {
+  Formula size(Value tensor, int axis) {
     if (const Inst* rebox = def_if(tensor, Op::kRebox)) return size(rebox->operands[0], axis);
     const Value known = axis < tensor.type().rank() ? builder_.size(tensor, axis) : builder_.known_size(tensor, axis);
     return known ? formula(known) : unknown_size(tensor, axis);
   }
 
  private:
-  std::string formula(Value value) {
-    if (--budget_ < 0 || (value.type() != kInt && value.type() != kBool)) return std::string(kUnknown);
-    if (value.is_constant()) return std::to_string(value.as_integer());
+  Formula formula(Value value) {
+    if (--budget_ < 0 || (value.type() != kInt && value.type() != kBool)) return {};
+    if (value.is_constant()) return Formula::of_constant(value.as_integer());
     if (const auto k = parameter_of(value))
-      return caller_ != nullptr ? caller_->formula(arguments_[*k]) : fmt::format("[\"parameter\", {}]", *k);
+      return caller_ != nullptr ? caller_->formula(arguments_[*k]) : Formula::of_parameter(*k);
     if (const Inst* size = def_if(value, Op::kSize)) return unknown_size(size->operands[0], size->axis);
     if (const Inst* scalar = def_if(value, Op::kScalar)) {
-      Strings parts = {quote(info(scalar->prim).name)};
+      std::vector<Formula> parts;
       for (const Value operand : scalar->operands) parts.push_back(formula(operand));
-      return '[' + join(parts) + ']';
+      return Formula::of(scalar->prim, std::move(parts));
     }
     return in_callee(value, [](Frame& callee, Value result) { return callee.formula(result); });
   }
 
   // One that the builder does not know.
-  std::string unknown_size(Value tensor, int axis) {
+  Formula unknown_size(Value tensor, int axis) {
     if (const auto k = parameter_of(tensor))
-      return caller_ != nullptr ? caller_->size(arguments_[*k], axis) : fmt::format("[\"size\", {}, {}]", *k, axis);
+      return caller_ != nullptr ? caller_->size(arguments_[*k], axis) : Formula::of_size(*k, axis);
     return in_callee(tensor, [&](Frame& callee, Value result) { return callee.size(result, axis); });
   }
 
-  std::string in_callee(Value value, const std::function<std::string(Frame&, Value)>& ask) {
+  Formula in_callee(Value value, const std::function<Formula(Frame&, Value)>& ask) {
     const Inst* call = def_if(value, Op::kCall);
-    if (call == nullptr || --budget_ < 0) return std::string(kUnknown);
+    if (call == nullptr || --budget_ < 0) return {};
     Frame callee(builder_.module(), call->callee, this, call->operands, budget_);
     return ask(callee, callee.results_[call->position_of(value)]);
   }
@@ -77,18 +74,17 @@ class Frame {
 
 }  // namespace
 
-std::vector<std::string> result_size_formulas(Module& module, FunctionId function) {
+std::vector<std::vector<Formula>> result_size_formulas(Module& module, FunctionId function) {
   constexpr int kBudget = 256;
   int budget = 0;
   Frame frame(module, function, nullptr, {}, budget);
-  Strings formulas;
+  std::vector<std::vector<Formula>> formulas;
   for (const Value result : frame.results()) {
-    Strings axes;
+    std::vector<Formula>& axes = formulas.emplace_back();
     for (int axis = 0; axis < result.type().axes; ++axis) {
       budget = kBudget;
       axes.push_back(frame.size(result, axis));
     }
-    formulas.push_back('[' + join(axes) + ']');
   }
   return formulas;
 }

@@ -7,10 +7,11 @@ ksc_add_stage(driver
     command_line.cpp compilation.cpp driver.cpp report.cpp
     backend/cache.cpp backend/compiled.cpp backend/depfile.cpp backend/gpu.cpp backend/interpreted.cpp
     backend/run_time_error.cpp backend/shared_library.cpp backend/toolchain.cpp
+    binding/formulas.cpp binding/split.cpp
     commands/bench.cpp commands/bind.cpp commands/build.cpp commands/call.cpp commands/explain.cpp
     commands/gradcheck.cpp commands/legacy.cpp commands/run.cpp
     system/guarded_thread.cpp system/process.cpp
-  DEPENDS support syntax types interp codegen pipeline data gradcheck)
+  DEPENDS support syntax types interp ad codegen pipeline data gradcheck)
 target_link_libraries(ksc_driver PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 # Both are relative to the executable's folder.

@@ -262,6 +262,7 @@ void define(CLI::App& app, Bind& bind) {
   app.add_option("--name", bind.function.name);
   add_repeated(app, "--wrt", "a", bind.function.wrt, "");
   add_repeated(app, "--then", "DERIVATIVE", bind.derivatives, "");
+  app.add_option("--split", bind.split)->needs("--name");
   app.add_option("--library", bind.library)->needs("--name");
   app.add_flag("--sizes", bind.wants_sizes)->needs("--name");
   app.add_flag("--snapshot", bind.reads_snapshot);

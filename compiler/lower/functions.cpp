@@ -126,6 +126,11 @@ void Lowering::add_entry(const types::Entry& entry, LayerStacks stacks) {
   module_.entries.insert(module_.entries.end(), {general, dense});
 }
 
+void Lowering::add_entry(const types::Entry& entry, Types params) {
+  const ir::FunctionId body = define_entry(entry, std::move(params));
+  module_.entries.insert(module_.entries.end(), {body, body});
+}
+
 // A function is lowered once for each way that its arguments are stored, so that a dense matrix stays dense.
 ir::FunctionId Lowering::function_for(types::FunctionId source, Types params, bool is_silent, Location site) {
   const types::Function& function = program_[source];
@@ -271,6 +276,12 @@ ir::Module lower(const types::Program& program, std::span<const types::Entry> en
                  LayerStacks stacks) {
   Lowering lowering(program, arithmetic);
   for (const types::Entry& entry : entries) lowering.add_entry(entry, stacks);
+  return lowering.finish();
+}
+
+ir::Module lower(const types::Program& program, const types::Entry& entry, Types params, ir::Arithmetic arithmetic) {
+  Lowering lowering(program, arithmetic);
+  lowering.add_entry(entry, std::move(params));
   return lowering.finish();
 }
 

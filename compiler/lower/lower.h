@@ -17,4 +17,8 @@ enum class LayerStacks : bool { kBoxed, kDense };
 ir::Module lower(const types::Program& program, std::span<const types::Entry> entries, ir::Arithmetic arithmetic,
                  LayerStacks stacks);
 
+// The same for one entry, with one body that takes its leaves stored as `params` says.
+ir::Module lower(const types::Program& program, const types::Entry& entry, std::vector<ir::Type> params,
+                 ir::Arithmetic arithmetic);
+
 }  // namespace ksc::lower

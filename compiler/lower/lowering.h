@@ -19,6 +19,7 @@ class Lowering {
 
   const types::Program& program() const { return program_; }
   void add_entry(const types::Entry& entry, LayerStacks stacks);
+  void add_entry(const types::Entry& entry, std::vector<ir::Type> params);
   ir::Module finish() { return std::move(module_); }
 
   // A call from where the builder stands. Silent code prints nothing, and only silent code is differentiated.

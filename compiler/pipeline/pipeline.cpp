@@ -5,7 +5,6 @@
 
 #include "ad/differentiate.h"
 #include "codegen/emit.h"
-#include "codegen/result_sizes.h"
 #include "cpu/passes.h"
 #include "gpu/passes.h"
 #include "ir/text.h"
@@ -121,6 +120,11 @@ void optimize(Runner& runner, const Step& tidy_up = kPrune) {
   runner.run(tidy_up);
 }
 
+// An optimiser runs operations that the program would not, and their NaNs are nobody's fault.
+bool optimizes(const CompileOptions& options, Optimize when) {
+  return !options.debug_nans && (options.optimize == Optimize::kBoth || options.optimize == when);
+}
+
 ad::Checkpointing checkpointing(Checkpoint option) {
   return option == Checkpoint::kAuto    ? ad::Checkpointing::kAuto
          : option == Checkpoint::kStore ? ad::Checkpointing::kStore
@@ -143,14 +147,18 @@ bool takes_threads(const ir::Inst& inst) { return is_product(inst) || inst.is_at
 
 }  // namespace
 
-Compiled compile(const Sources& sources, const types::Program& program, std::span<const types::Entry> entries,
-                 Artifact artifact, std::string_view name_space, const CompileOptions& options) {
-  // An optimiser runs operations that the program would not, and their NaNs are nobody's fault.
-  const Optimize when = options.debug_nans ? Optimize::kNone : options.optimize;
-  const bool before = when == Optimize::kBoth || when == Optimize::kBeforeAd;
-  const bool after = when == Optimize::kBoth || when == Optimize::kAfterAd;
-  const bool is_cuda = options.machine != Machine::kCpu;
-  ir::Module module;
+ir::Module optimize_entry(const types::Program& program, const types::Entry& entry, std::vector<ir::Type> params,
+                          CompileOptions options) {
+  options.machine = Machine::kCpu;
+  ir::Module module = lower::lower(program, entry, std::move(params), {options.float_bits, options.strict_float});
+  Runner runner(module, options, kFollowUps);
+  runner.run(kPrepare);
+  optimize(runner);
+  return module;
+}
+
+void differentiate(ir::Module& module, const CompileOptions& options) {
+  const bool before = optimizes(options, Optimize::kBeforeAd);
   Runner runner(module, options, kFollowUps);
   ad::Options derivatives{checkpointing(options.checkpoint)};
   if (before)
@@ -158,14 +166,6 @@ Compiled compile(const Sources& sources, const types::Program& program, std::spa
       Runner of_one(module, options, kFollowUps, function);
       optimize(of_one, kRemoveDeadCode);
     };
-
-  const auto stacks = is_cuda || artifact == Artifact::kSizes ? lower::LayerStacks::kDense : lower::LayerStacks::kBoxed;
-  runner.stage("lower", [&] {
-    module = lower::lower(program, entries, {options.float_bits, options.strict_float}, stacks);
-  });
-  if (artifact == Artifact::kRemarks) {
-    for (std::size_t k = 0; k < entries.size(); ++k) module.entries[2 * k] = module.entries[2 * k + 1];
-  }
   runner.run(kPrepare);
   if (before) optimize(runner);
   if (before && runner.run(kBeforeDifferentiation)) {
@@ -174,17 +174,38 @@ Compiled compile(const Sources& sources, const types::Program& program, std::spa
   }
   runner.stage("differentiate", [&] { ad::differentiate(module, derivatives); });
   runner.run(kAfterDifferentiation);
-  if (after) optimize(runner);
+  if (optimizes(options, Optimize::kAfterAd)) optimize(runner);
+}
+
+Compiled compile(const Sources& sources, const types::Program& program, std::span<const types::Entry> entries,
+                 Artifact artifact, std::string_view name_space, const CompileOptions& options) {
+  const auto stacks = options.machine == Machine::kCpu ? lower::LayerStacks::kBoxed : lower::LayerStacks::kDense;
+  ir::Module module;
+  Runner(module, options, kFollowUps).stage("lower", [&] {
+    module = lower::lower(program, entries, {options.float_bits, options.strict_float}, stacks);
+  });
+  if (artifact == Artifact::kRemarks) {
+    for (std::size_t k = 0; k < entries.size(); ++k) module.entries[2 * k] = module.entries[2 * k + 1];
+  }
+  return compile(std::move(module), sources, program, entries, artifact, name_space, options);
+}
+
+Compiled compile(ir::Module module, const Sources& sources, const types::Program& program,
+                 std::span<const types::Entry> entries, Artifact artifact, std::string_view name_space,
+                 const CompileOptions& options) {
+  differentiate(module, options);
+  const bool after = optimizes(options, Optimize::kAfterAd);
+  const bool is_cuda = options.machine != Machine::kCpu;
+  Runner runner(module, options, kFollowUps);
   if (options.debug_nans) runner.run(kCheckNans);
   Compiled compiled;
-  if (artifact == Artifact::kSizes) return {.result_sizes = codegen::result_size_formulas(module, module.entries[1])};
   if (artifact == Artifact::kProgram) compiled.ir = ir::to_string(module);
   if (after && !options.count_operations) {
     runner.run(kReshape);
     is_cuda ? runner.run(kReshapeForGpu) : runner.run(kReshapeForCpu);
   }
   if (runner.run(kBufferize) || !after) runner.run(kRemoveDeadCode);
-  const bool is_scheduled = when != Optimize::kNone && !options.count_operations;
+  const bool is_scheduled = (after || optimizes(options, Optimize::kBeforeAd)) && !options.count_operations;
   if (is_cuda ? runner.run(kScheduleForGpu) : is_scheduled && runner.run(kScheduleForCpu)) runner.run(kRemoveDeadCode);
   if (is_cuda) runner.run(kPlaceForGpu);
   // Only what goes to the heap is counted.

@@ -19,7 +19,6 @@ enum class Artifact : std::uint8_t {
   kBinding,  // The same, for the Python package, which can interrupt them.
   kProgram,  // A header, and a C++ `main` that calls the entry named `main` if there is one.
   kRemarks,  // No text: only what the passes did, taking each tensor of tensors among the arguments to be rectangular.
-  kSizes,    // No text: only the sizes of the first entry's results, for such arguments.
   // A source file for a shared library that the driver loads, and calls as ks/detail/plugin.h describes.
   kPlugin,
 };
@@ -29,12 +28,22 @@ struct Compiled {
   bool uses_threads = false;  // Whether it gains from -fopenmp.
   bool uses_cublas = false;
   std::vector<ir::Remark> remarks;
-  std::string ir;                         // The optimised program; for kProgram only.
-  std::vector<std::string> result_sizes;  // As codegen/result_sizes.h describes; for kSizes only.
+  std::string ir;  // The optimised program; for kProgram only.
 };
 
 Compiled compile(const Sources& sources, const types::Program& program, std::span<const types::Entry> entries,
                  Artifact artifact, std::string_view name_space, const CompileOptions& options);
+
+// The same in steps, for a caller that looks at the IR or gives it other entries.
+// The entry with one optimised body, for leaves that are stored as `params` says. It is the same for every machine.
+ir::Module optimize_entry(const types::Program& program, const types::Entry& entry, std::vector<ir::Type> params,
+                          CompileOptions options);
+// Runs the passes that come before the reshaping.
+void differentiate(ir::Module& module, const CompileOptions& options);
+// Runs all that come after the lowering. Of `entries`, only the signatures count.
+Compiled compile(ir::Module module, const Sources& sources, const types::Program& program,
+                 std::span<const types::Entry> entries, Artifact artifact, std::string_view name_space,
+                 const CompileOptions& options);
 
 // In order, for checking `dump_after` and `skip`.
 std::vector<std::string_view> pass_names();

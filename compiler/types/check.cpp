@@ -7,7 +7,6 @@
 
 #include "syntax/load.h"
 #include "types/check_body.h"
-#include "types/check_loaded.h"
 #include "types/cpp_names.h"
 #include "types/declare.h"
 #include "types/environment.h"

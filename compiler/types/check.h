@@ -9,6 +9,7 @@
 #include "support/diagnostics.h"
 #include "support/source.h"
 #include "syntax/imports.h"
+#include "syntax/load.h"
 #include "types/program.h"
 
 namespace ksc::types {
@@ -38,5 +39,8 @@ std::optional<Module> check_files(std::span<const std::string> paths, Sources& s
 // The same for one file that is already in memory.
 std::optional<Module> check_text(std::string text, Sources& sources, Diagnostics& diagnostics,
                                  std::string path = "input.ks", syntax::Imports* imports = nullptr);
+
+// The part of those that follows `syntax::load`.
+std::optional<Module> check_loaded(std::span<const syntax::File> files, Diagnostics& diagnostics);
 
 }  // namespace ksc::types

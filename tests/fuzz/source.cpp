@@ -7,7 +7,7 @@
 #include "syntax/decode.h"
 #include "syntax/parse.h"
 #include "syntax/read.h"
-#include "types/check_loaded.h"
+#include "types/check.h"
 #include "types/entry.h"
 
 namespace {

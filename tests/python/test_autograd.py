@@ -59,7 +59,7 @@ class Autograd(PackageTest):
         with forward_ad.dual_level():
             self.assertEqual(forward_ad.unpack_dual(rules.f(forward_ad.make_dual(x, torch.ones_like(x)))).tangent, 9)
 
-    def test_only_the_inputs_are_saved(self):
+    def test_a_small_call_saves_only_its_inputs(self):
         w, x = leaves((2, 3), 3)
         saved = []
         with torch.autograd.graph.saved_tensors_hooks(lambda tensor: saved.append(tensor) or tensor, lambda same: same):

@@ -100,6 +100,16 @@ class Costs(KscTest):
         self.assertGreaterEqual(self.cost("[grad f]", [0.5, 1_000_000]).peak, 4_000_000)
         self.assertLessEqual(self.cost("[grad f]", [0.5, 1_000_000], "--checkpoint", "recompute").peak, 32_000)
 
+    def test_the_gradient_through_attention_stores_no_square(self):
+        self.write(
+            "a.ks",
+            """(import "nn.ks")
+            (def f Float ((x : Rows) (w : Tensor 2 Float))
+              (sum (map (lam (row : Vec Float) (logsumexp (mul w row))) (self_attention 2 x true))))""",
+        )
+        small, large = (self.cost("[grad f]", [[vector(12)] * n, [vector(4)] * 4]).peak for n in (200, 800))
+        self.assertLessEqual(large, 5 * small)
+
     def generated_lines(self, shape, n):
         self.write("a.ks", source(shape, n))
         files = ["--ks-source-file", "a.ks", "--ks-output-file", "a.kso", "--cpp-output-file", "a.cpp"]

@@ -9,8 +9,11 @@
 #include "codegen/c_interface.h"
 #include "codegen/c_signature.h"
 #include "codegen/context.h"
+#include "codegen/result_sizes.h"
 #include "driver/backend/shared_library.h"
 #include "driver/backend/toolchain.h"
+#include "driver/binding/formulas.h"
+#include "driver/binding/split.h"
 #include "driver/commands/commands.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -28,9 +31,7 @@ json describe(const codegen::CLeaf& leaf) {
                        : leaf.type.scalar == ir::Scalar::kBool   ? "Bool"
                        : leaf.type.scalar == ir::Scalar::kString ? "String"
                                                                  : "Tuple";
-  json ranks = json::array();
-  for (ir::Type level = leaf.type; level.is_tensor(); level = level.element()) ranks.push_back(level.rank());
-  return {{"name", leaf.name}, {"scalar", scalar}, {"ranks", ranks}};
+  return {{"name", leaf.name}, {"scalar", scalar}, {"ranks", ranks_of(leaf.type)}};
 }
 
 // A tuple has its parts, and the number of axes of the tensors around it. Its leaves are taken from the front.
@@ -76,21 +77,46 @@ types::EntryDerivative parse_derivative(const std::string& text) {
   return {next_field() == "fwd" ? types::Derivation::kFwd : types::Derivation::kRev, next_flags(), next_flags()};
 }
 
+pipeline::Compiled add_c_binding(pipeline::Compiled compiled, const types::Program& program, const types::Entry& entry,
+                                 const pipeline::CompileOptions& options) {
+  compiled.cpp =
+      "#include \"ks/detail/binding.h\"\n" + compiled.cpp +
+      codegen::emit_c_binding(program, entry, {options.float_bits, options.machine != pipeline::Machine::kCpu});
+  compiled.uses_threads = false;  // The package supplies them.
+  return compiled;
+}
+
 void write_library(const Bind& command, const Compilation& compilation) {
   pipeline::CompileOptions options = command.options;
   options.includes = absolute_headers(options.includes);
   const auto generate = [&] {
-    pipeline::Compiled compiled = compilation.to_cpp(pipeline::Artifact::kBinding, codegen::kCppBehindC, options);
-    compiled.cpp = "#include \"ks/detail/binding.h\"\n" + compiled.cpp +
-                   codegen::emit_c_binding(compilation.program(), compilation.entries().back(),
-                                           {options.float_bits, options.machine != pipeline::Machine::kCpu});
-    compiled.uses_threads = false;  // The package supplies them.
-    return compiled;
+    if (command.split.empty()) {
+      return add_c_binding(compilation.to_cpp(pipeline::Artifact::kBinding, codegen::kCppBehindC, options),
+                           compilation.program(), compilation.entries().back(), options);
+    }
+    Split split(compilation, json::parse(command.split), options);
+    return add_c_binding(split.compile(), split.program(), split.entry(), options);
   };
-  const LibraryRecipe recipe{generate, {"-fvisibility=hidden"}, "binding " + codegen::join(command.derivatives)};
+  const LibraryRecipe recipe{
+      generate, {"-fvisibility=hidden"}, "binding " + codegen::join(command.derivatives) + command.split};
   with_shared_library(compilation, options, recipe, [&](const std::filesystem::path& library) {
     write_file(command.library, read_file(library), Access::kPrivate);
   });
+}
+
+// For rectangular arguments.
+json describe_result_sizes(const Bind& command, const Compilation& compilation) {
+  const types::Entry& entry = compilation.entries().back();
+  const codegen::CSignature signature = codegen::c_signature(compilation.program()[entry.function], entry);
+  ir::Module module = pipeline::optimize_entry(compilation.program(), entry, stored_params(signature), command.options);
+  pipeline::differentiate(module, command.options);
+  return FormulaWriter(signature).write_results(codegen::result_size_formulas(module, module.entries.front()));
+}
+
+json describe_split(const Bind& command, const Compilation& compilation) {
+  const json request = json::parse(command.split);
+  Split split(compilation, request, command.options);
+  return request.contains("kept") ? split.find_read() : split.describe();
 }
 
 // A snapshot holds the text of the program and of its imports, which are named from the program's folder.
@@ -131,7 +157,7 @@ void execute(const Bind& command, Sources& sources) {
     compilation.derive_last(parse_derivative(derivative));
   }
 
-  json reply = {{"functions", json::array()}, {"sizes", json::array()}};
+  json reply = {{"functions", json::array()}};
   for (const types::Entry& entry : compilation.entries()) {
     try {
       reply["functions"].push_back(describe(compilation.program()[entry.function], entry));
@@ -141,10 +167,8 @@ void execute(const Bind& command, Sources& sources) {
   }
   if (!command.reads_snapshot) reply["snapshot"] = take_snapshot(command.path, imports, sources);
   if (!command.library.empty()) write_library(command, compilation);
-  if (command.wants_sizes) {
-    for (const std::string& formulas : compilation.to_cpp(pipeline::Artifact::kSizes, "", command.options).result_sizes)
-      reply["sizes"].push_back(json::parse(formulas));
-  }
+  if (command.library.empty() && !command.split.empty()) reply["split"] = describe_split(command, compilation);
+  if (command.wants_sizes) reply["sizes"] = describe_result_sizes(command, compilation);
   fmt::print("{}\n", reply.dump());
 }
 

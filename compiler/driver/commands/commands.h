@@ -94,6 +94,7 @@ struct Bind {
   EntryRequest function;  // If it has no name, each `def` and `gdef`.
   // Of the function, in turn: `fwd` or `rev`, then `:` and a digit for each flag in an EntryDerivative's two lists.
   std::vector<std::string> derivatives;
+  std::string split;    // A request about the function's two passes, as binding/split.h describes.
   std::string library;  // Where to write the compiled function, if anywhere.
   bool wants_sizes = false;
   bool reads_snapshot = false;  // Standard input holds the `snapshot` of an earlier reply instead, and no file is read.

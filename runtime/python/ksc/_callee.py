@@ -2,24 +2,14 @@
 
 import abc
 import functools
-import itertools
 import sys
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ksc import _numpy
 from ksc._arguments import Framework, holds
 from ksc._operator import Operator
-
-# torch.compile cannot put an object in its graph, and would make a number that varies symbolic.
-traceable: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
-_keys = itertools.count()
-
-
-def register(callee: object) -> str:
-    traceable[key := str(next(_keys))] = callee
-    return key
+from ksc._registry import register
 
 
 def is_being_traced() -> bool:

@@ -56,7 +56,7 @@ class Program:
         self.options = options
         self._headers = {header: _digest_of(header) for header in options.include}
         self._functions: list[Any] | None = None
-        self._descriptions: dict[tuple[str, ...], Any] = {}
+        self._replies: dict[tuple[str, ...], Any] = {}
 
     @classmethod
     def read(cls, path: str, text: bytes, options: Options, folder: Path | None = None) -> "Program":
@@ -69,6 +69,12 @@ class Program:
     def ask(self, *request: str) -> Any:
         return _bind(self.path, ["--snapshot", *self.options.flags(), *request], json.dumps(self.snapshot).encode())
 
+    def recall(self, *request: str) -> Any:
+        """Asks only once."""
+        if request not in self._replies:
+            self._replies[request] = self.ask(*request)
+        return self._replies[request]
+
     def write_library(self, request: list[str], library: str) -> None:
         for header, digest in self._headers.items():
             if _digest_of(header) != digest:
@@ -80,13 +86,11 @@ class Program:
         described = self.ask()["functions"] if self._functions is None else self._functions
         counts = Counter(description["identifier"] for description in described)
         self._functions = [description for description in described if counts[description["identifier"]] == 1]
-        self._descriptions |= {(f"--name={each['name']}",): each for each in self._functions}
+        self._replies |= {(f"--name={each['name']}",): {"functions": [each]} for each in self._functions}
         return self._functions
 
     def describe(self, *request: str) -> Any:
-        if request not in self._descriptions:
-            self._descriptions[request] = self.ask(*request)["functions"][0]
-        return self._descriptions[request]
+        return self.recall(*request)["functions"][0]
 
     def identity(self) -> str:
         """The same in any process exactly if the compiled code means the same."""

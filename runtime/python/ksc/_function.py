@@ -9,19 +9,11 @@ from ksc._arguments import Checker
 from ksc._callee import Callee, Traced, framework_of, is_being_traced
 from ksc._compiler import Program
 from ksc._error import Error
-from ksc._operator import Formulas, Operator
+from ksc._operator import Operator
 from ksc._ragged import to_lists
 from ksc._signature import Signature
 
 _JACOBIAN = re.compile(r"\[\s*jacobian\s")
-
-
-def _renumber(formula: Any, numbers: dict[int, int]) -> Any:
-    if not isinstance(formula, list):
-        return formula
-    if formula[0] in ("size", "parameter"):
-        return [formula[0], numbers[formula[1]], *formula[2:]] if formula[1] in numbers else None
-    return [formula[0], *(_renumber(operand, numbers) for operand in formula[1:])]
 
 
 class Function(Callee):
@@ -53,16 +45,12 @@ class Function(Callee):
     def _operator(self) -> Operator:
         program, request, signature = self._program, self._request, self._signature
 
-        @functools.cache
-        def size_formulas() -> Formulas:
-            passed = [k for k, leaf in enumerate(signature.all_inputs) if leaf]
-            numbers = {k: number for number, k in enumerate(passed)}
-            sizes = zip(signature.all_outputs, program.ask(*request, "--sizes")["sizes"])
-            return [[_renumber(formula, numbers) for formula in axes] for leaf, axes in sizes if leaf]
+        def size_formulas() -> Any:
+            return program.recall(*request, "--sizes")["sizes"]
 
-        inputs = [leaf for leaf in signature.all_inputs if leaf]
-        outputs = [leaf for leaf in signature.all_outputs if leaf]
-        return Operator(self._name, program, request, len(signature.names), inputs, outputs, size_formulas)
+        count, inputs, outputs = len(signature.names), signature.inputs, signature.outputs
+        may_split = program.options.checkpoint != "recompute"
+        return Operator(self._name, program, request, count, inputs, outputs, size_formulas, may_split=may_split)
 
     def _call(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
         operator = self._operator

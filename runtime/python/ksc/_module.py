@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, cast
 
-from ksc._callee import Traced, is_being_traced, register
+from ksc._callee import Traced, is_being_traced
 from ksc._compiler import Options, Program
 from ksc._error import Error, MissingFunction
 from ksc._function import Function
+from ksc._registry import register
 
 StrPath = str | os.PathLike[str]
 Checkpoint = Literal["auto", "store", "recompute"]

@@ -1,16 +1,19 @@
 """A function from leaves to leaves, which compiles itself and its derivatives when they are first needed."""
 
+import functools
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ksc import _kernels, _native
 from ksc._compiler import Program
 from ksc._error import Error
+from ksc._formulas import Formulas
 from ksc._signature import Leaf
+from ksc._split import Situation, choose_sums, split_option
 
 Flags = tuple[bool, ...]
-# For each output, a formula for the size of each axis. compiler/codegen/result_sizes.h describes them.
-Formulas = list[list[Any]]
+_MOST_SITUATIONS = 1024
 
 
 def _slots(leaves: Sequence[Leaf], bits: int) -> str:
@@ -37,6 +40,8 @@ class Operator:
         outputs: list[Leaf],
         size_formulas: Callable[[], Formulas] = list,
         is_elementwise: bool = False,
+        may_split: bool = False,
+        whole: "Operator | None" = None,
     ) -> None:
         self.name = name
         self.program = program
@@ -47,9 +52,15 @@ class Operator:
         self.size_formulas = size_formulas
         # All its tensors then have one shape, of any rank, and the compiled function sees them as vectors.
         self.is_elementwise = is_elementwise
+        self.may_split = may_split
+        # A pass stands for a whole function or derivative, and has its derivatives. After the leaves of that, a forward
+        # pass has more outputs and a reverse pass more inputs: the kept tensors, which are not differentiable.
+        self.whole = whole or self
         self.gives_arrays = all(len(leaf.ranks) < 2 and leaf.scalar != "String" for leaf in outputs)
         self._kernels: dict[tuple[int | None, str], _native.Kernel] = {}
         self._derivatives: dict[tuple[Flags, Flags | None], Operator] = {}
+        self.choices: dict[Situation, Operator] = {}  # The answers of `for_recording`.
+        self._forward_passes: dict[tuple[tuple[int, ...], tuple[int, ...]], Operator] = {}
 
     def run(self, exchange: _native.Exchange, bits: int, values: list[Any], stream: int | None = None) -> list[Any]:
         """With a stream, it runs on the current CUDA device."""
@@ -71,7 +82,7 @@ class Operator:
             raise self._error(failure, values) from None
 
     def _error(self, failure: _native.Failure, values: Sequence[Any]) -> Error:
-        tensors = [f"`{leaf.name}` {_describe(value)}" for leaf, value in zip(self.inputs, values) if leaf.axes]
+        tensors = [f"`{leaf.name}` {_describe(value)}" for leaf, value in zip(self.whole.inputs, values) if leaf.axes]
         arguments = f", with {', '.join(tensors)}" if tensors else ""
         return Error(f"{failure}\n  in a call of `{self.name}`{arguments}")
 
@@ -104,6 +115,34 @@ class Operator:
             )
         return self._derivatives[varies, None]
 
+    def for_recording(self, situation: Situation) -> "Operator":
+        """A forward pass that keeps what the reverse pass will want, or itself if that is nothing."""
+        if situation not in self.choices:
+            if len(self.choices) == _MOST_SITUATIONS:
+                self.choices.clear()
+            self.choices[situation] = self._choose(situation)
+        return self.choices.get(situation, self)
+
+    def _choose(self, situation: Situation) -> "Operator":
+        stacks = situation.stacks
+
+        def ask(**fields: Any) -> Any:
+            return self.program.recall(*self.request, f"--float={situation.bits}", split_option(stacks, **fields))
+
+        description = ask()["split"]
+        sums = description["sums"]
+        if not sums and not stacks:
+            self.may_split = False
+        kept = choose_sums(description, situation)
+        if kept:
+            is_used = [True for leaf in self.outputs if leaf.is_float]
+            is_read = ask(kept=[(k, sums[k]["ranks"]) for k in kept], varies=situation.varies, is_used=is_used)["split"]
+            kept = list(itertools.compress(kept, is_read))
+        if not kept:
+            return self
+        key = stacks, tuple(kept)
+        return self._forward_passes.setdefault(key, ForwardPass(self, stacks, {k: sums[k] for k in kept}))
+
     def _derive(
         self, mode: str, flags: str, tangents: list[Leaf], outputs: list[Leaf], size_formulas: Callable[[], Formulas]
     ) -> "Operator":
@@ -123,3 +162,36 @@ class Operator:
         slots = _slots(self.inputs, bits), _slots(self.outputs, bits)
         kernel = self._kernels[bits, backend] = _kernels.load(self.program, request, *slots, self.is_elementwise)
         return kernel
+
+
+class ForwardPass(Operator):
+    def __init__(self, whole: Operator, stacks: tuple[int, ...], sums: dict[int, Any]) -> None:
+        self._option = functools.partial(split_option, stacks, kept=[(k, sums[k]["ranks"]) for k in sums])
+        self._kept = [Leaf("kept", "Float", each["ranks"]) for each in sums.values()]
+        self._reverse_passes: dict[tuple[Flags, Flags], Operator] = {}
+        super().__init__(
+            whole.name,
+            whole.program,
+            [*whole.request, self._option()],
+            whole.parameter_count,
+            whole.inputs,
+            whole.outputs + self._kept,
+            lambda: whole.size_formulas() + [each["sizes"] for each in sums.values()],
+            whole=whole,
+        )
+
+    def reverse(self, varies: Flags, is_used: Flags) -> Operator:
+        """The reverse pass."""
+        if (varies, is_used) not in self._reverse_passes:
+            whole = self.whole.reverse(varies, is_used)
+            self._reverse_passes[varies, is_used] = Operator(
+                whole.name,
+                whole.program,
+                [*self.whole.request, self._option(varies=varies, is_used=is_used)],
+                whole.parameter_count,
+                whole.inputs + self._kept,
+                whole.outputs,
+                whole.size_formulas,
+                whole=whole,
+            )
+        return self._reverse_passes[varies, is_used]

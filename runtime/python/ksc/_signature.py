@@ -40,8 +40,10 @@ def _read_form(description: Any, parameter: int) -> Form:
     return description and Leaf(**description, parameter=parameter)
 
 
-def _ends(form: Form) -> list[Leaf | None]:
-    return [end for part in form.forms for end in _ends(part)] if isinstance(form, Parts) else [form]
+def _leaves(form: Form) -> list[Leaf]:
+    if isinstance(form, Parts):
+        return [leaf for part in form.forms for leaf in _leaves(part)]
+    return [form] if form else []
 
 
 def _columns(form: Parts, value: Any, name: str, axes: int) -> Sequence[Any]:
@@ -108,9 +110,8 @@ class Signature:
         self._is_flat = all(isinstance(form, Leaf) for form in self._parameters)
         forms = (*self._parameters, self._result)
         self.is_of_arrays = all(isinstance(form, Leaf) and len(form.ranks) == 1 for form in forms)
-        # The compiler counts what carries nothing too.
-        self.all_inputs = [end for form in self._parameters for end in _ends(form)]
-        self.all_outputs = _ends(self._result)
+        self.inputs = [leaf for form in self._parameters for leaf in _leaves(form)]
+        self.outputs = _leaves(self._result)
 
     def take_apart(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Sequence[Any]:
         arguments = bind(self.name, self.names, arguments, keywords)

@@ -1,5 +1,6 @@
 """Makes an operator differentiable. A derivative is an operator too, so this works to any order."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,8 +11,9 @@ from ksc._operator import Flags, Operator
 from ksc._ragged import Layout, atoms_like, atoms_of, from_atoms, layout_of
 from ksc._torch import custom_op
 from ksc._torch.batching import map_batch
-from ksc._torch.execute import device_of, execute, tensors_among
+from ksc._torch.execute import FLOAT_BITS, device_of, execute, tensors_among
 from ksc._torch.route import Route, route_of
+from ksc._torch.shapes import situation_of
 
 Tensor = torch.Tensor
 # From atoms to the values of the results.
@@ -56,9 +58,23 @@ class Call:
     def record(self, run: Run, atoms: Sequence[Any]) -> list[Any]:
         """Runs it, and tells autograd if either mode needs to know."""
         tensors = tensors_among(atoms)
-        if not (torch.is_grad_enabled() and any(each.requires_grad for each in tensors)) and not has_tangent(tensors):
+        needs_gradient = torch.is_grad_enabled() and any(each.requires_grad for each in tensors)
+        if not needs_gradient and not has_tangent(tensors):
             return run(atoms)
+        operator = self._for_recording(atoms, run == self.execute) if needs_gradient else self.operator
+        if operator is not self.operator:
+            return Call(operator, self.dtype, self.arguments).apply(atoms)[: len(self.operator.outputs)]
         return self._results_of(_Differentiable.apply(self, run, *atoms))
+
+    def _for_recording(self, atoms: Sequence[Any], is_direct: bool) -> Operator:
+        operator = self.operator
+        # What is kept for ragged arguments may be ragged, which the dispatcher cannot give.
+        if not operator.may_split or (any(self.arguments) and not is_direct):
+            return operator
+        varies = self.varying_parameters([isinstance(atom, Tensor) and atom.requires_grad for atom in atoms])
+        values = from_atoms(self.arguments, iter(atoms))
+        situation = situation_of(operator, FLOAT_BITS[self.dtype], varies, values)
+        return operator.for_recording(situation) if situation else operator
 
     def transform(self, atoms: Sequence[Any]) -> list[Any]:
         """Applies it under torch.func."""
@@ -82,7 +98,7 @@ class Call:
 
     def varying_parameters(self, is_active: Sequence[bool]) -> Flags:
         varies = [False] * self.operator.parameter_count
-        for leaf, flags in zip(self.operator.inputs, from_atoms(self.arguments, iter(is_active))):
+        for leaf, flags in zip(self.operator.whole.inputs, from_atoms(self.arguments, iter(is_active))):
             if leaf.is_float and (any(atoms_of([flags])) if type(flags) is tuple else flags):
                 varies[leaf.parameter] = True
         return tuple(varies)
@@ -90,7 +106,9 @@ class Call:
 
 def _remember(ctx: Any, call: Call, atoms: Sequence[Any], results: Sequence[Any]) -> None:
     tensors = [atom if isinstance(atom, Tensor) else None for atom in atoms]
-    ctx.save_for_backward(*tensors)
+    kept = atoms_of(from_atoms(call.results, iter(results))[len(call.operator.whole.outputs) :])
+    ctx.mark_non_differentiable(*kept)
+    ctx.save_for_backward(*tensors, *kept)
     ctx.save_for_forward(*tensors)
     ctx.set_materialize_grads(False)
     ctx.call = call
@@ -99,14 +117,18 @@ def _remember(ctx: Any, call: Call, atoms: Sequence[Any], results: Sequence[Any]
 
 
 def _saved_atoms(ctx: Any) -> list[Any]:
-    return [constant if tensor is None else tensor for tensor, constant in zip(ctx.saved_tensors, ctx.constants)]
+    """Those of the arguments, and then any that were kept."""
+    pairs = itertools.zip_longest(ctx.saved_tensors, ctx.constants)
+    return [constant if tensor is None else tensor for tensor, constant in pairs]
 
 
 def _backward(ctx: Any, *tangents: Any) -> tuple[Any, ...]:
     call: Call = ctx.call
-    operator = call.operator
+    operator = call.operator.whole
     saved = _saved_atoms(ctx)
-    values = from_atoms(call.arguments, iter(saved))
+    unread = iter(saved)
+    values = from_atoms(call.arguments, unread)[: len(operator.inputs)]
+    kept = from_atoms(call.results[len(operator.outputs) :], unread)
     is_used = []
     shapes = iter(ctx.result_shapes)
     for leaf, rows, tangent in zip(operator.outputs, call.results, from_atoms(call.results, iter(tangents))):
@@ -116,10 +138,14 @@ def _backward(ctx: Any, *tangents: Any) -> tuple[Any, ...]:
             filled = (_zeros(shape, call.dtype, saved) if atom is None else atom for atom, shape in atoms)
             values += from_atoms((rows,), filled)
 
-    gradients: list[Any] = [None] * len(operator.inputs)
+    gradients: list[Any] = [None] * len(call.arguments)
     varies = call.varying_parameters(ctx.needs_input_grad[2:])
     if any(is_used) and any(varies):
-        results = apply(operator.reverse(varies, tuple(is_used)), call.dtype, values)
+        # A reverse pass takes no ragged tangents.
+        if kept and not any(call.results[: len(operator.outputs)]):
+            results = apply(call.operator.reverse(varies, tuple(is_used)), call.dtype, values + kept)
+        else:
+            results = apply(operator.reverse(varies, tuple(is_used)), call.dtype, values)
         for k, result in zip(operator.varying_inputs(varies), results):
             gradients[k] = result
     needed = zip(atoms_like(call.arguments, gradients), ctx.needs_input_grad[2:])
@@ -128,7 +154,7 @@ def _backward(ctx: Any, *tangents: Any) -> tuple[Any, ...]:
 
 def _jvp(ctx: Any, _call: None, _run: None, *tangents: Any) -> tuple[Any, ...]:
     call: Call = ctx.call
-    operator = call.operator
+    operator = call.operator.whole
     varies = call.varying_parameters([tangent is not None for tangent in tangents])
     atoms = _saved_atoms(ctx)
     filled = (
@@ -136,12 +162,12 @@ def _jvp(ctx: Any, _call: None, _run: None, *tangents: Any) -> tuple[Any, ...]:
         for tangent, atom in zip(tangents, atoms)
     )
     given = from_atoms(call.arguments, filled)
-    values = from_atoms(call.arguments, iter(atoms)) + [given[k] for k in operator.varying_inputs(varies)]
+    values = from_atoms(call.arguments, iter(atoms))[: len(operator.inputs)]
+    values += [given[k] for k in operator.varying_inputs(varies)]
     has_tangents = any(varies) and any(leaf.is_float for leaf in operator.outputs)
     results = iter(apply(operator.forward(varies), call.dtype, values) if has_tangents else ())
-    return tuple(
-        atoms_like(call.results, [next(results, None) if leaf.is_float else None for leaf in operator.outputs])
-    )
+    outputs = [next(results, None) if leaf.is_float else None for leaf in call.operator.outputs]
+    return tuple(atoms_like(call.results, outputs))
 
 
 def _zeros(shape: Sequence[int], dtype: Any, beside: Sequence[Any]) -> Any:

@@ -8,19 +8,17 @@ import functools
 import hashlib
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import torch
 from torch import DispatchKey
 
 from ksc._error import Error
-from ksc._ragged import from_atoms, layout_of
+from ksc._operator import Operator
+from ksc._ragged import Layout, from_atoms, layout_of
 from ksc._torch.execute import autocast_dtype, device_of, dtype_of, tensors_among
 from ksc._torch.route import LIBRARY, TRANSFORMS_KEY
 from ksc._torch.shapes import result_shapes
-
-if TYPE_CHECKING:
-    from ksc._torch.autograd import Call
 
 _SCHEMA_TYPES = [(torch.Tensor, "Tensor"), (bool, "bool"), (int | torch.SymInt, "SymInt"), (str, "str")]
 _MOST_PARAMETERS = 64  # Of a schema. With more atoms, the tensors go in one list.
@@ -28,7 +26,21 @@ _MOST_PARAMETERS = 64  # Of a schema. With more atoms, the tensors go in one lis
 _defined: dict[tuple[object, ...], "_CustomOp"] = {}
 
 
-def dispatch(call: "Call", atoms: Sequence[Any], is_functionalized: bool = False) -> list[Any]:
+class Call(Protocol):
+    """What the rules need of a call. Each method takes its atoms, and gives the values of its results."""
+
+    operator: Operator
+    dtype: Any
+    arguments: Layout
+
+    def with_dtype(self, dtype: Any) -> "Call": ...
+    def execute(self, atoms: Sequence[Any]) -> list[Any]: ...
+    def record(self, run: Callable[[Sequence[Any]], list[Any]], atoms: Sequence[Any]) -> list[Any]: ...
+    def transform(self, atoms: Sequence[Any]) -> list[Any]: ...
+    def map_batch(self, size: int, axes: Sequence[int | None], atoms: Sequence[Any]) -> list[Any]: ...
+
+
+def dispatch(call: Call, atoms: Sequence[Any], is_functionalized: bool = False) -> list[Any]:
     if not call.operator.outputs:
         return []
     types = tuple(next((name for kind, name in _SCHEMA_TYPES if isinstance(atom, kind)), "Scalar") for atom in atoms)
@@ -39,7 +51,7 @@ def dispatch(call: "Call", atoms: Sequence[Any], is_functionalized: bool = False
     return _defined[key].run(_defined[key].op, atoms)
 
 
-def _unused_name(call: "Call", variant: object) -> str:
+def _unused_name(call: Call, variant: object) -> str:
     """The same in each process for the same program, since PyTorch caches compiled graphs by the names in them."""
     operator = call.operator
     digest = hashlib.sha256(repr((operator.program.identity(), operator.request, variant)).encode()).hexdigest()
@@ -50,7 +62,7 @@ def _unused_name(call: "Call", variant: object) -> str:
 
 
 class _CustomOp:
-    def __init__(self, name: str, call: "Call", types: tuple[str, ...], is_functionalized: bool) -> None:
+    def __init__(self, name: str, call: Call, types: tuple[str, ...], is_functionalized: bool) -> None:
         self._model, self._operator, self._types = call, call.operator, types
         if any(leaf.scalar == "String" for leaf in self._operator.outputs):
             raise Error(f"PyTorch cannot trace `{self._operator.name}`, which gives a String")
@@ -96,9 +108,11 @@ class _CustomOp:
     def _kernel(self, rule: Callable[[Any, Sequence[Any]], list[Any]]) -> Callable[..., Any]:
         return lambda keys, *arguments: self._returned(rule(keys, self._atoms(arguments)))
 
-    def _call(self, atoms: Sequence[Any]) -> "Call":
+    def _call(self, atoms: Sequence[Any]) -> Call:
         """A graph may run on another dtype than it was traced with."""
-        dtypes = [tensor.dtype for tensor in tensors_among(atoms) if tensor.is_floating_point()] or [self._model.dtype]
+        kept_count = len(self._operator.inputs) - len(self._operator.whole.inputs)
+        tensors = tensors_among(atoms[: len(atoms) - kept_count])
+        dtypes = [tensor.dtype for tensor in tensors if tensor.is_floating_point()] or [self._model.dtype]
         if len(set(dtypes)) > 1:
             found = " and ".join(map(str, dict.fromkeys(dtypes)))
             raise Error(f"the Floats in a call of `{self._operator.name}` must have one dtype, but have {found}")
@@ -123,9 +137,10 @@ class _CustomOp:
     def _fake(self, *arguments: Any) -> Any:
         atoms = self._atoms(arguments)
         call, device = self._call(atoms), device_of(atoms)
-        shapes = zip(self._operator.outputs, result_shapes(self._operator, from_atoms(call.arguments, iter(atoms))))
-        empty = [torch.empty(shape, dtype=dtype_of(leaf, call.dtype), device=device) for leaf, shape in shapes]
-        return self._returned(empty)
+        shapes = result_shapes(self._operator, from_atoms(call.arguments, iter(atoms)))
+        dtypes = [dtype_of(leaf, call.dtype) for leaf in self._operator.whole.outputs]
+        dtypes += [torch.promote_types(call.dtype, torch.float32)] * (len(shapes) - len(dtypes))
+        return self._returned([torch.empty(shape, dtype=dtype, device=device) for shape, dtype in zip(shapes, dtypes)])
 
     def _vmap(self, info: Any, in_dims: Sequence[Any], *arguments: Any) -> tuple[Any, int]:
         atoms = self._atoms(arguments)

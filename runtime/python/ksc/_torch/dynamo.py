@@ -5,7 +5,7 @@ from typing import Any
 import numpy
 import torch
 
-from ksc._callee import traceable
+from ksc._registry import traceable
 from ksc._torch.route import LIBRARY
 
 # Dynamo makes a tensor of an array's own memory, and would drop or delay a plain clone of it.

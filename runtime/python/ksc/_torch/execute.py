@@ -76,6 +76,6 @@ def execute(operator: Operator, dtype: Any, values: list[Any]) -> list[Any]:
     for k, leaf in enumerate(operator.outputs):
         if not leaf.axes and leaf.scalar != "String":
             results[k] = torch.tensor(results[k], dtype=dtype_of(leaf, dtype), device=device)
-        elif is_narrow and leaf.is_float:
+        elif is_narrow and leaf.is_float and k < len(operator.whole.outputs):  # What is kept stays wide.
             results[k] = map_atoms(lambda tensor: tensor.to(dtype), results[k])
     return results

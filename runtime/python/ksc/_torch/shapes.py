@@ -1,48 +1,51 @@
-"""The shapes of a call's results, without running it."""
+"""What follows from the sizes of a call's arguments, without running it."""
 
-import operator as python
-from collections.abc import Callable
 from typing import Any
 
 import torch
 
-from ksc._operator import Operator
+from ksc._formulas import OPERATIONS, evaluate
+from ksc._operator import Flags, Operator
+from ksc._ragged import layout_of
+from ksc._signature import Leaf
+from ksc._split import Situation
+
+_SYMBOLIC_OPERATIONS = OPERATIONS | {"min": torch.sym_min, "max": torch.sym_max}
 
 
-def _truncated_quotient(a: Any, b: Any) -> Any:
-    return None if b == 0 else abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+def _extent(leaf: Leaf, value: Any) -> Any:
+    if type(value) is tuple:
+        return None
+    if leaf.axes:
+        return value.shape
+    return value if isinstance(value, int | torch.SymInt) else None
 
 
-_SIZE_OPERATIONS: dict[str, Callable[..., Any]] = {
-    "add": python.add,
-    "sub": python.sub,
-    "mul": python.mul,
-    "neg": python.neg,
-    "div": _truncated_quotient,
-    "mod": lambda a, b: None if b == 0 else a - b * _truncated_quotient(a, b),
-    "min": torch.sym_min,
-    "max": torch.sym_max,
-    "lt": python.lt,
-    "le": python.le,
-    "eq": python.eq,
-    "ne": python.ne,
-    "select": lambda condition, a, b: a if condition else b,
-}
+def _is_stack(value: Any) -> bool:
+    sizes, rows = value
+    return len(sizes) == 1 and bool(rows) and not any(layout_of(rows))
 
 
-def _evaluate(formula: Any, values: list[Any]) -> Any:
-    """A size, which may be symbolic, or None if it depends on more than the sizes and numbers among the values."""
-    if not isinstance(formula, list):
-        return formula
-    name, *operands = formula
-    if name in ("size", "parameter"):
-        value = values[operands[0]]
-        if name == "parameter":
-            return None if isinstance(value, torch.Tensor) else value
-        return None if type(value) is tuple else value.shape[operands[1]]
-    operands = [_evaluate(operand, values) for operand in operands]
-    is_known = name in _SIZE_OPERATIONS and all(operand is not None for operand in operands)
-    return _SIZE_OPERATIONS[name](*operands) if is_known else None
+def situation_of(operator: Operator, bits: int, varies: Flags, values: list[Any]) -> Situation | None:
+    """None if some value is more ragged than a list of rectangular layers."""
+    extents = list(map(_extent, operator.inputs, values))
+    stacks = tuple(k for k, value in enumerate(values) if type(value) is tuple)
+    for k in stacks:
+        if not _is_stack(values[k]):
+            return None
+        sizes, rows = values[k]
+        extents[k] = (*sizes, *map(max, zip(*(row.shape for row in rows))))
+    symbols = []
+
+    # Comparing a symbol itself would tie a traced graph to the answer.
+    def example(size: Any) -> Any:
+        if not isinstance(size, torch.SymInt):
+            return size
+        symbols.append(size)
+        return size.node.hint
+
+    examples = tuple(tuple(map(example, each)) if isinstance(each, tuple) else example(each) for each in extents)
+    return Situation(bits, varies, examples, stacks, bool(symbols))
 
 
 def result_shapes(operator: Operator, values: list[Any]) -> list[Any]:
@@ -50,8 +53,10 @@ def result_shapes(operator: Operator, values: list[Any]) -> list[Any]:
         shapes = [value.shape for leaf, value in zip(operator.inputs, values) if leaf.axes]
         return [shapes[0] if leaf.axes else () for leaf in operator.outputs]
 
+    extents = list(map(_extent, operator.inputs, values))
+
     def size(formula: Any) -> Any:
-        known = _evaluate(formula, values)
+        known = evaluate(formula, extents, _SYMBOLIC_OPERATIONS)
         # A negative size is an error when the function runs.
         return torch.library.get_ctx().new_dynamic_size() if known is None else torch.sym_max(known, 0)
 

@@ -1,0 +1,247 @@
+#include "ad/boundary.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "ir/rewriter.h"
+#include "ir/tensors.h"
+#include "ir/walk.h"
+#include "support/error.h"
+
+namespace ksc::ad {
+namespace {
+
+using namespace ir;
+
+// Where a sum goes: a kept tensor, or the row of one that a caller has passed down. A reference is to be written.
+struct Slot {
+  std::span<const Sum::Step> path;
+  const Sum* sum;
+  Value tensor;
+};
+
+// The callees that have been copied to take slots, for other calls with the same ones.
+struct Copy {
+  FunctionId source;
+  std::vector<Slot> slots;
+  FunctionId made;
+};
+using Copies = std::vector<Copy>;
+
+bool are_alike(const Slot& a, const Slot& b) {
+  return std::ranges::equal(a.path, b.path) && a.sum->value == b.sum->value && a.sum->layer == b.sum->layer &&
+         a.tensor.type() == b.tensor.type();
+}
+
+// Copies a function so that it writes its kept sums, or reads them.
+class SlotRewriter : public Rewriter {
+ public:
+  SlotRewriter(Builder& target, std::span<const Slot> slots, Copies& copies) : Rewriter(target), copies_(copies) {
+    for (const Slot& slot : slots) slots_[slot.path.front().inst].push_back(slot);
+  }
+
+ private:
+  void visit(const Inst& inst) override {
+    const auto found = slots_.find(&inst);
+    if (found == slots_.end()) return copy(inst);
+    if (inst.op == Op::kCall) return call_with(inst, found->second);
+    copy(inst);
+    for (const Slot& slot : found->second) slot.tensor.type().is_ref ? write(slot) : read(slot);
+  }
+
+  Values indices_of(const Slot& slot) {
+    Values indices = slot.path.front().indices;
+    std::ranges::stable_partition(indices, [&](Value index) { return index == slot.sum->layer; });
+    if (indices.empty() && slot.path.size() == 1 && !slot.sum->value.type().is_tensor()) return {Value::integer(0)};
+    return map_all(indices);
+  }
+
+  void write(const Slot& slot) {
+    const Value value = map(slot.sum->value);
+    const Values indices = indices_of(slot);
+    if (indices.empty()) return add_into(builder, slot.tensor, value);
+    add_into(builder, index_all(builder, slot.tensor, ValueSpan(indices).first(indices.size() - 1)), indices.back(),
+             value);
+  }
+
+  void read(const Slot& slot) {
+    const Value value = map(slot.sum->value);
+    const Value kept = index_all(builder, slot.tensor, indices_of(slot));
+    bind(slot.sum->value, build_one(builder, builder.sizes(value), [&](ValueSpan at) {
+           return builder.scalar(Prim::kSurrogate, {index_all(builder, kept, at), index_all(builder, value, at)});
+         }));
+  }
+
+  void call_with(const Inst& call, std::vector<Slot> slots) {
+    Values arguments = map_all(call.operands);
+    for (Slot& slot : slots) {
+      slot.tensor = arguments.emplace_back(index_all(builder, slot.tensor, indices_of(slot)));
+      slot.path = slot.path.subspan(1);
+    }
+    bind_all(call.results, builder.call(copy_callee(call.callee, slots), arguments));
+  }
+
+  FunctionId copy_callee(FunctionId source, std::vector<Slot> slots) {
+    for (const Copy& known : copies_) {
+      if (known.source == source && std::ranges::equal(known.slots, slots, are_alike)) return known.made;
+    }
+    Module& module = builder.module();
+    Signature signature = module[source];
+    for (const Slot& slot : slots) signature.params.push_back(slot.tensor.type());
+    const FunctionId made = module.declare(std::move(signature));
+    copies_.push_back({source, slots, made});
+    Builder inner(module, module[made]);
+    const ValueSpan params = ValueSpan(inner.params()).first(module[source].params.size());
+    for (std::size_t k = 0; k < slots.size(); ++k) slots[k].tensor = inner.params()[params.size() + k];
+    inner.finish(SlotRewriter(inner, slots, copies_).splice(module[source].body, params));
+    return made;
+  }
+
+  std::unordered_map<const Inst*, std::vector<Slot>> slots_;
+  Copies& copies_;
+};
+
+Values splice_with(Builder& builder, const Function& function, std::span<const Sum> kept, ValueSpan tensors) {
+  std::vector<Slot> slots;
+  for (const Sum& sum : kept) slots.push_back({sum.path, &sum, tensors[slots.size()]});
+  Copies copies;
+  return SlotRewriter(builder, slots, copies)
+      .splice(function.body, ValueSpan(builder.params()).first(function.params.size()));
+}
+
+Value emit_formula(Builder& builder, const Formula& formula, Value layer) {
+  switch (formula.kind) {
+    case Formula::Kind::kConstant: return Value::integer(formula.constant);
+    case Formula::Kind::kParameter: return builder.params()[formula.parameter];
+    case Formula::Kind::kSize: {
+      const Value tensor = builder.params()[formula.parameter];
+      if (formula.axis < tensor.type().rank()) return builder.size(tensor, formula.axis);
+      // The function has yet to check that its stacks are equally deep.
+      const auto size = [&] { return Values{builder.size(builder.index(tensor, layer), formula.axis - 1)}; };
+      return builder.branch(builder.in_range(layer, builder.size(tensor)), size,
+                            [] { return Values{Value::integer(0)}; })[0];
+    }
+    case Formula::Kind::kOperation: {
+      Values operands;
+      for (const Formula& operand : formula.operands) operands.push_back(emit_formula(builder, operand, layer));
+      return builder.scalar(formula.prim, std::move(operands));
+    }
+    case Formula::Kind::kUnknown: break;
+  }
+  throw InternalError("a kept tensor has an unknown size");
+}
+
+Values emit_sizes(Builder& builder, std::span<const Formula> formulas, Value layer = {}) {
+  Values sizes;
+  for (const Formula& formula : formulas) {
+    const Value size = sizes.emplace_back(emit_formula(builder, formula, layer));
+    builder.check(builder.le(Value::integer(0), size), Failure::kSize, {size});
+  }
+  return sizes;
+}
+
+Value zeros_for(Builder& builder, const Sum& sum) {
+  const std::span<const Formula> sizes = sum.sizes;
+  if (!sum.layer) return builder.zeros(Scalar::kFloat, emit_sizes(builder, sizes));
+  const Value model = build_one(builder, emit_sizes(builder, sizes.first(1)), [&](ValueSpan layer) {
+    return builder.freeze(builder.zeros(Scalar::kFloat, emit_sizes(builder, sizes.subspan(1), layer[0])));
+  });
+  return builder.zeros_like(model);
+}
+
+// Kept tensors have been in the user's hands, and are read without a test of each index.
+void check_sizes(Builder& builder, Value tensor, std::span<const Formula> formulas, Value layer = {}) {
+  const auto rank = static_cast<std::size_t>(tensor.type().rank());
+  const Values sizes = emit_sizes(builder, formulas.first(rank), layer);
+  for (std::size_t axis = 0; axis < rank; ++axis)
+    check_same_size(builder, sizes[axis], builder.size(tensor, static_cast<int>(axis)), Failure::kRowMismatch);
+  if (rank == formulas.size()) return;
+  for_each(builder, sizes[0],
+           [&](Value index) { check_sizes(builder, builder.index(tensor, index), formulas.subspan(1), index); });
+}
+
+// (params..., kept...) to the results. An unused one has no derivative, since zero times an infinite slope is NaN.
+FunctionId define_reader(Module& module, FunctionId function, std::span<const Sum> kept,
+                         const std::vector<bool>& is_used) {
+  Signature signature = module[function];
+  for (const Sum& sum : kept) signature.params.push_back(sum.type());
+  const FunctionId reader = module.declare(std::move(signature));
+  Builder builder(module, module[reader]);
+  const ValueSpan tensors = ValueSpan(builder.params()).last(kept.size());
+  for (std::size_t k = 0; k < kept.size(); ++k) check_sizes(builder, tensors[k], kept[k].sizes);
+  Values results = splice_with(builder, module[function], kept, tensors);
+  for (auto flag = is_used.begin(); Value & result : results) {
+    if (result.type().is_differentiable() && !*flag++)
+      result = builder.emit({.op = Op::kStopGradient}, {result}, result.type());
+  }
+  builder.finish(results);
+  return reader;
+}
+
+}  // namespace
+
+FunctionId define_forward_pass(Module& module, FunctionId function, std::span<const Sum> kept) {
+  Signature signature = module[function];
+  for (const Sum& sum : kept) signature.results.push_back(sum.type());
+  const FunctionId pass = module.declare(std::move(signature));
+  Builder builder(module, module[pass]);
+  Values refs;
+  for (const Sum& sum : kept) refs.push_back(zeros_for(builder, sum));
+  Values results = splice_with(builder, module[function], kept, refs);
+  for (const Value ref : refs) results.push_back(builder.freeze(ref));
+  builder.finish(results);
+  return pass;
+}
+
+FunctionId define_reverse_pass(Module& module, FunctionId function, std::span<const Sum> kept,
+                               const std::vector<bool>& varies, const std::vector<bool>& is_used) {
+  const Function& primal = module[function];
+  const FunctionId reader = define_reader(module, function, kept, is_used);
+  Signature signature{"[rev " + primal.name + "]", primal.location, primal.params, {}};
+  std::vector<Type> seeds = primal.results;
+  std::erase_if(seeds, [](Type type) { return !type.is_differentiable(); });
+  for (const Type type : seeds) signature.params.push_back(type.as_dense());
+  for (const Sum& sum : kept) signature.params.push_back(sum.type());
+
+  std::vector<Type> outputs = primal.results;
+  std::vector<std::size_t> wanted;
+  for (std::size_t k = 0; const Type type : module[reader].params) {
+    const bool is_wanted = k < varies.size() && varies[k++];
+    if (!type.is_differentiable()) continue;
+    if (is_wanted) {
+      wanted.push_back(outputs.size());
+      signature.results.push_back(type);
+    }
+    outputs.push_back(type);
+  }
+
+  const FunctionId pass = module.declare(std::move(signature));
+  Builder builder(module, module[pass]);
+  const ValueSpan params = builder.params();
+  Values operands = to_values(params.first(primal.params.size()));
+  append(operands, params.last(kept.size()));
+  for (std::size_t k = 0; k < seeds.size(); ++k)
+    operands.push_back(builder.convert(params[primal.params.size() + k], seeds[k]));
+  const Values all = builder.emit({.op = Op::kReverse, .callee = reader}, std::move(operands), outputs);
+  Values adjoints;
+  for (const std::size_t position : wanted) adjoints.push_back(all[position]);
+  builder.finish(adjoints);
+  return pass;
+}
+
+std::vector<bool> find_read(const Function& reverse_pass, std::size_t kept_count) {
+  ValueSet read;
+  for (const auto& [value, users] : find_users(reverse_pass)) {
+    const auto reads = [](const Inst* user) {
+      return user == nullptr ||
+             (user->op != Op::kSize && (user->op != Op::kIndex || !user->result().type().is_tensor()));
+    };
+    if (std::ranges::any_of(users, reads)) read.insert(root_of(value));
+  }
+  std::vector<bool> is_read;
+  for (const Value tensor : ValueSpan(reverse_pass.body.params).last(kept_count))
+    is_read.push_back(read.contains(tensor));
+  return is_read;
+}
+
+}  // namespace ksc::ad

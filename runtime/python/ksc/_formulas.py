@@ -1,0 +1,44 @@
+"""Sizes in terms of a call's arguments. compiler/driver/binding/formulas.h describes them."""
+
+import operator as python
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+# For each output, a formula for the size of each axis.
+Formulas = list[list[Any]]
+# For each input, the shape of a tensor or the value of an Integer or a Bool; otherwise None.
+Extents = Sequence[Any]
+
+
+def _truncated_quotient(a: Any, b: Any) -> Any:
+    return None if b == 0 else abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+
+
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    "add": python.add,
+    "sub": python.sub,
+    "mul": python.mul,
+    "neg": python.neg,
+    "div": _truncated_quotient,
+    "mod": lambda a, b: None if b == 0 else a - b * _truncated_quotient(a, b),
+    "min": min,
+    "max": max,
+    "lt": python.lt,
+    "le": python.le,
+    "eq": python.eq,
+    "ne": python.ne,
+    "select": lambda condition, a, b: a if condition else b,
+}
+
+
+def evaluate(formula: Any, extents: Extents, operations: Mapping[str, Callable[..., Any]] = OPERATIONS) -> Any:
+    """None if it depends on more than the extents."""
+    if not isinstance(formula, list):
+        return formula
+    name, *operands = formula
+    if name in ("size", "parameter"):
+        extent = extents[operands[0]]
+        return extent if name == "parameter" or extent is None else extent[operands[1]]
+    operands = [evaluate(operand, extents, operations) for operand in operands]
+    is_known = name in operations and all(operand is not None for operand in operands)
+    return operations[name](*operands) if is_known else None
