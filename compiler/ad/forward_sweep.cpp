@@ -6,6 +6,7 @@
 #include "ad/activity.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
+#include "transform/split.h"
 
 namespace ksc::ad {
 namespace {
@@ -52,14 +53,13 @@ class ForwardSweep : public ir::Rewriter {
   Values run_in_blocks(const Inst& loop, Value count, ValueSpan initial) {
     const Value root =
         builder.scalar(Prim::kToInt, {builder.scalar(Prim::kSqrt, {builder.scalar(Prim::kToFloat, {count})})});
-    const Value length = builder.add(root, Value::integer(1));
-    const auto block = [&](Value index, ValueSpan carried) {
-      const Value first = builder.mul(index, length);
-      const Values results = run(loop, first, builder.min(length, builder.sub(count, first)), carried);
+    const auto block = [&](transform::Range tile, ValueSpan carried) {
+      const Values results = run(loop, tile.first, tile.count, carried);
       const auto sums = results.begin() + std::ssize(carried);
       return ir::Iteration{{results.begin(), sums}, {sums, results.end()}, loop.loop->outputs};
     };
-    return builder.loop(builder.div(builder.add(count, root), length), initial, block, form_of(loop));
+    return transform::for_each_tile(builder, count, builder.add(root, Value::integer(1)), initial, block,
+                                    form_of(loop));
   }
 
   const Activity& activity_;

@@ -12,9 +12,10 @@ Range cut(Builder& builder, Value whole_count, Value length, Value number) {
 }
 
 Values for_each_tile(Builder& builder, Value count, Value length, ValueSpan initial,
-                     const std::function<Iteration(Range, ValueSpan)>& body) {
-  return builder.loop(ceiling(builder, count, length), initial,
-                      [&](Value number, ValueSpan state) { return body(cut(builder, count, length, number), state); });
+                     const std::function<Iteration(Range, ValueSpan)>& body, const LoopForm& form) {
+  return builder.loop(
+      ceiling(builder, count, length), initial,
+      [&](Value number, ValueSpan state) { return body(cut(builder, count, length, number), state); }, form);
 }
 
 Pieces::Pieces(Rewriter& rewriter, const Inst& loop)

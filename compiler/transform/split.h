@@ -21,7 +21,8 @@ Range cut(ir::Builder& builder, ir::Value whole_count, ir::Value length, ir::Val
 
 // A loop over the tiles of a count. Needs: the length is positive.
 ir::Values for_each_tile(ir::Builder& builder, ir::Value count, ir::Value length, ir::ValueSpan initial,
-                         const std::function<ir::Iteration(Range tile, ir::ValueSpan state)>& body);
+                         const std::function<ir::Iteration(Range tile, ir::ValueSpan state)>& body,
+                         const ir::LoopForm& form = {});
 
 // Rebuilds a loop from pieces, which between them must run each iteration once, and in order if it carries anything.
 // The stacked outputs are stored in their places. So the results of a piece are its state, and then its totals.

@@ -35,6 +35,17 @@ class Contraction {
     }
   }
 
+  // Leaves to the caller the innermost axis that repeats the product, with those that go on from it.
+  Axis take_batch() {
+    Axis taken{1, {}};
+    for (int k = 63; k >= 0; --k) {
+      if ((repeats_ >> k & 1) == 0 || (taken.count != 1 && !join(taken, batch_[k]))) continue;
+      if (taken.count == 1) taken = batch_[k];
+      repeats_ ^= std::uint64_t{1} << k;
+    }
+    return taken;
+  }
+
   template <class Multiply>
   void for_each_product(const Multiply& multiply) const {
     repeat(repeats_, {}, multiply);

@@ -115,21 +115,6 @@ Batch<T> transposed(const Batch<T>& batch) {
           batch.sign,        batch.count,       {batch.steps[0], batch.steps[2], batch.steps[1]}};
 }
 
-// Products that share a matrix are one larger product, if the other two each go on where they left off.
-template <class T>
-Batch<T> joined(Batch<T> batch) {
-  const auto try_to_extend = [&](Int& size, Int total_stride, Int left_stride, Int right_stride) {
-    const Int* steps = batch.steps;
-    if (steps[0] != size * total_stride || steps[1] != size * left_stride || steps[2] != size * right_stride) return;
-    size *= batch.count;
-    batch.count = 1;
-  };
-  try_to_extend(batch.rows, batch.total.row_stride, batch.left.row_stride, 0);
-  try_to_extend(batch.columns, batch.total.column_stride, 0, batch.right.column_stride);
-  try_to_extend(batch.inner, 0, batch.left.column_stride, batch.right.row_stride);
-  return batch;
-}
-
 // Gives false, and does nothing, if the matrices are not laid out as cuBLAS needs.
 template <class T>
 bool try_blas(Batch<T> batch, const char* where) {
@@ -162,114 +147,74 @@ bool try_blas(Batch<T> batch, const char* where) {
   return true;
 }
 
-// Collects the products of a loop of the host, so that those at even steps make one call.
 template <class T>
-class Products {
- public:
-  Products(bool is_guarded, const char* where) : is_guarded_(is_guarded), where_(where) { batch_.count = 0; }
-
-  void add(const Batch<T>& next) {
-    if (min(min(next.rows, next.columns), next.inner) <= 0) return;
-    check_reach(next.total, next.rows, next.columns);
-    check_reach(next.left, next.rows, next.inner);
-    check_reach(next.right, next.inner, next.columns);
-    if (batch_.count > 0 && try_extend(next)) return;
-    flush();
-    batch_ = next;
+void run(const Batch<T>& batch, const char* where) {
+  // One of these is worth a call of its own.
+  constexpr double kLargeProduct = 1 << 22;
+  if (try_blas(batch, where)) return;
+  const bool is_large = magnitude(batch.rows) * magnitude(batch.columns) * magnitude(batch.inner) >= kLargeProduct;
+  if (is_large && batch.count > 1 && try_blas(batch.only(0), where)) {
+    for (Int k = 1; k < batch.count; ++k) try_blas(batch.only(k), where);
+    return;
   }
+  Launch({batch.count, batch.rows, batch.columns}, where).run(device::add_products<T>, batch);
+}
 
-  void flush() {
-    if (batch_.count == 0) return;
-    const Batch<T> batch = joined(batch_);
-    batch_.count = 0;
-    is_guarded_ ? run_guarded(batch) : run(batch);
-  }
+template <class T>
+void run_guarded(Batch<T> batch, const char* where) {
+  const Array<T, 3> copy = allocate<T, 3>({batch.count, batch.inner, batch.columns}, where);
+  const device::Span<T, 1> elements{copy.for_writing().data, {copy.count()}};
+  Launch(copy.size, where).run(device::make_right_finite<T>, batch, elements);
+  batch.right = Matrix<T>(elements, 0, batch.columns, 1);
+  batch.steps[2] = copy.count(1);
+  run(batch, where);
+}
 
- private:
-  void run_guarded(Batch<T> batch) const {
-    const Array<T, 3> copy = allocate<T, 3>({batch.count, batch.inner, batch.columns}, where_);
-    const device::Span<T, 1> elements{copy.for_writing().data, {copy.count()}};
-    Launch(copy.size, where_).run(device::make_right_finite<T>, batch, elements);
-    batch.right = Matrix<T>(elements, 0, batch.columns, 1);
-    batch.steps[2] = copy.count(1);
-    run(batch);
-  }
+template <class T>
+bool is_in_reach(const Matrix<T>& matrix, Int rows, Int columns) {
+  const double down = static_cast<double>(rows - 1) * static_cast<double>(matrix.row_stride);
+  const double across = static_cast<double>(columns - 1) * static_cast<double>(matrix.column_stride);
+  const auto first = static_cast<double>(matrix.offset);
+  return first + min(down, 0.0) + min(across, 0.0) >= 0 &&
+         first + max(down, 0.0) + max(across, 0.0) < static_cast<double>(matrix.elements.size[0]);
+}
 
-  void run(const Batch<T>& batch) const {
-    // One of these is worth a call of its own.
-    constexpr double kLargeProduct = 1 << 22;
-    if (try_blas(batch, where_)) return;
-    const bool is_large = magnitude(batch.rows) * magnitude(batch.columns) * magnitude(batch.inner) >= kLargeProduct;
-    if (is_large && batch.count > 1 && try_blas(batch.only(0), where_)) {
-      for (Int k = 1; k < batch.count; ++k) try_blas(batch.only(k), where_);
-      return;
-    }
-    Launch({batch.count, batch.rows, batch.columns}, where_).run(device::add_products<T>, batch);
-  }
-
-  // cuBLAS would run even after a kernel had found the indices wrong.
-  void check_reach(const Matrix<T>& matrix, Int rows, Int columns) const {
-    const double down = static_cast<double>(rows - 1) * static_cast<double>(matrix.row_stride);
-    const double across = static_cast<double>(columns - 1) * static_cast<double>(matrix.column_stride);
-    const auto first = static_cast<double>(matrix.offset);
-    if (first + min(down, 0.0) + min(across, 0.0) >= 0 &&
-        first + max(down, 0.0) + max(across, 0.0) < static_cast<double>(matrix.elements.size[0]))
-      return;
+// cuBLAS would run even after a kernel had found the indices wrong.
+template <class T>
+void check_reach(const Batch<T>& batch, const char* where) {
+  for (const Batch<T>& end : {batch.only(0), batch.only(batch.count - 1)}) {
+    if (is_in_reach(end.total, end.rows, end.columns) && is_in_reach(end.left, end.rows, end.inner) &&
+        is_in_reach(end.right, end.inner, end.columns))
+      continue;
     queue().settle();
-    fail(where_, "a matrix product reaches outside its tensor");
+    fail(where, "a matrix product reaches outside its tensor");
   }
-
-  bool try_extend(const Batch<T>& next) {
-    Matrix<T>* const mine[] = {&batch_.total, &batch_.left, &batch_.right};
-    const Matrix<T>* const theirs[] = {&next.total, &next.left, &next.right};
-    Int gaps[3];
-    bool fits = next.rows == batch_.rows && next.columns == batch_.columns && next.inner == batch_.inner;
-    for (int k = 0; k < 3; ++k) {
-      gaps[k] = address(*theirs[k]) - address(*mine[k]);
-      fits &= theirs[k]->row_stride == mine[k]->row_stride && theirs[k]->column_stride == mine[k]->column_stride &&
-              (batch_.count == 1 || gaps[k] == batch_.count * batch_.steps[k]);
-    }
-    for (int k = 0; fits && k < 3; ++k) {
-      if (batch_.count == 1) batch_.steps[k] = gaps[k];
-      cover(*mine[k], *theirs[k]);
-    }
-    batch_.count += fits ? 1 : 0;
-    return fits;
-  }
-
-  // In elements.
-  static Int address(const Matrix<T>& matrix) {
-    return static_cast<Int>(reinterpret_cast<std::uintptr_t>(matrix.elements.data) / sizeof(T)) + matrix.offset;
-  }
-
-  // The products may be in different rows of one tensor, and the first must reach them all.
-  static void cover(Matrix<T>& first, const Matrix<T>& other) {
-    const Int start = address(first) - first.offset;
-    const Int other_start = address(other) - other.offset;
-    const Int lower = max(start - other_start, Int{0});
-    first.elements = {first.elements.data - lower,
-                      {lower + max(first.elements.size[0], other_start - start + other.elements.size[0])}};
-    first.offset += lower;
-  }
-
-  Batch<T> batch_{};
-  bool is_guarded_;
-  const char* where_;
-};
+}
 
 template <class T>
 void contract(const Matrix<T>& total, const Matrix<T>& left, const Matrix<T>& right,
               std::initializer_list<ks::detail::Axis> axes, int sign, bool is_guarded, const char* where) {
-  const ks::detail::Contraction contraction(axes.begin(), axes.size());
-  Products<T> products(is_guarded, where);
-  contraction.for_each_product([&](ks::detail::Offsets start) {
-    Batch<T> one{total, left, right, contraction.rows.count, contraction.columns.count, contraction.terms.count, sign};
-    one.total.offset += start.total;
-    one.left.offset += start.left;
-    one.right.offset += start.right;
-    products.add(one);
+  for (const ks::detail::Axis& axis : axes) {
+    if (axis.count <= 0) return;
+  }
+  ks::detail::Contraction c(axes.begin(), axes.size());
+  const ks::detail::Axis along = c.take_batch();
+  c.for_each_product([&](ks::detail::Offsets start) {
+    Batch<T> batch{total,
+                   left,
+                   right,
+                   c.rows.count,
+                   c.columns.count,
+                   c.terms.count,
+                   sign,
+                   along.count,
+                   {along.strides.total, along.strides.left, along.strides.right}};
+    batch.total.offset += start.total;
+    batch.left.offset += start.left;
+    batch.right.offset += start.right;
+    check_reach(batch, where);
+    is_guarded ? run_guarded(batch, where) : run(batch, where);
   });
-  products.flush();
 }
 
 }  // namespace ks::cuda::detail
