@@ -108,6 +108,8 @@ class Derivatives {
   case Op::kReverse:                   \
   case Op::kKernel:                    \
   case Op::kAllocate:                  \
+  case Op::kSegment:                   \
+  case Op::kRagged:                    \
   case Op::kStore:                     \
   case Op::kLoadLanes:                 \
   case Op::kStoreLanes:                \

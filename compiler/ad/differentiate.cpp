@@ -102,7 +102,7 @@ class Differentiator {
 
 void differentiate(ir::Module& module, const Options& options) {
   Differentiator differentiator(module, options);
-  for (const FunctionId entry : module.entries) differentiator.complete(entry);
+  for (const FunctionId entry : module.roots()) differentiator.complete(entry);
   for (ir::Function& function : module.functions) function.rules = {};
 }
 

@@ -9,7 +9,9 @@ using namespace ir;
 
 Access Access::of(Value view, const std::function<bool(Value)>& is_view) {
   Access access{view, {}};
-  while (const Inst* row = is_view(access.tensor) ? def_if(access.tensor, Op::kIndex) : nullptr) {
+  while (is_view(access.tensor) && access.tensor.def() != nullptr) {
+    const Inst* row = access.tensor.def();
+    if (row->op != Op::kIndex && row->op != Op::kSegment) break;
     access.tensor = row->operands[0];
     access.positions.insert(access.positions.begin(), row->operands[1]);
   }

@@ -15,6 +15,7 @@ enum class Stride : std::uint8_t {
 };
 
 // A tensor, and the positions along its leading axes. With fewer positions than axes it may touch all under them.
+// Through a kSegment it has more: the row, and then the positions in that.
 struct Access {
   ir::Value tensor;
   ir::Values positions;

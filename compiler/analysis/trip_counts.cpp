@@ -36,13 +36,32 @@ Value TripCounts::find_usual_value(Value value, int levels) {
     return count ? builder_.div(builder_.sub(count, Value::integer(1)), Value::integer(2)) : Value();
   }
   if (const Inst* size = def_if(value, Op::kSize)) return size_of_middle_row(*size);
+  if (const Inst* load = def_if(value, Op::kIndex)) return usual_element(*load, levels);
   const Inst* def = def_if(value, Op::kScalar);
   if (def == nullptr) return {};
+  if (const Value gap = def->is(Prim::kSub) ? mean_gap(*def) : Value()) return gap;
   Values operands;
   for (const Value operand : def->operands) operands.push_back(usual_value(operand, levels));
   if (std::ranges::count(operands, Value()) == 0) return builder_.scalar(def->prim, std::move(operands));
   const bool chooses = def->is(Prim::kMin) || def->is(Prim::kSelect);
   return !chooses ? Value() : operands.back() ? operands.back() : operands[operands.size() - 2];
+}
+
+// Between neighbours in one vector, as the length of a row is between its offsets. Null for any other difference.
+Value TripCounts::mean_gap(const Inst& difference) {
+  const Inst* end = def_if(difference.operands[0], Op::kIndex);
+  const Inst* start = def_if(difference.operands[1], Op::kIndex);
+  if (end == nullptr || start == nullptr || end->operands[0] != start->operands[0] ||
+      is_inside(end->operands[0], nest_) || (affine(end->operands[1]) - affine(start->operands[1])).as_constant() != 1)
+    return {};
+  const Value offsets = outside_.map(end->operands[0]);
+  const Value rows = builder_.max(builder_.sub(builder_.size(offsets), Value::integer(1)), Value::integer(1));
+  return builder_.div(element_or_zero(builder_, offsets, rows), rows);
+}
+
+Value TripCounts::usual_element(const Inst& load, int levels) {
+  const Value position = is_inside(load.operands[0], nest_) ? Value() : usual_value(load.operands[1], levels);
+  return position ? element_or_zero(builder_, outside_.map(load.operands[0]), position) : Value();
 }
 
 Value TripCounts::size_of_middle_row(const Inst& size) {

@@ -17,9 +17,11 @@ class TripCounts {
   ir::Value operator()(ir::Value count);
 
  private:
-  // Null if it turns on more than sizes and indices.
+  // Null if it turns on more than sizes, indices and the Integers in vectors.
   ir::Value usual_value(ir::Value value, int levels);
   ir::Value find_usual_value(ir::Value value, int levels);
+  ir::Value mean_gap(const ir::Inst& difference);
+  ir::Value usual_element(const ir::Inst& load, int levels);
   ir::Value size_of_middle_row(const ir::Inst& size);
 
   ir::Rewriter& outside_;

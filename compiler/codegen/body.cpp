@@ -59,7 +59,8 @@ void BodyEmitter::emit_body() {
     const bool is_in_place =
         freeze != nullptr && outputs_.contains(freeze->operands[0]) && outputs_.at(freeze->operands[0]) == k;
     if (is_output(k) && !is_in_place)
-      code.line("out{}.finish({}, {});", k, name(yield), context.where(function.location));
+      code.line("out{}.finish({}, {});", k, packed_.contains(yield) ? packed_.at(yield) : name(yield),
+                context.where(function.location));
   }
   const Strings results = handed_over(returned_, 0);
   if (!results.empty()) code.line("return {};", results.size() == 1 ? results.front() : "{" + join(results) + "}");
@@ -111,6 +112,17 @@ void BodyEmitter::emit_call(const Inst& call) {
   for (std::size_t k = 0; const Value result : call.results) adopt(result, fmt::format("{}.r{}", all, k++));
 }
 
+// The caller of an entry takes the parts, and needs no boxes.
+void BodyEmitter::emit_ragged(const Inst& inst) {
+  if (users_.empty()) users_ = find_users(function);
+  const std::string type = context.owner_type(inst.result().type());
+  const std::string& parts = packed_[inst.result()] = fresh_name();
+  code.line("const auto {} = from_parts<{}>({});", parts, type, join(names(inst.operands)));
+  const auto needs_boxes = [&](const Inst* user) { return user != nullptr || !context.graph.is_entry(id); };
+  if (std::ranges::any_of(lookup(users_, inst.result()), needs_boxes))
+    own(inst.result(), fmt::format("rebox<{}>({}, {})", type, parts, where(inst)));
+}
+
 void BodyEmitter::emit_pack(const Inst& pack) {
   if (users_.empty()) users_ = find_users(function);
   Strings arguments = {where(pack)};
@@ -139,8 +151,10 @@ void BodyEmitter::emit(const Inst& inst) {
     case Op::kSize: return emit_size(inst);
     case Op::kIndex: return emit_index(inst);
     case Op::kRebox:
-      return own(inst.result(), fmt::format("Rebox<{}>::from({}, {})", context.owner_type(inst.result().type()),
-                                            operand(0), where(inst)));
+      return own(inst.result(),
+                 fmt::format("rebox<{}>({}, {})", context.owner_type(inst.result().type()), operand(0), where(inst)));
+    case Op::kSegment: return let(inst.result(), row_of(inst));
+    case Op::kRagged: return emit_ragged(inst);
     case Op::kFreeze: return alias(inst.result(), operand(0));
     case Op::kIf:
     case Op::kCheckpoint: return emit_regions(inst);

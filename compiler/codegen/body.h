@@ -32,10 +32,12 @@ class BodyEmitter : public Statements {
   void emit_allocation(const ir::Inst& inst);
   void emit_print(ir::Value value);
   void emit_call(const ir::Inst& call);
+  void emit_ragged(const ir::Inst& inst);
   void emit_pack(const ir::Inst& pack);
   void emit_bench(const ir::Inst& inst);
 
-  ir::Users users_;  // Found when first needed.
+  ir::Users users_;
+  ir::ValueMap<std::string> packed_;  // The variable that holds the parts of each kRagged.  // Found when first needed.
   ir::Values returned_;
   ir::ValueMap<std::size_t> outputs_;  // The allocations that are results of an entry, with their positions.
 };

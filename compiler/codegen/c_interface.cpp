@@ -105,8 +105,8 @@ class CFunction {
   // `slot` is its name in C++, then as a string for messages.
   std::string argument(const CLeaf& leaf, const std::string& slot) const {
     if (leaf.type.is_dense())
-      return fmt::format("ksc_c::view<const {}, {}>({})", scalar_type(leaf), leaf.type.axes, slot);
-    return fmt::format("ksc_c::ragged<{}, {}>({})", scalar_type(leaf), join(level_ranks(leaf.type)), slot);
+      return fmt::format("ksc_c::view<ksc_space, const {}, {}>({})", scalar_type(leaf), leaf.type.axes, slot);
+    return fmt::format("ksc_c::ragged<ksc_space, {}, {}>({})", scalar_type(leaf), join(level_ranks(leaf.type)), slot);
   }
 
   void emit_body(std::string Slot::*label, Code& code) const {
@@ -134,8 +134,8 @@ class CFunction {
     for (std::size_t k = 0; k < parts.size(); ++k) {
       const CLeaf& leaf = signature_.result[k];
       if (results_ == Results::kInto && is_passed_tensor(leaf)) {
-        arguments.push_back(
-            fmt::format("ks::out(ksc_c::view<{}, {}>({}))", scalar_type(leaf), leaf.type.axes, labelled_slot()));
+        arguments.push_back(fmt::format("ks::out(ksc_c::view<ksc_space, {}, {}>({}))", scalar_type(leaf),
+                                        leaf.type.axes, labelled_slot()));
       } else if (!leaf.is_dropped) {
         places.push_back(slot_name(next++));
         values.push_back(leaf.type.is_tensor() ? "ksc_c::to_c(" + parts[k] + ")" : parts[k]);
@@ -173,9 +173,10 @@ class CFunction {
 Code start_definitions(const std::string& prefix, CTarget target) {
   Code code;
   const std::string_view runtime = target.is_cuda ? "ks::cuda" : "ks";
-  code.line("#include \"ks/{}detail/c_boundary.h\"", target.is_cuda ? "cuda/" : "");
+  code.line("#include \"ks/{}.h\"", target.is_cuda ? "cuda/detail/dlpack" : "detail/c_boundary");
   code.add("#include \"ks/detail/cpu_check.h\"");
-  code.line("namespace ksc_c = {}::detail::c;", runtime);
+  code.add("namespace ksc_c = ks::detail::c;");
+  code.line("using ksc_space = {}::detail::{}Space;", runtime, target.is_cuda ? "Device" : "Host");
   code.line("KS_C_EXPORT KS_ANY_CPU int {}_version() {{ return KS_C_VERSION; }}", prefix);
   code.line("KS_C_EXPORT KS_ANY_CPU const char* {}_last_error() {{ return ks::detail::c::last_error; }}", prefix);
   code.line("KS_NOINLINE static void ksc_body_of_release() try {{ {}::release_memory(); }} catch (...) {{}}", runtime);

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "codegen/options.h"
-#include "types/program.h"
 #include "ir/call_graph.h"
+#include "types/program.h"
 
 namespace ksc::codegen {
 
@@ -86,8 +86,7 @@ void emit_cuda_function(Context& context, ir::FunctionId id, const std::vector<i
 struct Export {
   const types::Entry& entry;
   const types::Function& function;
-  ir::FunctionId general;
-  ir::FunctionId dense;
+  const ir::Entry& bodies;
   std::vector<ir::Type> params;
   std::vector<ir::Type> results;
 

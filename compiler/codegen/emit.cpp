@@ -76,8 +76,9 @@ Code emit_internals(Context& context, std::span<const Export> exports) {
   Code declarations;
   Code definitions;
   for (const ir::FunctionId id : context.graph.functions()) {
-    const auto exported = std::ranges::find_if(
-        exports, [&](const Export& candidate) { return candidate.general == id || candidate.dense == id; });
+    const auto exported = std::ranges::find_if(exports, [&](const Export& candidate) {
+      return candidate.bodies.general == id || candidate.bodies.fast == id;
+    });
     Code definition;
     (context.options.is_cuda ? emit_cuda_function : emit_cpu_function)(
         context, id, exported == exports.end() ? context.module[id].results : exported->results, declarations,
@@ -110,14 +111,14 @@ Code emit_internals(Context& context, std::span<const Export> exports) {
 std::string emit_cpp(const ir::Module& module, const Sources& sources, const types::Program& program,
                      std::span<const types::Entry> entries, const Options& options) {
   Context context(module, sources, options);
-  for (const std::string_view header : {"detail/array", "detail/scalar", "detail/target"}) context.include(header);
+  for (const std::string_view header : {"detail/boundary", "detail/scalar", "detail/target"}) context.include(header);
   if (options.is_cuda) context.include("cuda/detail/launch");
   if (options.form != Form::kPlugin && !options.includes.empty()) context.include(options.is_cuda ? "cuda" : "ks");
   std::vector<Export> exports;
   for (std::size_t k = 0; k < entries.size(); ++k) {
     const types::Function& function = program[entries[k].function];
-    exports.push_back({entries[k], function, module.entries[2 * k], module.entries[2 * k + 1],
-                       ir::leaf_types(function.argument), ir::leaf_types(function.result)});
+    exports.push_back(
+        {entries[k], function, module.entries[k], ir::leaf_types(function.argument), ir::leaf_types(function.result)});
   }
 
   const Code internals = emit_internals(context, exports);

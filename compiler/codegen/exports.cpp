@@ -3,6 +3,7 @@
 
 #include "codegen/public_types.h"
 #include "ir/leaves.h"
+#include "ir/ragged.h"
 #include "support/cpp_identifier.h"
 
 namespace ksc::codegen {
@@ -164,42 +165,60 @@ class Wrapper {
   std::vector<Leaf> leaves_;
 };
 
+// The arguments by which a body takes a `Nested` as that type.
+Strings pass_rows(Context& context, const std::string& nested, ir::Type taken, const std::string& where, Code& code) {
+  if (taken.is_dense()) return {nested + ".dense()"};
+  const std::string type = context.owner_type(taken);
+  const std::string packed = nested + "_packed";
+  code.line("const auto {} = {}.as_packed<{}>({});", packed, nested, type, where);
+  if (!ir::has_flat_form(taken)) return {fmt::format("ks::detail::rebox<{}>({}, {})", type, packed, where)};
+  Strings parts = {packed + ".scalars"};
+  for (int level = 0; level < ir::ragged_levels(taken); ++level)
+    parts.push_back(fmt::format("{}.offsets({})", packed, level));
+  if (parts.size() < ir::flat_parts(taken).size()) parts.push_back(packed + ".row_sizes()");
+  return parts;
+}
+
 }  // namespace
 
 void Export::emit_call(Context& context, const Strings& arguments, const Strings& outputs, Code& code) const {
-  const auto call = [&](ir::FunctionId body) {
-    Strings all = arguments;
-    for (std::size_t k = 0; k < all.size(); ++k) {
-      const ir::Type taken = context.module[body].params[k];
-      if (params[k].is_dense()) continue;
-      all[k] += taken.is_dense() ? ".dense()"
-                                 : fmt::format(".{}({})", taken == params[k] ? "boxed" : "dense_layers",
-                                               context.where(function.location));
+  const auto call = [&](ir::FunctionId body, const std::vector<ir::Type>& taken) {
+    Strings all;
+    for (std::size_t k = 0; k < params.size(); ++k) {
+      const Strings passed = params[k].is_dense()
+                                 ? Strings{arguments[k]}
+                                 : pass_rows(context, arguments[k], taken[k], context.where(function.location), code);
+      all.insert(all.end(), passed.begin(), passed.end());
     }
     all.insert(all.end(), outputs.begin(), outputs.end());
     return fmt::format("ksc_internals::{}({})", context.name_of(body), join(all));
   };
   Strings tests;
   for (std::size_t k = 0; k < params.size(); ++k) {
-    const ir::Type taken = context.module[dense].params[k];
-    if (taken != params[k]) tests.push_back(arguments[k] + (taken.is_dense() ? ".is_dense()" : ".has_dense_layers()"));
+    const ir::Type taken = bodies.fast_params[k];
+    if (taken != params[k]) tests.push_back(arguments[k] + (taken.is_dense() ? ".is_dense()" : ".has_dense_rows()"));
   }
-  const std::string general_call = call(general);
-  const std::size_t scalars = results.size() - outputs.size();
-  if (tests.empty()) return code.line("{}{};", scalars == 0 ? "" : "const auto ksc_rest = ", general_call);
-  if (scalars > 0) code.line("decltype({}) ksc_rest;", general_call);
+  std::vector<ir::Type> scalars = results;
+  std::erase_if(scalars, [](ir::Type leaf) { return leaf.is_tensor(); });
+  if (bodies.general == bodies.fast)
+    return code.line("{}{};", scalars.empty() ? "" : "const auto ksc_rest = ", call(bodies.fast, bodies.fast_params));
+
+  // Each body returns several scalars in a struct of its own.
+  if (scalars.size() == 1) code.line("{} ksc_rest;", context.owner_type(scalars.front()));
+  if (scalars.size() > 1) code.line("ksc_internals::{}_results ksc_rest;", context.name_of(bodies.general));
+  const std::string_view assignment = scalars.empty() ? "" : "ksc_rest = ";
   code.line("if ({}) {{", join(tests, " && "));
-  const std::string dense_call = call(dense);
-  if (scalars > 1) {
+  const std::string fast_call = call(bodies.fast, bodies.fast_params);
+  if (scalars.size() > 1) {
     Strings fields;
-    while (fields.size() < scalars) fields.push_back(fmt::format("ksc_dense.r{}", fields.size()));
-    code.line("const auto ksc_dense = {};", dense_call);
+    while (fields.size() < scalars.size()) fields.push_back(fmt::format("ksc_fast.r{}", fields.size()));
+    code.line("const auto ksc_fast = {};", fast_call);
     code.line("ksc_rest = {{{}}};", join(fields));
   } else {
-    code.line("{}{};", scalars == 0 ? "" : "ksc_rest = ", dense_call);
+    code.line("{}{};", assignment, fast_call);
   }
   code.add("} else {");
-  code.line("{}{};", scalars == 0 ? "" : "ksc_rest = ", general_call);
+  code.line("{}{};", assignment, call(bodies.general, params));
   code.add("}");
 }
 

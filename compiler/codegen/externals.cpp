@@ -38,18 +38,18 @@ class ExternalEmitter {
     for (std::size_t k = 0; const std::string& leaf : public_leaves(type, whole)) {
       const Value value = values[k++];
       variables_.own(value, from_public(context_, value.type(), role, leaf) +
-                                (value.type().is_dense() ? "" : ".boxed(" + variables_.where(inst) + ")"));
+                                (value.type().is_dense() ? "" : ".as_boxes(" + variables_.where(inst) + ")"));
     }
   }
 
   std::string as_public(types::Type type, Role role, ValueSpan values, const Inst& inst) {
     Strings leaves;
     for (const Value value : values) {
-      std::string leaf = variables_.name(value);
-      if (value.type().is_tensor() && (role == Role::kResult || !value.type().is_dense()))
-        leaf = fmt::format("owned_copy({}, {})", leaf, variables_.where(inst));
-      leaves.push_back(
-          value.type().is_dense() ? leaf : fmt::format("Nested<{}>({})", context_.owner_type(value.type()), leaf));
+      const Type leaf = value.type();
+      const bool is_copied = leaf.is_tensor() && (role == Role::kResult || !leaf.is_dense());
+      const std::string copy = leaf.is_dense() ? "copy_of" : "Nested<" + context_.owner_type(leaf) + ">::of";
+      leaves.push_back(is_copied ? fmt::format("{}({}, {})", copy, variables_.name(value), variables_.where(inst))
+                                 : variables_.name(value));
     }
     return public_value(context_, type, role, leaves);
   }

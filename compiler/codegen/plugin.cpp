@@ -30,14 +30,15 @@ void emit_plugin_functions(Context& context, const Export& exported, std::size_t
     }
     const std::string& output = outputs.emplace_back(fmt::format("out{}", outputs.size()));
     code.line("Result<{}> {};", context.owner_type(leaf), output);
-    leaves.push_back(output + (leaf.is_dense() ? ".dense()" : is_cuda ? ".nested().boxed(\"a result\")" : ".nested()"));
+    const std::string tensor = output + (leaf.is_dense() ? ".dense()" : ".nested()");
+    leaves.push_back(is_cuda ? "on_host(" + tensor + ")" : tensor);
   }
   exported.emit_call(context, arguments, outputs, code);
   if (outputs.size() < leaves.size()) code.add("keep(ksc_rest);");
   for (const std::string& output : outputs) code.line("keep({});", output);
   if (is_cuda) code.add("queue().wait();");
   code.add("if (reply == nullptr) return;");
-  for (const std::string& leaf : leaves) code.line("reply->write({});", is_cuda ? "downloaded(" + leaf + ")" : leaf);
+  for (const std::string& leaf : leaves) code.line("reply->write({});", leaf);
   code.add("});");
   code.add("});");
   code.add("}");

@@ -22,9 +22,14 @@ void Statements::emit_size(const Inst& inst) {
   let(inst.result(), fmt::format("{}.size[{}]", name(inst.operands[0]), inst.axis));
 }
 
+std::string Statements::row_of(const Inst& inst) {
+  const Strings x = names(inst.operands);
+  if (inst.op == Op::kIndex) return fmt::format("{}.row({})", x[0], x[1]);
+  return fmt::format("{}.part({}, {{{}}})", x[0], x[2], join({x.begin() + 3, x.end()}));
+}
+
 void Statements::emit_index(const Inst& inst) {
-  if (inst.operands[0].type().rank() > 1)
-    return let(inst.result(), fmt::format("{}.row({})", name(inst.operands[0]), name(inst.operands[1])));
+  if (inst.operands[0].type().rank() > 1) return let(inst.result(), row_of(inst));
   if (inst.result().type() == kBool) return let(inst.result(), "stored(" + element(inst) + ")");
   if (inst.result().type() != kRecord) return let(inst.result(), element(inst));
   code.line("const Record& {} = {};", define(inst.result()), element(inst));

@@ -19,6 +19,8 @@ class Statements : public Variables {
   virtual std::string element(const ir::Inst& access);
   virtual void emit_scalar(const ir::Inst& inst);
   void emit_size(const ir::Inst& inst);
+  // The view that a kSegment gives, or a kIndex along a dense axis.
+  std::string row_of(const ir::Inst& inst);
   void emit_index(const ir::Inst& inst);
   // A kAddTo or a kStore.
   void emit_write(const ir::Inst& inst);

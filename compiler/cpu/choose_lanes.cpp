@@ -5,6 +5,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "analysis/affine.h"
 #include "analysis/cost.h"
 #include "analysis/trip_counts.h"
 #include "cpu/lane_analysis.h"
@@ -36,6 +37,15 @@ class VectorCost {
   }
 
  private:
+  // Along ragged rows all lanes wait for the longest, which is taken to be twice the mean. A gather there
+  // also pays for its mask.
+  double unevenness(const Inst& access) const {
+    if (lanes_.address(access) != Variation::kVarying) return 1;
+    const Loops along = loops_in(affine(access.operands[1]));
+    if (along.empty() || lanes_[along.back()->count()] != Variation::kVarying) return 1;
+    return staged_.contains(&access) ? 2 : 3;
+  }
+
   Cost of_access(const Inst& inst) const {
     if (inst.op == Op::kIndex && inst.result().type().is_tensor()) {
       if (!lanes_.is_packed(inst)) return 0;
@@ -43,7 +53,7 @@ class VectorCost {
                                                                       : tuning.lanes.staged_access;
       return Cost::repeated(lanes_.packing(inst).length, 1, (inst.result().type().is_ref ? 2 : 1) * each);
     }
-    const double touches = inst.op == Op::kAddTo ? 2 : 1;
+    const double touches = (inst.op == Op::kAddTo ? 2 : 1) * unevenness(inst);
     if (staged_.contains(&inst)) return touches * tuning.lanes.staged_access;
     switch (lanes_.address(inst)) {
       case Variation::kUniform:

@@ -38,6 +38,18 @@ bool is_stored_into(Value row, const Inst& loop) {
          });
 }
 
+// Whether vectors of different lengths may all be given the longest, which nothing in the loop would notice. That pays
+// for the rows of a ragged tensor, whose lengths the loop's other work already goes by.
+bool can_be_padded(const Inst& allocation, const Inst& loop) {
+  const auto measures = [&](const Inst& inst) {
+    return inst.op == Op::kSize && analysis::is_inside(inst.operands[0], loop);
+  };
+  const auto is_as_long = [&](const Inst& inst) {
+    return inst.op == Op::kSegment && inst.operands.back() == allocation.operands[0];
+  };
+  return allocation.operands.size() == 1 && contains(loop, is_as_long) && !contains(loop, measures);
+}
+
 }  // namespace
 
 LaneAnalysis::LaneAnalysis(const Inst& loop, const Interior& part)
@@ -123,14 +135,17 @@ std::vector<const Inst*> LaneAnalysis::staged_accesses(const Inst& inner) const 
   // Rows are loaded before the tile runs, so no check may stand in the way.
   const auto is_obstacle = [](const Inst& inst) { return inst.loop || inst.op == Op::kCheck; };
   const bool is_short = inner.count().is_constant() && inner.count().as_integer() < tuning.lanes.shortest_staged;
-  if (is_short || !is_uniform(inner.count()) || contains(inner.body(), is_obstacle)) return {};
+  const bool is_ragged = !is_uniform(inner.count());
+  if (is_short || contains(inner.body(), is_obstacle)) return {};
   std::vector<const Inst*> accesses;
   std::ranges::copy_if(inner.body().insts, std::back_inserter(accesses), [&](const Inst* inst) {
-    if (!analysis::touches_element(*inst) || address(*inst) != kStrided) return false;
+    if (!analysis::touches_element(*inst) || address(*inst) != (is_ragged ? kVarying : kStrided)) return false;
     const Value row = inst->operands[0];
+    if (is_ragged && (*this)[row] != kVarying) return false;
     const analysis::Affine position = analysis::affine(inst->operands[1]);
+    const std::int64_t step = analysis::constant_step(position, inner);
     return !analysis::is_inside(row, inner) && row.type().scalar == Scalar::kFloat &&
-           analysis::constant_step(position, inner) == 1 && analysis::is_affine(position, inner);
+           (step == 1 || (is_ragged && step == -1)) && analysis::is_affine(position, inner);
   });
   return accesses;
 }
@@ -180,10 +195,18 @@ void LaneAnalysis::analyze(const Inst& inst) {
     case Op::kLoop: return analyze_regions(inst);
     case Op::kZeros:
     case Op::kAllocate:
-      if (!all_uniform || !inst.result().type().is_dense()) refuse("it makes tensors of different sizes");
+      if (!inst.result().type().is_dense() || (!all_uniform && !can_be_padded(inst, loop_)))
+        refuse("it makes tensors of different sizes");
       if (!fits_in_lanes(inst.result().type())) refuse("it moves strings or the records of calls");
       return;
     case Op::kFreeze: variations_[inst.result()] = (*this)[inst.operands[0]]; return;
+    case Op::kSegment:
+      if (all_uniform) return;
+      if (!is_uniform(inst.operands[0]) || inst.result().type().axes > 1)
+        refuse("it takes matrices of different sizes");
+      variations_[inst.result()] = kVarying;
+      return;
+    case Op::kRagged:
     case Op::kRebox:
     case Op::kZerosLike: return refuse("it makes a ragged tensor");
     case Op::kPrint: return refuse("it prints");

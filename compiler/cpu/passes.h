@@ -30,6 +30,13 @@ bool keep_costly_values(const ir::Unit& unit);
 // Turns each stacked output and literal into an allocation and stores. A row is made in its place in the matrix.
 bool bufferize(const ir::Unit& unit);
 
+// Lays each ragged tensor out as offsets and one flat tensor, where its rows' sizes are known before they are made.
+// Entries then take those parts. See Note [Flat ragged tensors] in ir/ragged.h.
+bool flatten_ragged(const ir::Unit& unit);
+
+// Makes one loop of a nest that does the same to each scalar of a flat ragged tensor.
+bool coalesce_rows(const ir::Unit& unit);
+
 // Has the first loop that adds to every element of an accumulator store instead, so that nothing need clear it.
 bool skip_clearing(const ir::Unit& unit);
 

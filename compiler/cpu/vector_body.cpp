@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analysis/affine.h"
 #include "analysis/cost.h"
 #include "analysis/nest.h"
 #include "ir/tensors.h"
@@ -177,6 +178,18 @@ class BodyVectorizer : public Rewriter {
   }
   Value join(Combine combine, const Registers& terms) { return join(prim_of(combine), terms); }
   Value any(const Registers& mask) { return builder.scalar(Prim::kAnyLane, {join(Prim::kOr, mask)}); }
+
+  // Of each count, in the lanes that are at work.
+  Values largest(ValueSpan counts) {
+    Values all;
+    for (const Value count : counts) {
+      all.push_back(
+          analysis_.is_uniform(count)
+              ? map(count)
+              : builder.scalar(Prim::kMaxLanes, {join(Combine::kMax, masked(Combine::kSum, registers(count)))}));
+    }
+    return all;
+  }
 
   // Memory.
 
@@ -416,19 +429,30 @@ class BodyVectorizer : public Rewriter {
     bind(loop.index(), tile.first);
     compute_ahead(access.operands[1], loop);
     const Op move = access.op == Op::kIndex ? Op::kLoadRows : access.op == Op::kStore ? Op::kStoreRows : Op::kAddRows;
-    stage(move, step_into(view(access.operands[0]), lanes(access.operands[1])), mask_, tile.count, buffer);
+    const View start = step_into(view(access.operands[0]), lanes(access.operands[1]));
+    if (analysis_.is_uniform(loop.count())) return stage(move, start, mask_, tile.count, buffer);
+    const Value step = Value::integer(analysis::constant_step(analysis::affine(access.operands[1]), loop));
+    const Registers offsets = registers(start.offset);
+    const Registers lengths =
+        masked(Combine::kSum, registers(arithmetic(Prim::kSub, lanes(loop.count()), uniform(tile.first))));
+    for (std::size_t r = 0; r < count_; ++r) {
+      builder.emit({.op = move},
+                   {start.tensor, Value::boolean(true), offsets[r], step, lengths[r], buffer, lanes_before(r)},
+                   std::span<Type>());
+    }
   }
 
   Values run_staged(const Inst& loop, const std::vector<const Inst*>& staged, ValueSpan initial) {
     const Value length = Value::integer(tuning.lanes.staged_block);
-    return transform::for_each_tile(builder, map(loop.count()), length, initial, [&](Range block, ValueSpan carried) {
+    const Value longest = largest(Values{loop.count()}).front();
+    return transform::for_each_tile(builder, longest, length, initial, [&](Range block, ValueSpan carried) {
       for (const Inst* access : staged) {
         Value& buffer = buffers_[access] = private_tensor(Op::kAllocate, kFloat.stacked(true), {length});
         if (access->op != Op::kIndex) continue;
         stage_tile(*access, loop, block, buffer);
         buffer = builder.freeze(buffer);
       }
-      const Values results = run_loop(loop, block, carried, false);
+      const Values results = run_loop(loop, block, carried, !analysis_.is_uniform(loop.count()));
       for (const Inst* access : staged) {
         const Value buffer = buffers_.extract(access).mapped();
         if (access->op != Op::kIndex) stage_tile(*access, loop, block, builder.freeze(buffer));
@@ -475,7 +499,9 @@ class BodyVectorizer : public Rewriter {
     if (inst.op == Op::kLoop) return visit_loop(inst);
     if (inst.op == Op::kScalar) return visit_scalar(inst);
     if (inst.op == Op::kZeros || inst.op == Op::kAllocate)
-      return bind(inst.result(), private_tensor(inst.op, inst.result().type().as_ref(false), map_all(inst.operands)));
+      return bind(inst.result(), private_tensor(inst.op, inst.result().type().as_ref(false), largest(inst.operands)));
+    if (inst.op == Op::kSegment && !analysis_.is_uniform(inst.result()))
+      return void(views_[inst.result()] = {map(inst.operands[0]), lanes(inst.operands[2])});
     if (inst.operands.empty() || !views_.contains(inst.operands[0])) return copy(inst);
     View tensor = views_.at(inst.operands[0]);
     if (inst.op == Op::kSize) return bind(inst.result(), builder.size(tensor.tensor, tensor.skipped + inst.axis));

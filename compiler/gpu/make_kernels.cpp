@@ -236,9 +236,9 @@ class KernelMaker final : public KernelBuilder {
 }  // namespace
 
 bool make_kernels(const Unit& unit) {
-  const std::vector<FunctionId>& entries = unit.module.entries;
+  const std::vector<FunctionId> entries = unit.module.roots();
   std::vector<FunctionId> dense_entries;
-  for (std::size_t k = 1; k < entries.size(); k += 2) dense_entries.push_back(entries[k]);
+  for (const Entry& entry : unit.module.entries) dense_entries.push_back(entry.fast);
   const CallGraph dense(unit.module, dense_entries);
   Plan plan{unit.graph, {entries.begin(), entries.end()}, {dense.functions().begin(), dense.functions().end()}};
   for (const FunctionId id : std::views::reverse(unit.functions))

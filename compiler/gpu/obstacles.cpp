@@ -23,6 +23,7 @@ std::string obstacle_of_operation(const Inst& inst, const Module& module) {
   switch (inst.op) {
     case Op::kSize:
     case Op::kIndex:
+    case Op::kSegment:
     case Op::kCheck:
     case Op::kMissing:
     case Op::kZeros:
@@ -44,6 +45,7 @@ std::string obstacle_of_operation(const Inst& inst, const Module& module) {
     case Op::kBench: return "it is timed";
     case Op::kPack:
     case Op::kUnpack: return std::string(kRecords);
+    case Op::kRagged:
     case Op::kRebox:
     case Op::kZerosLike: return std::string(kRagged);
     case Op::kLiteral:

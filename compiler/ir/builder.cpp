@@ -118,6 +118,7 @@ Value Builder::known_size(Value tensor, int axis) const {
   if (const auto known = known_sizes_.find(tensor); known != known_sizes_.end()) {
     if (const Value size = known->second[static_cast<std::size_t>(axis)]) return size;
   }
+  if (const Inst* segment = def_if(tensor, Op::kSegment)) return segment->operands[3 + static_cast<std::size_t>(axis)];
   const Inst* row = def_if(tensor, Op::kIndex);
   return row != nullptr ? known_size(row->operands[0], axis + 1) : Value();
 }
@@ -181,6 +182,7 @@ Value Builder::zeros(Scalar scalar, Values sizes) {
 Value Builder::zeros_like(Value tensor) {
   Values all = outer_sizes(tensor, depth());
   if (std::ranges::count(all, Value()) == 0) return zeros(tensor.type().scalar, std::move(all));
+  if (tensor.type().is_dense()) return zeros(tensor.type().scalar, sizes(tensor));
   return emit({.op = Op::kZerosLike}, {tensor}, tensor.type().as_ref());
 }
 

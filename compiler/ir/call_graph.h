@@ -14,7 +14,7 @@ std::vector<std::vector<std::size_t>> components(const Graph& graph, const std::
 // The functions that the entries reach by calls, derivatives and hand-written rules, as the module now stands.
 class CallGraph {
  public:
-  explicit CallGraph(const Module& module) : CallGraph(module, module.entries) {}
+  explicit CallGraph(const Module& module) : CallGraph(module, module.roots()) {}
   CallGraph(const Module& module, const std::vector<FunctionId>& entries);
 
   // Callees first, except in cycles.

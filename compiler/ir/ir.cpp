@@ -61,4 +61,10 @@ FunctionId Module::declare(Signature signature) {
   return FunctionId(functions.size() - 1);
 }
 
+std::vector<FunctionId> Module::roots() const {
+  std::vector<FunctionId> bodies;
+  for (const Entry& entry : entries) bodies.insert(bodies.end(), {entry.general, entry.fast});
+  return bodies;
+}
+
 }  // namespace ksc::ir

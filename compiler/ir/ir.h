@@ -242,16 +242,25 @@ struct Remark {
   bool is_warning = false;  // A slow fallback was taken.
 };
 
+// An exported function, which picks one of two bodies when it is called. They are one if it has no tensor of tensors.
+struct Entry {
+  FunctionId general;
+  FunctionId fast;                // For arguments that are rectangular
+  std::vector<Type> fast_params;  // along the axes that these types make dense.
+};
+
 struct Module {
   Arithmetic arithmetic;
   std::deque<Function> functions;
   std::vector<External> externals;
-  std::vector<FunctionId> entries;
+  std::vector<Entry> entries;
   std::vector<Remark> remarks;
 
   Function& operator[](FunctionId id) { return functions[id.index()]; }
   const Function& operator[](FunctionId id) const { return functions[id.index()]; }
   FunctionId declare(Signature signature);
+  // The bodies of the entries.
+  std::vector<FunctionId> roots() const;
 };
 
 }  // namespace ksc::ir

@@ -37,6 +37,8 @@ constexpr OpInfo kOps[] = {
     {Op::kUnpack,       "unpack",        1, kExactly, kNone,     kPure},
     {Op::kAllocate,     "allocate",      1, kOrMore,  kSpace,    kLate | kAllocates},
     {Op::kStore,        "store",         3, kExactly, kNone,     kLate | kWrites},
+    {Op::kSegment,      "segment",       4, kOrMore,  kNone,     kLate | kPure},
+    {Op::kRagged,       "ragged",        2, kOrMore,  kNone,     kLate},
     {Op::kContract,     "contract",     18, kOrMore,  kFlags,    kLate | kWrites},
     {Op::kKernel,       "kernel",        0, kExactly, kNone,     kLate},
     {Op::kLoadLanes,    "load_lanes",    4, kExactly, kNone,     kLate | kPure},

@@ -40,6 +40,9 @@ enum class Op : std::uint8_t {
 
   kAllocate,  // (sizes...): a reference to elements that are each stored once.
   kStore,     // (reference, i, element)
+  // See Note [Flat ragged tensors] in ir/ragged.h.
+  kSegment,   // (scalars, i, start, sizes...): a view of a row. Those with different i do not overlap.
+  kRagged,    // (scalars, tables...): a box for each row.
   kContract,  // Adds matrix products into a reference. See ir/contraction.h.
   kKernel,    // {body}: runs on a GPU. See Note [Kernels] in gpu/kernel.h.
   // The mask of these may be a plain `true`. Lane k takes flat element offset + k * stride, or its own varying offset.

@@ -23,7 +23,7 @@ class Parser {
 
   Module parse_module() {
     while (skip_lines(), !rest_.empty()) parse_function();
-    module_.entries = {FunctionId(0)};
+    module_.entries = {{FunctionId(0), FunctionId(0), module_.functions.front().params}};
     return std::move(module_);
   }
 

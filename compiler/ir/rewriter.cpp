@@ -134,6 +134,8 @@ Values Rewriter::copy_results(const Inst& inst) {
     case Op::kStoreRows:
     case Op::kAddRows:
     case Op::kMerge:
+    case Op::kSegment:
+    case Op::kRagged:
     case Op::kLoadLanes:
     case Op::kStoreLanes:
     case Op::kAddLanes: return copy_enclosed(inst);

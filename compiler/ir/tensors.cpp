@@ -83,6 +83,12 @@ Value is_element(Builder& builder, Value row, Value position) {
   return builder.both(exists(builder, row), is_in_row);
 }
 
+Value element_or_zero(Builder& builder, Value vector, Value position) {
+  const auto element = [&] { return Values{builder.index(vector, position)}; };
+  const auto zero = [&] { return Values{Value::zero(vector.type().row())}; };
+  return builder.branch(is_element(builder, vector, position), element, zero).front();
+}
+
 Value zip_scalars(Builder& builder, ValueSpan values, const std::function<Value(ValueSpan)>& combine) {
   // The densest says most of the result's sizes.
   const Value model = std::ranges::min(values, {}, [](Value value) { return value.type().boxed; });

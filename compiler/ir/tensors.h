@@ -29,6 +29,8 @@ void add_at(Builder& builder, Value ref, ValueSpan indices, Value addend);
 // that touches memory where the program would not has to ask whether the row, or its element, is there.
 Value exists(Builder& builder, Value row);
 Value is_element(Builder& builder, Value row, Value position);
+// Of a vector of scalars, at any position.
+Value element_or_zero(Builder& builder, Value vector, Value position);
 
 // Applies `combine` to the matching scalars of values of one shape, and gives a value of that shape.
 Value zip_scalars(Builder& builder, ValueSpan values, const std::function<Value(ValueSpan)>& combine);

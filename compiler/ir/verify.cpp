@@ -6,6 +6,7 @@
 
 #include "ir/call_graph.h"
 #include "ir/keywords.h"
+#include "ir/ragged.h"
 #include "ir/text.h"
 #include "ir/walk.h"
 #include "support/error.h"
@@ -140,6 +141,10 @@ class Verifier {
         return in[0].is_dense() && in[1].is(Scalar::kBool) && in[5].rank() == 2 && (in[0].is_ref || loads) &&
                in[5].is_ref == loads;
       }
+      case Op::kSegment:
+        return in[0].axes == 1 && out[0].is_dense() && out[0].is_ref == in[0].is_ref &&
+               std::ssize(in) == 3 + out[0].axes;
+      case Op::kRagged: return has_flat_form(out[0]) && in == flat_parts(out[0]);
       case Op::kMerge: return in[0] == in[1].as_ref();
       case Op::kContract: {
         const auto is_matrix = [](Type type) { return type.is_dense() && type.scalar == Scalar::kFloat; };

@@ -39,7 +39,8 @@ Users find_users(const Function& function) {
 
 Value viewed_by(Value view) {
   const Inst* def = view.def();
-  return def != nullptr && (def->op == Op::kIndex || def->op == Op::kRebox) ? def->operands[0] : Value();
+  const bool is_view = def != nullptr && (def->op == Op::kIndex || def->op == Op::kRebox || def->op == Op::kSegment);
+  return is_view ? def->operands[0] : Value();
 }
 
 Value root_of(Value view) {
@@ -73,7 +74,7 @@ bool is_speculatable(const Inst& inst) {
   // A row of a dense tensor is only an address, but boxing its rows reads it.
   if (inst.op == Op::kIndex) return inst.operands[0].type().rank() > 1;
   if (inst.op == Op::kRebox) return def_if(inst.operands[0], Op::kIndex) == nullptr;
-  return inst.op == Op::kScalar || inst.op == Op::kSize || inst.op == Op::kStopGradient;
+  return inst.op == Op::kScalar || inst.op == Op::kSize || inst.op == Op::kStopGradient || inst.op == Op::kSegment;
 }
 
 bool only_sums(const Inst& inst) {

@@ -1,7 +1,8 @@
+#include "lower/expressions.h"
+
 #include <utility>
 
 #include "ir/leaves.h"
-#include "lower/lowering.h"
 #include "lower/primitives.h"
 #include "support/overloaded.h"
 
@@ -11,9 +12,11 @@ namespace {
 // One expansion of one function's body.
 class Activation {
  public:
-  Activation(Lowering& lowering, Builder& builder, const types::Function& function, bool is_silent)
-      : lowering_(lowering),
-        builder_(builder),
+  Activation(Builder& builder, const types::Program& program, const types::Function& function, bool is_silent,
+             const LowerCall& lower_call)
+      : builder_(builder),
+        program_(program),
+        lower_call_(lower_call),
         variables_(static_cast<std::size_t>(std::get<types::Defined>(function.definition).variable_count)),
         is_built_in_(function.built_in),
         is_silent_(is_silent) {}
@@ -21,7 +24,7 @@ class Activation {
   void bind(types::VariableId variable, Term value) { variables_[variable.index()] = std::move(value); }
 
   Term lower(types::ExprId id) {
-    const types::Expr& expr = lowering_.program()[id];
+    const types::Expr& expr = program_[id];
     const Location outer = builder_.origin.location;
     if (!is_built_in_) builder_.origin.location = expr.location;
     Term term = std::visit([&](const auto& form) { return lower(form, expr.type); }, expr.form);
@@ -83,9 +86,7 @@ class Activation {
     return dummy;
   }
 
-  Term lower(const types::Call& call, types::Type) {
-    return lowering_.call(builder_, call.callee, lower(call.argument), is_silent_);
-  }
+  Term lower(const types::Call& call, types::Type) { return lower_call_(call.callee, lower(call.argument)); }
 
   Term lower(const types::PrimitiveCall& call, types::Type type) {
     // The part may hold a `lam`, which has no leaves.
@@ -99,8 +100,9 @@ class Activation {
     return {type, builder_.finish(checkpoint, ir::types_of(yields))};
   }
 
-  Lowering& lowering_;
   Builder& builder_;
+  const types::Program& program_;
+  const LowerCall& lower_call_;
   Terms variables_;
   bool is_built_in_;
   bool is_silent_;
@@ -108,9 +110,9 @@ class Activation {
 
 }  // namespace
 
-Term lower_body(Lowering& lowering, Builder& builder, const types::Function& function, const Term& argument,
-                bool is_silent) {
-  Activation activation(lowering, builder, function, is_silent);
+Term lower_body(Builder& builder, const types::Program& program, const types::Function& function, const Term& argument,
+                bool is_silent, const LowerCall& lower_call) {
+  Activation activation(builder, program, function, is_silent, lower_call);
   Terms parameters = function.parameters.size() == 1 ? Terms{argument} : argument.parts();
   for (std::size_t k = 0; k < parameters.size(); ++k) activation.bind(types::VariableId(k), std::move(parameters[k]));
   return activation.lower(std::get<types::Defined>(function.definition).body);

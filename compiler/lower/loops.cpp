@@ -1,7 +1,7 @@
-// The primitives that run a lambda or add up elements.
+#include "lower/loops.h"
+
 #include "ir/leaves.h"
 #include "ir/tensors.h"
-#include "lower/primitives.h"
 
 namespace ksc::lower {
 namespace {

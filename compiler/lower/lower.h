@@ -7,12 +7,11 @@
 
 namespace ksc::lower {
 
-// Whether the second body of an entry takes a stack of layers as one dense tensor, or as a box for each layer. Those
-// may differ in size, and a model then seldom needs two bodies.
+// Whether the fast body of an entry takes a stack of layers as one dense tensor, or as a dense tensor for each layer.
+// Those may differ in size, and a model then seldom needs two bodies.
 enum class LayerStacks : bool { kBoxed, kDense };
 
-// Translates what the entries reach. Entries 2k and 2k + 1 of the module take and return the leaves of entry k
-// here. The second takes each tensor of tensors as one dense tensor, and is the first if there is none.
+// Translates what the entries reach. Each becomes an entry of the module, which takes and returns its leaves.
 // Keeps: derivatives, as kForward and kReverse of functions that print nothing.
 ir::Module lower(const types::Program& program, std::span<const types::Entry> entries, ir::Arithmetic arithmetic,
                  LayerStacks stacks);

@@ -2,6 +2,9 @@
 
 #include "ir/leaves.h"
 #include "ir/tensors.h"
+#include "lower/loops.h"
+#include "lower/rearrangements.h"
+#include "lower/structural.h"
 
 namespace ksc::lower {
 namespace {
@@ -49,13 +52,6 @@ Values zero_tangent(Builder& builder, const Term& value) {
 }
 
 }  // namespace
-
-Value to_integer(Builder& builder, Value number) {
-  constexpr double kLimit = 0x1p63;
-  const Value above_least = builder.le(builder.number(-kLimit), number);
-  builder.check(builder.both(above_least, builder.lt(number, builder.number(kLimit))), ir::Failure::kToInt, {number});
-  return builder.scalar(Prim::kToInt, {number});
-}
 
 Values lower_primitive(Builder& builder, const types::PrimitiveCall& call, const Term& argument, types::Type result,
                        bool is_silent) {

@@ -1,7 +1,9 @@
-// The primitives that only move elements. Each is a plain loop, which fusion turns into a view where it is indexed.
+#include "lower/rearrangements.h"
+
 #include "ir/leaves.h"
 #include "ir/tensors.h"
-#include "lower/primitives.h"
+#include "lower/loops.h"
+#include "lower/structural.h"
 
 namespace ksc::lower {
 namespace {

@@ -1,7 +1,8 @@
-// The primitives that go part by part through a value of any type.
+#include "lower/structural.h"
+
 #include "ir/leaves.h"
 #include "ir/tensors.h"
-#include "lower/primitives.h"
+#include "lower/loops.h"
 
 namespace ksc::lower {
 namespace {

@@ -104,4 +104,11 @@ void check_indices(Builder& builder, ValueSpan indices, ValueSpan sizes) {
   }
 }
 
+Value to_integer(Builder& builder, Value number) {
+  constexpr double kLimit = 0x1p63;
+  const Value above_least = builder.le(builder.number(-kLimit), number);
+  builder.check(builder.both(above_least, builder.lt(number, builder.number(kLimit))), ir::Failure::kToInt, {number});
+  return builder.scalar(ir::Prim::kToInt, {number});
+}
+
 }  // namespace ksc::lower

@@ -29,6 +29,8 @@ struct Term {
   Term operator()(const Term& argument) const { return lambdas.front()(argument); }
 };
 
+using Terms = std::vector<Term>;
+
 // Of a tensor.
 Values sizes_of(Builder& builder, const Term& tensor);
 Term element_of(Builder& builder, const Term& tensor, ValueSpan indices);
@@ -42,5 +44,7 @@ Term tangent_of(Builder& builder, const Term& value, ValueSpan floats);
 
 void check_sizes(Builder& builder, ValueSpan sizes);
 void check_indices(Builder& builder, ValueSpan indices, ValueSpan sizes);
+// Of a Float, which it checks.
+Value to_integer(Builder& builder, Value number);
 
 }  // namespace ksc::lower

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "analysis/dependence.h"
+#include "ir/ragged.h"
 #include "ir/rewriter.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
@@ -30,12 +31,32 @@ bool is_short(const Inst& zeros) {
          size.as_integer() <= tuning.fusion.longest_literal;
 }
 
+// The loop that takes the position once through the tensor's rows, if one does.
+const Inst* loop_over_rows(Value position, Value rows, ValueSpan checked) {
+  const auto counts_rows = [&](Value count) {
+    const Inst* size = def_if(count, Op::kSize);
+    return (size != nullptr && size->operands[0] == rows) || (stacked_yield(rows) && rows.def()->count() == count);
+  };
+  const Inst* loop = loop_of_index(position);
+  if (loop == nullptr || loop->loop->is_conditional) return nullptr;
+  const auto equates_them = [&](Value condition) {
+    const Inst* equal = def_if(condition, Prim::kEq);
+    return equal != nullptr && std::ranges::count(equal->operands, loop->count()) > 0 &&
+           std::ranges::any_of(equal->operands, counts_rows);
+  };
+  return counts_rows(loop->count()) || std::ranges::any_of(checked, equates_them) ? loop : nullptr;
+}
+
 void plan_region(const Region& region, const Users& users, const std::unordered_map<const Inst*, const Inst*>& parents,
                  Plan& plan) {
   const auto parent_of = [&](const Inst* inst) { return parents.contains(inst) ? parents.at(inst) : nullptr; };
+  Values checked;  // The conditions, so far.
   for (const Inst* zeros : region.insts) {
     for (const Region& inner : zeros->regions) plan_region(inner, users, parents, plan);
-    if (zeros->op != Op::kZeros) continue;
+    if (zeros->op == Op::kCheck) checked.push_back(zeros->operands[0]);
+    const bool is_ragged = zeros->op == Op::kZerosLike && has_flat_form(zeros->result().type()) &&
+                           ragged_levels(zeros->result().type()) == 1;
+    if (zeros->op != Op::kZeros && !is_ragged) continue;
     std::vector<const Inst*> loops;
     std::size_t point_adds = 0;
     const auto can_go = [&](const Inst* user) {
@@ -44,12 +65,13 @@ void plan_region(const Region& region, const Users& users, const std::unordered_
       if (user->op == Op::kAddTo && parent_of(user) == parent_of(zeros)) {
         return (is_short(*zeros) && user->operands[1].is_constant()) || ++point_adds <= tuning.fusion.point_adds;
       }
-      const Inst* loop = analysis::spanning_loop(user->operands[1], zeros->operands[0]);
+      const Inst* loop = is_ragged ? loop_over_rows(user->operands[1], zeros->operands[0], checked)
+                                   : analysis::spanning_loop(user->operands[1], zeros->operands[0]);
       if (loop == nullptr || loop->index().depth() != zeros->result().depth() + 1) return false;
       if (std::ranges::count(loops, loop) == 0) loops.push_back(loop);
       return user->op == Op::kIndex || parent_of(user) == loop;
     };
-    if (!std::ranges::all_of(lookup(users, zeros->result()), can_go)) continue;
+    if (!std::ranges::all_of(lookup(users, zeros->result()), can_go) || (is_ragged && loops.size() != 1)) continue;
     // With no reader to fuse it into, the loop that adds the points would only be one more pass.
     const auto is_only_returned = [&](const Inst* user) {
       return user->op == Op::kFreeze && lookup(users, user->result()) == std::vector<const Inst*>{nullptr};
@@ -98,8 +120,10 @@ class Dissolver : public Rewriter {
       for (const Value accumulator : accumulators) {
         Parts& parts = parts_[accumulator];
         parts.is_filling = true;
-        parts.row =
-            accumulator.type().axes > 1 ? builder.zeros(accumulator.type().scalar, row_sizes(accumulator)) : Value();
+        parts.row = !accumulator.type().is_dense()
+                        ? builder.zeros_like(builder.index(map(accumulator.def()->operands[0]), index))
+                    : accumulator.type().axes > 1 ? builder.zeros(accumulator.type().scalar, row_sizes(accumulator))
+                                                  : Value();
       }
       Iteration iteration = iterate(loop, index, carried);
       for (std::size_t k = 0; k < accumulators.size(); ++k) {
@@ -143,7 +167,7 @@ class Dissolver : public Rewriter {
   void visit(const Inst& inst) override {
     if (const auto filled = plan_.filled_by.find(&inst); filled != plan_.filled_by.end())
       return visit_filling_loop(inst, filled->second);
-    if (inst.op == Op::kZeros && plan_.accumulators.contains(inst.result())) return;
+    if (has(inst.op, kAllocates) && plan_.accumulators.contains(inst.result())) return;
     if (inst.operands.empty() || !plan_.accumulators.contains(inst.operands[0])) return copy(inst);
     Parts& parts = parts_[inst.operands[0]];
     if (inst.op == Op::kFreeze) {
@@ -166,7 +190,7 @@ class Dissolver : public Rewriter {
 bool dissolve_accumulators(const Unit& unit) {
   bool changed = false;
   for (const FunctionId id : unit.functions) {
-    if (!contains_op(unit.module[id].body, Op::kZeros)) continue;
+    if (!contains(unit.module[id].body, [](const Inst& inst) { return has(inst.op, kAllocates); })) continue;
     const Plan plan = make_plan(unit.module[id]);
     if (!plan.accumulators.empty()) rewrite_function<Dissolver>(unit.module, id, plan);
     changed |= !plan.accumulators.empty();

@@ -94,15 +94,17 @@ constexpr Step kReshapeForGpu[] = {
 constexpr Step kBufferize = required({"bufferize", cpu::bufferize});
 
 constexpr Step kSkipClearing = {"skip-clearing", cpu::skip_clearing};
+constexpr Step kFlattenRagged = required({"flatten-ragged", cpu::flatten_ragged, Then::kRemoveDeadCode});
+constexpr Step kCoalesceRows = {"coalesce-rows", cpu::coalesce_rows, Then::kRemoveDeadCode};
 constexpr Step kScheduleForCpu[] = {
-    kSkipClearing,
+    kCoalesceRows,
     {"store-products", cpu::store_products},
     {"jam-loops", cpu::jam_loops, Then::kRemoveDeadCode},
     {"choose-lanes", cpu::choose_lanes},
     {"threads", cpu::spread_over_threads},
     {"vectorize", cpu::vectorize},
 };
-constexpr Step kScheduleForGpu[] = {kSkipClearing, required({"kernels", gpu::make_kernels})};
+constexpr Step kScheduleForGpu[] = {kCoalesceRows, required({"kernels", gpu::make_kernels})};
 
 // These only annotate, and a rewrite after them would lose what they say.
 constexpr Step kPlaceForCpu[] = {required({"place-buffers", cpu::place_buffers})};
@@ -185,7 +187,7 @@ Compiled compile(const Sources& sources, const types::Program& program, std::spa
     module = lower::lower(program, entries, {options.float_bits, options.strict_float}, stacks);
   });
   if (artifact == Artifact::kRemarks) {
-    for (std::size_t k = 0; k < entries.size(); ++k) module.entries[2 * k] = module.entries[2 * k + 1];
+    for (ir::Entry& entry : module.entries) entry.general = entry.fast;
   }
   return compile(std::move(module), sources, program, entries, artifact, name_space, options);
 }
@@ -206,6 +208,8 @@ Compiled compile(ir::Module module, const Sources& sources, const types::Program
   }
   if (runner.run(kBufferize) || !after) runner.run(kRemoveDeadCode);
   const bool is_scheduled = (after || optimizes(options, Optimize::kBeforeAd)) && !options.count_operations;
+  if (is_cuda || is_scheduled) runner.run(kSkipClearing);
+  runner.run(kFlattenRagged);
   if (is_cuda ? runner.run(kScheduleForGpu) : is_scheduled && runner.run(kScheduleForCpu)) runner.run(kRemoveDeadCode);
   if (is_cuda) runner.run(kPlaceForGpu);
   // Only what goes to the heap is counted.
@@ -242,7 +246,7 @@ std::vector<std::string_view> pass_names() {
   add_all(kReshape);
   add_all(kReshapeForCpu);
   add_all(kReshapeForGpu);
-  add(kBufferize.name);
+  for (const Step& step : {kBufferize, kSkipClearing, kFlattenRagged}) add(step.name);
   add_all(kScheduleForCpu);
   add_all(kPlaceForCpu);
   add_all(kScheduleForGpu);

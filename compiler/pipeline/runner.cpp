@@ -39,7 +39,7 @@ bool Runner::run_once(const Step& step) {
   if (step.is_optional && std::ranges::count(options_.skip, step.name) > 0) return false;
   bool changed = false;
   stage(step.name, [&] {
-    const std::vector<ir::FunctionId> roots = only_ ? std::vector{only_} : module_.entries;
+    const std::vector<ir::FunctionId> roots = only_ ? std::vector{only_} : module_.roots();
     const ir::CallGraph graph(module_, roots);
     changed = step.run({module_, graph, only_ ? roots : graph.functions(), target()});
   });
@@ -53,7 +53,7 @@ void Runner::repeat(std::string_view name, const std::function<bool()>& round) {
   const std::string text = fmt::format(
       "{} stopped short after {} rounds, so some loops may be slower than they could be", name, tuning.most_rounds);
   if (options_.verify) throw InternalError(text);
-  module_.remarks.push_back({{module_[only_ ? only_ : module_.entries.front()].location}, text, true});
+  module_.remarks.push_back({{module_[only_ ? only_ : module_.entries.front().fast].location}, text, true});
 }
 
 void Runner::improve_loops() {

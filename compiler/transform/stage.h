@@ -3,6 +3,8 @@
 // Where each SIMD lane goes along a row of its own, an inner loop would touch memory a lane at a time. Instead the rows
 // pass through a buffer that has the lanes as its last axis. Whole registers are transposed on the way, which is
 // several times faster. A row that is used more than once is staged whole, and any other a short tile at a time.
+// So are the rows of a ragged tensor, for which each lane has an offset and a length of its own, and the stride is the
+// direction along the row.
 #pragma once
 
 #include "ir/builder.h"

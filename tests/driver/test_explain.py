@@ -13,7 +13,7 @@ class Explain(KscTest):
         self.write(
             "a.ks",
             "(def f (Vec (Vec Bool)) (n : Integer)\n"
-            "  (build n (lam (i : Integer) (if (gt i 3) (Vec_init true) (Vec_init true false)))))",
+            "  (build n (lam (i : Integer) (if (gt (to_float i) 3.0) (Vec_init true) (Vec_init true false)))))",
         )
         self.assert_holds(self.ksc("explain", "a.ks", "f").stdout, "a.ks:2:", "warning: not vectorised")
 

@@ -47,6 +47,11 @@ void tensors_of_tensors() {
   const ks::Ragged<float> gradient = library::rev_squares(rows, 1);
   EXPECT(library::squares(rows) == 14 && library::squares(gradient) == 56);
   EXPECT(gradient.size() == 3 && gradient[1].size() == 0 && gradient[2][0] == 6);
+  EXPECT(gradient[2].data() == gradient[0].data() + 2);
+
+  // A row of a deeper one lies in the middle of its tables.
+  const ks::Ragged<float, 1, 1, 1> deeper = std::vector<std::vector<std::vector<float>>>{{{5}}, rows, {{6, 7}}};
+  EXPECT(library::squares(deeper[1]) == 14 && library::rev_squares(deeper[1], 1)[2][0] == 6);
 
   const std::array<float, 4> m = {1, 2, 3, 4};
   ks::Tensor<float, 2> dm({2, 2});

@@ -48,7 +48,7 @@ std::string layer(std::string_view condition = "lt 0, %i", std::string_view redu
 
 std::size_t sums_in(const std::string& text) {
   ir::Module module = ir::parse(text);
-  return ad::find_sums(module, module.entries.front()).size();
+  return ad::find_sums(module, module.entries.front().fast).size();
 }
 
 void run(ir::Module& module, std::initializer_list<ir::Pass> passes) {
@@ -61,11 +61,12 @@ void run(ir::Module& module, std::initializer_list<ir::Pass> passes) {
 // The forward or the reverse pass, which keeps the first `count` sums.
 ir::Module pass_of(const std::string& text, std::size_t count, bool is_reverse) {
   ir::Module module = ir::parse(text);
-  const ir::FunctionId function = module.entries.front();
+  const ir::FunctionId function = module.entries.front().fast;
   std::vector<ad::Sum> kept = ad::find_sums(module, function);
   kept.resize(count);
-  module.entries = {is_reverse ? ad::define_reverse_pass(module, function, kept, {true, true}, {true})
-                               : ad::define_forward_pass(module, function, kept)};
+  const ir::FunctionId pass = is_reverse ? ad::define_reverse_pass(module, function, kept, {true, true}, {true})
+                                         : ad::define_forward_pass(module, function, kept);
+  module.entries = {{pass, pass, module[pass].params}};
   run(module, {differentiate, opt::erase_derivative_marks, opt::inline_calls, opt::prune_signatures});
   return module;
 }
@@ -91,7 +92,7 @@ TEST_CASE("boundary: the reverse pass computes no sum that was kept") {
   CHECK(count(ir::to_string(pass_of(text, 0, true)), "loop.sum") > 0);
   const ir::Module module = pass_of(text, 2, true);
   CHECK(count(ir::to_string(module), "loop.sum") == 0);
-  CHECK(ad::find_read(module[module.entries.front()], 2) == std::vector{true, true});
+  CHECK(ad::find_read(module[module.entries.front().fast], 2) == std::vector{true, true});
 }
 
 TEST_CASE("boundary: nothing is kept that rounding could set apart from what is recomputed") {

@@ -218,7 +218,7 @@ std::ostream& operator<<(std::ostream& out, const Datum& datum) {
 
 Data evaluate(const Module& module, const Data& arguments) {
   try {
-    return Frame(module).run(module[module.entries.front()].body, arguments);
+    return Frame(module).run(module[module.entries.front().general].body, arguments);
   } catch (const FailedCheck&) {
     return {};
   }

@@ -122,7 +122,7 @@ class KernelEmitter final : public Statements {
   // The type is left to C++, since the copies of a reduced accumulator hold doubles.
   void emit_row(const Inst& inst) {
     rows_.insert(inst.result());
-    const std::string row = fmt::format("{}.row({})", name(inst.operands[0]), name(inst.operands[1]));
+    const std::string row = row_of(inst);
     code.line("const auto {} = {};", define(inst.result()), row);
   }
 
@@ -341,6 +341,8 @@ class KernelEmitter final : public Statements {
       case Op::kStore: return emit_write(inst);
       case Op::kContract: return emit_product_element(inst);
       case Op::kFreeze: sync_for(inst.operands[0]); return alias(inst.result(), name(inst.operands[0]));
+      case Op::kSegment: return emit_row(inst);
+      case Op::kRagged:
       case Op::kLiteral:
       case Op::kRebox:
       case Op::kStopGradient:

@@ -66,7 +66,7 @@ Split::Split(const Compilation& compilation, json request, const pipeline::Compi
   entry_.function = types::add_function(program_, std::move(value));
   const codegen::CSignature signature = codegen::c_signature(program_[source], entry_);
   module_ = pipeline::optimize_entry(program_, entry_, stored_params(signature, request_.at("stacks")), options);
-  if (!types::reach_from(program_, source).prints) sums_ = ad::find_sums(module_, module_.entries.front());
+  if (!types::reach_from(program_, source).prints) sums_ = ad::find_sums(module_, module_.entries.front().fast);
 }
 
 json Split::describe() {
@@ -78,7 +78,7 @@ json Split::describe() {
                     {"terms", writer.write(sum.terms)},
                     {"is_square", sum.is_square}});
   }
-  const ir::FunctionId function = module_.entries.front();
+  const ir::FunctionId function = module_.entries.front().fast;
   return {{"sums", sums}, {"sizes", writer.write_results(codegen::result_size_formulas(module_, function))}};
 }
 
@@ -92,7 +92,7 @@ void Split::define_pass() {
     kept.push_back(sums_[position]);
   }
   types::Function& function = program_.functions[entry_.function.index()];
-  ir::FunctionId pass = module_.entries.front();
+  ir::FunctionId pass = module_.entries.front().fast;
   if (request_.contains("varies")) {
     const std::vector<bool> varies = request_.at("varies");
     std::vector<bool> leaves;
@@ -104,13 +104,13 @@ void Split::define_pass() {
     pass = ad::define_forward_pass(module_, pass, kept);
     declare_forward_pass(function, kept);
   }
-  module_.entries = {pass, pass};
+  module_.entries = {{pass, pass, module_[pass].params}};
 }
 
 json Split::find_read() {
   define_pass();
   pipeline::differentiate(module_, options_);
-  return ad::find_read(module_[module_.entries.front()], request_.at("kept").size());
+  return ad::find_read(module_[module_.entries.front().fast], request_.at("kept").size());
 }
 
 pipeline::Compiled Split::compile() {

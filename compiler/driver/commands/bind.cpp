@@ -110,7 +110,7 @@ json describe_result_sizes(const Bind& command, const Compilation& compilation) 
   const codegen::CSignature signature = codegen::c_signature(compilation.program()[entry.function], entry);
   ir::Module module = pipeline::optimize_entry(compilation.program(), entry, stored_params(signature), command.options);
   pipeline::differentiate(module, command.options);
-  return FormulaWriter(signature).write_results(codegen::result_size_formulas(module, module.entries.front()));
+  return FormulaWriter(signature).write_results(codegen::result_size_formulas(module, module.entries.front().fast));
 }
 
 json describe_split(const Bind& command, const Compilation& compilation) {

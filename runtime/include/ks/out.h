@@ -6,18 +6,18 @@
 namespace ks {
 
 // Memory of the caller's that a function writes one tensor of its result into.
-template <class T, int Rank>
+template <class T, int Rank, class Space = detail::HostSpace>
 struct Out {
-  View<T, Rank> view;
+  View<T, Rank, Space> view;
 };
 
-template <class T, int Rank>
-Out<T, Rank> out(View<T, Rank> view) {
+template <class T, int Rank, class Space>
+Out<T, Rank, Space> out(View<T, Rank, Space> view) {
   return {view};
 }
 
-template <class T, int Rank>
-Out<T, Rank> out(Tensor<T, Rank>& tensor) {
+template <class T, int Rank, class Space>
+Out<T, Rank, Space> out(Tensor<T, Rank, Space>& tensor) {
   return {tensor.view()};
 }
 
@@ -32,22 +32,14 @@ namespace detail {
 // A Result in the caller's memory. A strided one is made apart, and copied there by `deliver`.
 template <class Boxed>
 class Output {
-  using Scalar = typename Flat<Boxed>::Scalar;
-  static constexpr int kAxes = Flat<Boxed>::kAxes;
+  using Target = Out<typename Flat<Boxed>::Scalar, Flat<Boxed>::kAxes, typename Boxed::Space>;
 
  public:
-  explicit Output(Out<Scalar, kAxes> out)
-      : view(out.view),
-        staged_(view.is_contiguous() ? Dense<Boxed>(span_of(view))
-                                     : allocate<Scalar, kAxes>(span_of(view).size, kInCpp)),
-        result(staged_) {}
+  explicit Output(Target out) : view(out.view), staged_(stage(view)), result(staged_) {}
 
-  void deliver() const {
-    if (!view.is_contiguous())
-      copy_strided(view.data(), view, staged_.data, View<const Scalar, kAxes>(view_of(staged_)));
-  }
+  void deliver() const { unstage(view, staged_); }
 
-  const View<Scalar, kAxes> view;
+  const decltype(Target::view) view;
 
  private:
   Dense<Boxed> staged_;

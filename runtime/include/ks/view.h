@@ -7,7 +7,16 @@
 
 namespace ks {
 
-template <class T, int Rank>
+namespace detail {
+
+struct HostSpace;
+
+template <class Space>
+concept OnHost = std::is_same_v<Space, HostSpace>;
+
+}  // namespace detail
+
+template <class T, int Rank, class Space = detail::HostSpace>
 class View;
 
 namespace detail {
@@ -32,8 +41,9 @@ concept Adapted = requires(Source& source) {
 
 }  // namespace detail
 
-// Borrows elements that lie at even steps along each axis. T is const where they are only read.
-template <class T, int Rank>
+// Borrows elements that lie at even steps along each axis. T is const where they are only read. Only in the host's
+// memory can they be reached one by one.
+template <class T, int Rank, class Space>
 class View {
  public:
   using Extents = std::array<std::int64_t, Rank>;
@@ -45,16 +55,18 @@ class View {
   View(T* data, const Extents& sizes, const Extents& strides) : data_(data), sizes_(sizes), strides_(strides) {}
 
   template <detail::ContiguousOf<T> Range>
-    requires(Rank == 1)
+    requires(Rank == 1 && detail::OnHost<Space>)
   View(Range&& range) : View(range.data(), {static_cast<std::int64_t>(range.size())}) {}  // NOLINT: converts by design.
 
   template <detail::Adapted<T, Rank> Source>
+    requires detail::OnHost<Space>
   View(Source&& source)  // NOLINT: likewise.
       : View(detail::ViewAdaptor<std::remove_cvref_t<Source>>::template view<Rank>(source)) {}
 
   template <class Mutable>
     requires(std::is_same_v<const Mutable, T> && !std::is_same_v<Mutable, T>)
-  View(const View<Mutable, Rank>& other) : View(other.data(), other.sizes(), other.strides()) {}  // NOLINT: likewise.
+  View(const View<Mutable, Rank, Space>& other)  // NOLINT: likewise.
+      : View(other.data(), other.sizes(), other.strides()) {}
 
   T* data() const { return data_; }
   const Extents& sizes() const { return sizes_; }
@@ -75,7 +87,7 @@ class View {
   }
 
   template <class... Indices>
-    requires(sizeof...(Indices) == Rank)
+    requires(sizeof...(Indices) == Rank && detail::OnHost<Space>)
   T& operator()(Indices... indices) const {
     std::int64_t offset = 0;
     std::size_t axis = 0;
@@ -84,7 +96,9 @@ class View {
   }
 
   // Counts through the elements in row-major order.
-  T& operator[](std::size_t position) const {
+  T& operator[](std::size_t position) const
+    requires detail::OnHost<Space>
+  {
     auto rest = static_cast<std::int64_t>(position);
     std::int64_t offset = 0;
     for (std::size_t axis = Rank - 1; axis > 0; rest /= sizes_[axis--]) offset += rest % sizes_[axis] * strides_[axis];

@@ -14,9 +14,20 @@ struct Unit {
 
 namespace ks::detail {
 
+// Note [Memory spaces]
+//
+// The public tensor types, and all that moves tensors in and out of a function, are written once for any space: the
+// host's here, and a GPU's in ks/cuda/detail. A space is a struct like HostSpace. Its arrays have the members of Span
+// but `data` and `block`, and their own `clear`, the functions that follow it below, and those of detail/views.h.
+struct HostSpace;
+
 // Borrows its elements. It knows their block, if they have one, so that an Array can be made of it.
 template <class T, int Rank>
 struct Span {
+  using Space = HostSpace;
+  using Element = T;
+  static constexpr int kRank = Rank;
+
   T* data = nullptr;
   Block* block = nullptr;
   Int size[Rank] = {};
@@ -32,10 +43,22 @@ struct Span {
     requires(Rank > 1)
   {
     const std::uintptr_t offset = static_cast<std::uintptr_t>(index) * static_cast<std::uintptr_t>(count(1));
-    Span<T, Rank - 1> part{data + static_cast<Int>(offset), block};
-    for (int axis = 1; axis < Rank; ++axis) part.size[axis - 1] = size[axis];
-    return part;
+    Span<T, Rank - 1> rest{data + static_cast<Int>(offset), block};
+    for (int axis = 1; axis < Rank; ++axis) rest.size[axis - 1] = size[axis];
+    return rest;
   }
+
+  // The elements from `first` on, as a tensor of these sizes.
+  template <int PartRank>
+  Span<T, PartRank> part(Int first, const Int (&sizes)[PartRank]) const {
+    Span<T, PartRank> run{data + first, block};
+    for (int axis = 0; axis < PartRank; ++axis) run.size[axis] = sizes[axis];
+    return run;
+  }
+
+  // In row-major order.
+  const T& at(Int position) const { return data[position]; }
+  T* write() const { return data; }
 };
 
 // Shares the ownership of its elements, unless they are the caller's or an arena's.
@@ -54,10 +77,9 @@ struct Array : Span<T, Rank> {
   ~Array() { release(this->block); }
 };
 
+// Of any space.
 template <class T>
-inline constexpr bool kIsArray = false;
-template <class T, int Rank>
-inline constexpr bool kIsArray<Array<T, Rank>> = true;
+concept AnyArray = requires { T::kRank; };
 
 template <class T>
 inline constexpr std::size_t kStoredBytes = __is_empty(T) ? 0 : sizeof(T);
@@ -107,6 +129,31 @@ Span<T, Rank> allocate(ArenaScope& arena, const Int (&sizes)[Rank], const char* 
   return span;
 }
 
+inline constexpr const char* kInCpp = "ks";
+
+struct HostSpace {
+  template <class T, int Rank>
+  using Array = detail::Array<T, Rank>;
+  static constexpr const char* kName = kInCpp;
+
+  // The host's work is in no queue.
+  struct Stream {};
+  struct Call {
+    explicit Call(Stream) {}
+  };
+  static Stream stream() { return {}; }
+
+  template <class T, int Rank>
+  static Array<T, Rank> allocate(const Int (&sizes)[Rank], const char* where) {
+    return detail::allocate<T, Rank>(sizes, where);
+  }
+  // One of the host's arrays, which is only ever read, as one of this space.
+  template <class T, int Rank>
+  static Span<T, Rank> mirror(const Span<T, Rank>& array) {
+    return array;
+  }
+};
+
 template <class T, int Rank>
 void clear(const Span<T, Rank>& span) {
   if constexpr (__is_trivially_copyable(T)) {
@@ -118,45 +165,47 @@ void clear(const Span<T, Rank>& span) {
   }
 }
 
-template <class T, int Rank>
-Array<T, Rank> zeros_like(const Span<T, Rank>& model, const char* where) {
-  Array<T, Rank> zeros = allocate<T, Rank>(model.size, where);
-  clear(zeros);
-  if constexpr (kIsArray<T>) {
-    for (Int k = 0; k < model.count(); ++k) zeros.data[k] = zeros_like(model.data[k], where);
-  }
-  return zeros;
+// As many as the source has.
+template <class T, int TargetRank, int Rank>
+void copy_elements(const Span<T, TargetRank>& target, const Span<T, Rank>& source) {
+  const auto bytes = static_cast<std::size_t>(source.count()) * kStoredBytes<T>;
+  if (bytes > 0) __builtin_memcpy(static_cast<void*>(target.data), source.data, bytes);
 }
 
-// The same scalars as an array of type `To`, which boxes more of its axes.
-template <class To>
-struct Rebox;
+// Whether its memory lasts as long as an array refers to it.
+template <class T, int Rank>
+bool is_owned(const Span<T, Rank>& span) {
+  return span.block != nullptr;
+}
 
-template <class Element, int Leading>
-struct Rebox<Array<Element, Leading>> {
-  template <class T, int Rank>
-  static Array<Element, Leading> from(const Span<T, Rank>& source, const char* where) {
-    if constexpr (Rank == Leading && __is_same(T, Element)) {
-      return source;
-    } else {
-      Int sizes[Leading];
-      for (int axis = 0; axis < Leading; ++axis) sizes[axis] = source.size[axis];
-      Array<Element, Leading> boxes = allocate<Element, Leading>(sizes, where);
-      for (Int k = 0; k < boxes.count(); ++k) boxes.data[k] = Rebox<Element>::from(part(source, k), where);
-      return boxes;
-    }
-  }
+// Whether it is all of its memory, and nothing else refers to that.
+template <class T, int Rank>
+bool is_sole_owner(const Span<T, Rank>& span) {
+  return is_owned(span) && is_unique(span.block) && span.block->count == static_cast<std::size_t>(span.count());
+}
 
-  template <class T, int Rank>
-  static auto part(const Span<T, Rank>& source, Int k) {
-    if constexpr (Rank == Leading) {
-      return source.data[k];
-    } else {
-      Span<T, Rank - Leading> rest{source.data + k * source.count(Leading), source.block};
-      for (int axis = Leading; axis < Rank; ++axis) rest.size[axis - Leading] = source.size[axis];
-      return rest;
-    }
-  }
-};
+// The same elements for a function to fill, which are not `is_owned`, so that no other result comes to share them.
+template <class T, int Rank>
+Span<T, Rank> lend(Span<T, Rank> span) {
+  span.block = nullptr;
+  return span;
+}
+
+// The same elements for one call to read, which then shares no state with calls on other threads.
+template <class T, int Rank>
+Span<T, Rank> borrow(const Span<T, Rank>& span) {
+  return lend(span);
+}
+
+// The first element, in the array's own space.
+template <class T, int Rank>
+T* address_of(const Span<T, Rank>& span, bool /*writes*/ = false) {
+  return span.data;
+}
+
+template <class T, int Rank>
+Span<T, Rank> on_host(const Span<T, Rank>& span) {
+  return span;
+}
 
 }  // namespace ks::detail

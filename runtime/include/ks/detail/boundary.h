@@ -1,89 +1,29 @@
-// How tensors enter and leave an exported function.
+// How tensors enter and leave an exported function, in any space.
 #pragma once
 
-#include "ks/detail/array.h"
+#include "ks/detail/packed.h"
 
 namespace ks::detail {
 
-// The scalar type under a boxed tensor, and its number of axes.
-template <class T>
-struct Flat {
-  using Scalar = T;
-  static constexpr int kAxes = 0;
-};
-template <class T, int Rank>
-struct Flat<Array<T, Rank>> {
-  using Element = T;
-  using Scalar = typename Flat<T>::Scalar;
-  static constexpr int kAxes = Rank + Flat<T>::kAxes;
-};
-template <class Boxed>
-using Dense = Array<typename Flat<Boxed>::Scalar, Flat<Boxed>::kAxes>;
-
-template <class T>
-void copy_elements(T* target, const T* source, Int count) {
-  if (count > 0)
-    __builtin_memcpy(static_cast<void*>(target), source, static_cast<std::size_t>(count) * kStoredBytes<T>);
-}
-
-// The sizes along the first row of each level.
-template <class T, int Rank>
-void first_sizes(const Span<T, Rank>& tensor, Int* sizes) {
-  for (int axis = 0; axis < Rank; ++axis) sizes[axis] = tensor.size[axis];
-  if constexpr (kIsArray<T>) first_sizes(tensor.count() > 0 ? tensor.data[0] : T(), sizes + Rank);
-}
-
 // Whether every row has these sizes. If not, `expected` and `found` are two that differ.
-template <class T, int Rank>
-bool has_sizes(const Span<T, Rank>& tensor, const Int* sizes, Int& expected, Int& found) {
-  for (int axis = 0; axis < Rank; ++axis) {
+template <class Tensor>
+bool has_sizes(const Tensor& tensor, const Int* sizes, Int& expected, Int& found) {
+  for (int axis = 0; axis < Tensor::kRank; ++axis) {
     expected = sizes[axis];
     found = tensor.size[axis];
     if (expected != found) return false;
   }
-  if constexpr (kIsArray<T>) {
+  if constexpr (AnyArray<typename Tensor::Element>) {
     for (Int k = 0; k < tensor.count(); ++k) {
-      if (!has_sizes(tensor.data[k], sizes + Rank, expected, found)) return false;
+      if (!has_sizes(tensor.at(k), sizes + Tensor::kRank, expected, found)) return false;
     }
   }
   return true;
 }
 
-// Returns where the copy ends.
-template <class Scalar, class T, int Rank>
-Scalar* copy_flat(Scalar* target, const Span<T, Rank>& tensor) {
-  if constexpr (kIsArray<T>) {
-    for (Int k = 0; k < tensor.count(); ++k) target = copy_flat(target, tensor.data[k]);
-    return target;
-  } else {
-    copy_elements(target, tensor.data, tensor.count());
-    return target + tensor.count();
-  }
-}
-
-// The same value, borrowing nothing.
-template <class T, int Rank>
-Array<T, Rank> owned(const Span<T, Rank>& tensor, const char* where) {
-  if (!kIsArray<T> && tensor.block != nullptr) return tensor;
-  Array<T, Rank> copy = allocate<T, Rank>(tensor.size, where);
-  if constexpr (kIsArray<T>) {
-    for (Int k = 0; k < tensor.count(); ++k) copy.data[k] = owned(tensor.data[k], where);
-  } else {
-    copy_elements(copy.data, tensor.data, tensor.count());
-  }
-  return copy;
-}
-
-// The same, and if it is dense sharing nothing either, so that its new owner may write to it.
-template <class T, int Rank>
-Array<T, Rank> owned_copy(Span<T, Rank> tensor, const char* where) {
-  tensor.block = nullptr;
-  return owned(tensor, where);
-}
-
-template <class T, int Rank>
-bool is_rectangular(const Span<T, Rank>& tensor) {
-  Int sizes[Flat<Array<T, Rank>>::kAxes];
+template <class Tensor>
+bool is_rectangular(const Tensor& tensor) {
+  Int sizes[Flat<Tensor>::kAxes] = {};
   Int expected = 0;
   Int found = 0;
   first_sizes(tensor, sizes);
@@ -91,54 +31,76 @@ bool is_rectangular(const Span<T, Rank>& tensor) {
 }
 
 // Needs: it is rectangular.
-template <class T, int Rank>
-Dense<Array<T, Rank>> rows_together(const Span<T, Rank>& tensor, const char* where) {
-  using Whole = Flat<Array<T, Rank>>;
-  Int sizes[Whole::kAxes];
+template <class Tensor>
+Dense<Tensor> as_dense(const Tensor& tensor, const char* where) {
+  Int sizes[Flat<Tensor>::kAxes] = {};
   first_sizes(tensor, sizes);
-  Dense<Array<T, Rank>> dense = allocate<typename Whole::Scalar, Whole::kAxes>(sizes, where);
-  copy_flat(dense.data, tensor);
-  return dense;
+  return scalars_of(tensor, where).part(0, sizes);
 }
 
-// A tensor of tensors, held densely if it is rectangular. An exported function has a faster body for that case, or, for
-// a stack of layers, for the case that each layer is.
+// These three give the elements of a dense array: in new memory, in memory that lasts, and in memory that its new
+// owner may write to.
+template <class Tensor>
+Owner<Tensor> copy_of(const Tensor& tensor, const char* where) {
+  Owner<Tensor> copy = allocate_as<Owner<Tensor>>(tensor.size, where);
+  copy_elements(copy, tensor);
+  return copy;
+}
+template <class Tensor>
+Owner<Tensor> owned(const Tensor& tensor, const char* where) {
+  return is_owned(tensor) ? Owner<Tensor>(tensor) : copy_of(tensor, where);
+}
+template <class Tensor>
+Owner<Tensor> unshared(const Tensor& tensor, const char* where) {
+  return is_sole_owner(tensor) ? Owner<Tensor>(tensor) : copy_of(tensor, where);
+}
+
+// A tensor of tensors, held densely if it is rectangular and else packed. An exported function has a faster body for
+// the first case, or, for a stack of layers, for the case that each layer is rectangular.
 template <class Boxed>
 class Nested {
  public:
   Nested() = default;
   explicit Nested(Dense<Boxed> dense) : dense_(take(dense)) {}
-  explicit Nested(Boxed boxed) : boxed_(take(boxed)), is_dense_(false) {}
+  explicit Nested(Packed<Boxed> packed) : packed_(take(packed)), is_dense_(false) {}
 
-  // Copies the rows together if they are alike.
-  [[gnu::noinline]] static Nested packed(Boxed boxed, const char* where) {
-    return is_rectangular(boxed) ? Nested(rows_together(boxed, where)) : Nested(take(boxed));
-  }
-
-  bool has_dense_layers() const {
-    for (Int k = 0; k < boxed_.size[0]; ++k) {
-      if (!is_rectangular(boxed_.data[k])) return false;
-    }
-    return true;
-  }
-  [[gnu::noinline]] auto dense_layers(const char* where) const {
-    using Layer = Dense<typename Flat<Boxed>::Element>;
-    if (is_dense_) return Rebox<Array<Layer, 1>>::from(dense_, where);
-    Array<Layer, 1> layers = allocate<Layer, 1>(boxed_.size, where);
-    for (Int k = 0; k < boxed_.size[0]; ++k) layers.data[k] = rows_together(boxed_.data[k], where);
-    return layers;
+  // It borrows nothing.
+  template <class Source>
+  [[gnu::noinline]] static Nested of(const Source& source, const char* where) {
+    const Nested rows = is_rectangular(source) ? Nested(as_dense(source, where)) : Nested(pack<Boxed>(source, where));
+    return rows.map([&](const auto& array) { return owned(array, where); });
   }
 
   bool is_dense() const { return is_dense_; }
   const Dense<Boxed>& dense() const { return dense_; }
-  [[gnu::noinline]] Boxed boxed(const char* where) const {
-    return is_dense_ ? Rebox<Boxed>::from(dense_, where) : boxed_;
+  const Packed<Boxed>& packed() const { return packed_; }
+  Int size(int axis) const { return is_dense_ ? dense_.size[axis] : packed_.size[axis]; }
+  bool has_dense_rows() const {
+    for (Int k = 0; k < packed_.count(); ++k) {
+      if (!is_rectangular(packed_.at(k))) return false;
+    }
+    return true;
   }
-  Int size(int axis) const { return is_dense_ ? dense_.size[axis] : boxed_.size[axis]; }
+
+  // However it is held. Needs: it is rectangular wherever `Levels` is dense.
+  template <class Levels>
+  [[gnu::noinline]] Packed<Levels> as_packed(const char* where) const {
+    return is_dense_ ? pack<Levels>(dense_, where) : pack<Levels>(packed_, where);
+  }
+  [[gnu::noinline]] Boxed as_boxes(const char* where) const {
+    return is_dense_ ? rebox<Boxed>(dense_, where) : rebox<Boxed>(packed_, where);
+  }
+
+  // The same rows, over what `change` gives for the array of their scalars.
+  template <class Change>
+  auto map(const Change& change) const {
+    using Changed = Nested<typename Flat<Boxed>::template In<typename decltype(change(dense_))::Space>>;
+    return is_dense_ ? Changed(change(dense_)) : Changed(packed_.over(change(packed_.scalars)));
+  }
 
  private:
   Dense<Boxed> dense_;
-  Boxed boxed_;
+  Packed<Boxed> packed_;
   bool is_dense_ = true;
 };
 
@@ -146,54 +108,61 @@ class Nested {
 // tensor here, through `allocate`, or hands it over with `finish`.
 template <class Boxed>
 class Result {
- public:
-  using Scalar = typename Flat<Boxed>::Scalar;
   static constexpr int kAxes = Flat<Boxed>::kAxes;
+  static constexpr bool kIsNested = Flat<Boxed>::kLevels > 1;
 
+ public:
   Result() = default;
-  explicit Result(const Span<Scalar, kAxes>& given) : dense_(given), is_given_(true) {}
+  explicit Result(const Dense<Boxed>& given) : dense_(given), is_given_(true) {}
 
-  // Others may hold on to the span only as something borrowed.
-  Span<Scalar, kAxes> allocate(const Int (&sizes)[kAxes], const char* where) {
-    if (!is_given_) dense_ = detail::allocate<Scalar, kAxes>(sizes, where);
-    Span<Scalar, kAxes> span{dense_.data, nullptr};
-    for (int axis = 0; axis < kAxes; ++axis) span.size[axis] = sizes[axis] < 0 ? 0 : sizes[axis];
-    if (is_given_) check_sizes(span, where);
-    return span;
+  auto allocate(const Int (&sizes)[kAxes], const char* where) {
+    if (!is_given_) dense_ = allocate_as<Dense<Boxed>>(sizes, where);
+    auto made = lend(dense_);
+    for (int axis = 0; axis < kAxes; ++axis) made.size[axis] = sizes[axis] < 0 ? 0 : sizes[axis];
+    if (is_given_) check_sizes(made, where);
+    return made;
   }
 
-  template <class T, int Rank>
-  [[gnu::noinline]] void finish(const Span<T, Rank>& tensor, const char* where) {
+  template <class Tensor>
+  [[gnu::noinline]] void finish(const Tensor& tensor, const char* where) {
     if (is_given_) {
       check_sizes(tensor, where);
-      copy_flat(dense_.data, tensor);
-    } else if constexpr (kIsArray<T>) {
-      boxed_ = owned(Rebox<Boxed>::from(tensor, where), where);
+      copy_scalars(dense_, tensor);
+    } else if constexpr (AnyArray<typename Tensor::Element>) {
+      nested_ = Nested<Boxed>::of(tensor, where);
       is_dense_ = false;
     } else {
-      const bool is_sole_owner = tensor.block != nullptr && is_unique(tensor.block) &&
-                                 tensor.block->count == static_cast<std::size_t>(tensor.count());
-      dense_ = is_sole_owner ? Dense<Boxed>(tensor) : owned_copy(tensor, where);
+      dense_ = unshared(tensor, where);
     }
   }
 
   Dense<Boxed> dense() { return take(dense_); }
-  Nested<Boxed> nested() { return is_dense_ ? Nested<Boxed>(take(dense_)) : Nested<Boxed>(take(boxed_)); }
+  Nested<Boxed> nested() { return is_dense_ ? Nested<Boxed>(take(dense_)) : take(nested_); }
 
  private:
-  template <class T, int Rank>
-  void check_sizes(const Span<T, Rank>& tensor, const char* where) const {
+  template <class Tensor>
+  void check_sizes(const Tensor& tensor, const char* where) const {
     Int expected = 0;
     Int found = 0;
     // Rows that do not exist have no size.
-    const bool has_no_rows = kIsArray<typename Flat<Boxed>::Element> && tensor.size[0] == 0 && dense_.size[0] == 0;
+    const bool has_no_rows = kIsNested && tensor.size[0] == 0 && dense_.size[0] == 0;
     if (has_no_rows || has_sizes(tensor, dense_.size, expected, found)) return;
     fail(where, "an output has size %lld, but the result has size %lld", static_cast<long long>(expected),
          static_cast<long long>(found));
   }
 
+  template <class T>
+  struct IfNested {
+    using type = Unit;
+  };
+  template <class T>
+    requires(Flat<T>::kLevels > 1)
+  struct IfNested<T> {
+    using type = Nested<T>;
+  };
+
   Dense<Boxed> dense_;
-  Boxed boxed_;
+  typename IfNested<Boxed>::type nested_;
   bool is_given_ = false;
   bool is_dense_ = true;
 };

@@ -83,42 +83,54 @@ inline void* inspect(const DLTensor* tensor, const char* name, DLDevice device, 
   return first;
 }
 
-template <class T, int Rank>
-View<T, Rank> view(const DLTensor* tensor, const char* name, DLDevice device = {kDLCPU, 0}) {
+// Which device of a space is in use. A GPU's is in ks/cuda/detail/dlpack.h.
+template <class Space>
+struct CurrentDevice {
+  static DLDevice get() { return {kDLCPU, 0}; }
+  // Runs `work` with that one in use.
+  static void with(DLDevice, const auto& work) { work(); }
+};
+
+template <class Space, class T, int Rank>
+View<T, Rank, Space> view(const DLTensor* tensor, const char* name) {
   typename View<T, Rank>::Extents sizes;
   typename View<T, Rank>::Extents strides;
   const DLDataType* dtype = kStoredBytes<T> == 0 ? nullptr : &kDtype<std::remove_const_t<T>>;
-  return {static_cast<T*>(inspect(tensor, name, device, dtype, Rank, sizes.data(), strides.data())), sizes, strides};
+  void* first = inspect(tensor, name, CurrentDevice<Space>::get(), dtype, Rank, sizes.data(), strides.data());
+  return {static_cast<T*>(first), sizes, strides};
 }
 
 inline bool holds_rows(const DLTensor* tensor) { return tensor != nullptr && tensor->dtype.code == KS_DL_ROWS; }
 
 template <class Boxed>
 Dense<Boxed> all_axes(const DLTensor* tensor, const char* name) {
-  return contiguous(view<const typename Flat<Boxed>::Scalar, Flat<Boxed>::kAxes>(tensor, name));
+  return contiguous(view<typename Boxed::Space, const typename Flat<Boxed>::Scalar, Flat<Boxed>::kAxes>(tensor, name));
 }
 
 template <class Boxed>
 Boxed boxed_rows(const DLTensor* tensor, const char* name) {
-  using Row = typename Flat<Boxed>::Element;
-  if constexpr (kIsArray<Row>) {
+  if constexpr (Flat<Boxed>::kLevels > 1) {
     if (holds_rows(tensor)) {
-      const auto rows = view<const DLTensor* const, Flat<Boxed>::kAxes - Flat<Row>::kAxes>(tensor, name);
-      Boxed boxed = allocate<Row>(span_of(rows).size, kInCpp);
-      for (std::size_t k = 0; k < rows.size(); ++k) boxed.data[k] = boxed_rows<Row>(rows[k], name);
-      return boxed;
+      const auto rows = view<HostSpace, const DLTensor* const, Boxed::kRank>(tensor, name);
+      return generate<Boxed>(span_of(rows).size, kInCpp, [&](Int k) {
+        return boxed_rows<typename Boxed::Element>(rows[static_cast<std::size_t>(k)], name);
+      });
     }
   }
-  return Rebox<Boxed>::from(all_axes<Boxed>(tensor, name), kInCpp);
+  return rebox<Boxed>(all_axes<Boxed>(tensor, name), kInCpp);
 }
 
 // It may borrow the elements.
-template <class T, int... Ranks>
-Ragged<T, Ranks...> ragged(const DLTensor* tensor, const char* name) {
-  using Boxed = typename Boxing<Array, T, Ranks...>::type;
-  return Access::ragged<Ragged<T, Ranks...>>(holds_rows(tensor)
-                                                 ? Nested<Boxed>::packed(boxed_rows<Boxed>(tensor, name), kInCpp)
-                                                 : Nested<Boxed>(all_axes<Boxed>(tensor, name)));
+template <class Space, class T, int... Ranks>
+BasicRagged<Space, T, Ranks...> ragged(const DLTensor* tensor, const char* name) {
+  using Public = BasicRagged<Space, T, Ranks...>;
+  using Boxed = Boxes<Space, T, Ranks...>;
+  if (!holds_rows(tensor)) return Access::ragged<Public>(Nested<Boxed>(all_axes<Boxed>(tensor, name)));
+  if constexpr (OnHost<Space>) {
+    return Access::ragged<Public>(Nested<Boxed>::of(boxed_rows<Boxed>(tensor, name), kInCpp));
+  } else {
+    refuse("on a GPU, `%s` must be one tensor of all its axes", name);
+  }
 }
 
 inline std::string_view text(const char* string, const char* name) {
@@ -126,17 +138,11 @@ inline std::string_view text(const char* string, const char* name) {
   return string;
 }
 
-template <class Holder>
-void delete_holder(DLManagedTensor* managed) {
-  delete static_cast<Holder*>(managed->manager_ctx);
-}
-
 // A tensor for the caller, which is freed unless it is released.
 class Owned {
  public:
-  explicit Owned(DLManagedTensor* managed) : managed_(managed) {}
-  template <class T, int Rank>
-  explicit Owned(Array<T, Rank> array) : managed_(&(new Holder<T, Rank>(take(array)))->managed) {}
+  template <AnyArray Elements>
+  explicit Owned(const Elements& array) : managed_(&(new Holder<Owner<Elements>>(array))->managed) {}
   Owned(Owned&& other) noexcept : managed_(other.release()) {}
   ~Owned() { dispose(managed_); }
 
@@ -151,54 +157,64 @@ class Owned {
     if (managed != nullptr) managed->deleter(managed);
   }
 
-  template <class T, int Rank>
+  template <class Elements>
   struct Holder {
-    explicit Holder(Array<T, Rank> elements) : array(take(elements)) {
-      for (int axis = 0; axis < Rank; ++axis) strides[axis] = array.count(axis + 1);
+    using T = typename Elements::Element;
+    using Device = CurrentDevice<typename Elements::Space>;
+
+    explicit Holder(Elements elements) : array(take(elements)) {
+      for (int axis = 0; axis < Elements::kRank; ++axis) strides[axis] = array.count(axis + 1);
     }
     Holder(const Holder&) = delete;
     ~Holder() {
       // A DLManagedTensor starts with its DLTensor.
       if constexpr (std::is_pointer_v<T>) {
         for (Int k = 0; k < array.count(); ++k)
-          dispose(reinterpret_cast<DLManagedTensor*>(const_cast<DLTensor*>(array.data[k])));
+          dispose(reinterpret_cast<DLManagedTensor*>(const_cast<DLTensor*>(array.at(k))));
       }
+      Device::with(managed.dl_tensor.device, [&] { array = Elements(); });
     }
+    static void destroy(DLManagedTensor* managed) { delete static_cast<Holder*>(managed->manager_ctx); }
 
-    Array<T, Rank> array;
-    Int strides[Rank];
+    Elements array;
+    Int strides[Elements::kRank];
     DLManagedTensor managed{
-        {array.data, {kDLCPU, 0}, Rank, kDtype<T>, array.size, strides, 0}, this, delete_holder<Holder>};
+        {address_of(array), Device::get(), Elements::kRank, kDtype<T>, array.size, strides, 0}, this, destroy};
   };
 
   DLManagedTensor* managed_;
 };
 
-template <class T, int Rank>
-Owned to_c(Tensor<T, Rank>& tensor) {
+template <class T, int Rank, class Space>
+Owned to_c(Tensor<T, Rank, Space>& tensor) {
   return Owned(Access::array(take(tensor)));
 }
 
-// Rows that are alike become one tensor. All is copied, since rows may share elements that the caller may write to.
-template <class T, int Rank>
-Owned copy_to_c(const Array<T, Rank>& array) {
-  if constexpr (kIsArray<T>) {
-    const auto packed = Nested<Array<T, Rank>>::packed(array, kInCpp);
-    if (packed.is_dense()) return Owned(packed.dense());
-    const Array<const DLTensor*, Rank> rows = allocate<const DLTensor*>(array.size, kInCpp);
-    clear(rows);
-    Owned whole(rows);
-    for (Int k = 0; k < array.count(); ++k) rows.data[k] = &copy_to_c(array.data[k]).release()->dl_tensor;
-    return whole;
-  } else {
-    return Owned(owned_copy(array, kInCpp));
+// Rows that are alike become one tensor.
+template <class Rows>
+Owned rows_to_c(const Rows& rows) {
+  if constexpr (Flat<Rows>::kLevels > 1) {
+    if (!is_rectangular(rows)) {
+      const auto pointers = allocate<const DLTensor*>(rows.size, kInCpp);
+      clear(pointers);
+      Owned whole(pointers);
+      for (Int k = 0; k < rows.count(); ++k) pointers.data[k] = &rows_to_c(rows.at(k)).release()->dl_tensor;
+      return whole;
+    }
   }
+  return Owned(as_dense(rows, kInCpp));
 }
 
-template <class T, int... Ranks>
-Owned to_c(Ragged<T, Ranks...>& ragged) {
-  const auto& rows = Access::rows(ragged);
-  return rows.is_dense() ? Owned(rows.dense()) : copy_to_c(rows.boxed(kInCpp));
+// The caller may write to the elements, so they are shared with no other result.
+template <class Space, class T, int... Ranks>
+Owned to_c(BasicRagged<Space, T, Ranks...>& ragged) {
+  const auto rows = Access::rows(ragged).map([](const auto& array) { return unshared(array, Space::kName); });
+  if (rows.is_dense()) return Owned(rows.dense());
+  if constexpr (OnHost<Space>) {
+    return rows_to_c(rows.packed());
+  } else {
+    fail(Space::kName, "a result on a GPU has rows of different sizes, which only C++ can receive");
+  }
 }
 
 // No operation cuts a String, so each ends where a literal or an argument does.

@@ -11,8 +11,8 @@ namespace ks::detail {
 class Footprint {
  public:
   // The view may be of a GPU's memory, since only its addresses count. Only an argument has a name.
-  template <template <class, int> class AnyView, class T, int Rank>
-  explicit Footprint(const AnyView<T, Rank>& view, const char* name = nullptr)
+  template <class T, int Rank, class Space>
+  explicit Footprint(const View<T, Rank, Space>& view, const char* name = nullptr)
       : name_(name), first_(reinterpret_cast<std::uintptr_t>(view.data())), count_(view.size()), width_(sizeof(T)) {
     if (count_ == 0) return;
     begin_ = first_;
@@ -72,8 +72,8 @@ class Footprint {
   const Int* strides_ = nullptr;
 };
 
-template <class T, int Rank>
-Footprint footprint(const View<T, Rank>& view, const char* name = nullptr) {
+template <class T, int Rank, class Space>
+Footprint footprint(const View<T, Rank, Space>& view, const char* name = nullptr) {
   return Footprint(view, name);
 }
 

@@ -15,11 +15,6 @@ namespace ks::detail {
 template <class T>
 concept Text = requires(T text) { text.substr(0); };
 
-template <class T>
-inline constexpr bool kIsNested = false;
-template <class T, int Rank>
-inline constexpr bool kIsNested<Array<T, Rank>> = kIsArray<T>;
-
 struct Argument {
   const Int* sizes;
   const char* scalars;
@@ -30,16 +25,17 @@ struct Argument {
 template <class T>
 [[gnu::noinline]] T read_from(Argument& rest) {
   T value{};
-  if constexpr (kIsArray<T>) {
-    using Element = typename Flat<T>::Element;
+  if constexpr (AnyArray<T>) {
+    using Element = typename T::Element;
     Int sizes[sizeof value.size / sizeof(Int)];
     for (Int& size : sizes) size = *rest.sizes++;
     value = allocate<Element>(sizes, "an argument");
-    if constexpr (kIsArray<Element> || Text<Element>) {
+    if constexpr (AnyArray<Element> || Text<Element>) {
       for (Int k = 0; k < value.count(); ++k) value.data[k] = read_from<Element>(rest);
     } else {
-      copy_elements(value.data, static_cast<const Element*>(static_cast<const void*>(rest.scalars)), value.count());
-      rest.scalars += static_cast<std::size_t>(value.count()) * kStoredBytes<Element>;
+      const auto bytes = static_cast<std::size_t>(value.count()) * kStoredBytes<Element>;
+      if (bytes > 0) __builtin_memcpy(static_cast<void*>(value.data), rest.scalars, bytes);
+      rest.scalars += bytes;
     }
   } else if constexpr (Text<T>) {
     const auto length = static_cast<std::size_t>(read_from<Int>(rest));
@@ -59,7 +55,8 @@ T read_dense(Argument leaf) {
 
 template <class Boxed>
 Nested<Boxed> read_nested(Argument leaf) {
-  return leaf.is_dense ? Nested<Boxed>(read_from<Dense<Boxed>>(leaf)) : Nested<Boxed>(read_from<Boxed>(leaf));
+  return leaf.is_dense ? Nested<Boxed>(read_from<Dense<Boxed>>(leaf))
+                       : Nested<Boxed>(pack<Boxed>(read_from<Boxed>(leaf), "an argument"));
 }
 
 class Writer {
@@ -72,12 +69,12 @@ class Writer {
 
   template <class T>
   void write(const T& leaf) const {
-    send_(sink_, kIsNested<T> ? Piece::kRaggedLeaf : Piece::kDenseLeaf, nullptr, 0);
+    send_(sink_, Flat<T>::kLevels > 1 ? Piece::kRaggedLeaf : Piece::kDenseLeaf, nullptr, 0);
     write_contents(leaf);
   }
   template <class Boxed>
   void write(const Nested<Boxed>& leaf) const {
-    leaf.is_dense() ? write(leaf.dense()) : write(leaf.boxed("a result"));
+    leaf.is_dense() ? write(leaf.dense()) : write(leaf.packed());
   }
   void write_error(const char* message) const { send_(sink_, Piece::kError, message, __builtin_strlen(message)); }
 
@@ -87,11 +84,11 @@ class Writer {
     if constexpr (Text<T>) {
       write_contents(static_cast<Int>(value.size()));
       send_(sink_, Piece::kScalars, value.data(), value.size());
-    } else if constexpr (kIsArray<T>) {
-      using Element = typename Flat<T>::Element;
+    } else if constexpr (AnyArray<T>) {
+      using Element = typename T::Element;
       send_(sink_, Piece::kSizes, value.size, sizeof value.size);
-      if constexpr (kIsArray<Element> || Text<Element>) {
-        for (Int k = 0; k < value.count(); ++k) write_contents(value.data[k]);
+      if constexpr (AnyArray<Element> || Text<Element>) {
+        for (Int k = 0; k < value.count(); ++k) write_contents(value.at(k));
       } else {
         send_(sink_, Piece::kScalars, value.data, static_cast<std::size_t>(value.count()) * kStoredBytes<Element>);
       }

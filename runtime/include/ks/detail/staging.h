@@ -83,5 +83,33 @@ template <Move How, class T, class Mask>
   }
 }
 
+// For rows that each have an offset and a length of their own, and go up or down from there. It takes the register of
+// the buffer that starts at `first_lane`.
+template <Move How, int Step, class T, int Width>
+[[gnu::noinline]] void move_ragged_rows(T* scalars, simd<Int, Width> offsets, simd<Int, Width> lengths,
+                                        const Span<T, 2>& buffer, Int first_lane) {
+  const auto offset = native::spill(offsets);
+  const auto length = native::spill(min(max(lengths, simd<Int, Width>(0)), simd<Int, Width>(buffer.size[0])));
+  alignas(kAlignment) T square[Width * Width];
+  for (Int k = 0; k < buffer.size[0]; k += Width) {
+    T* const columns = buffer.data + k * buffer.size[1] + first_lane;
+    if constexpr (How != Move::kLoad) move_quads<Move::kStore>(square, Width, Width, columns, buffer.size[1]);
+    for (int lane = 0; lane < Width; ++lane) {
+      T* const row = scalars + (offset[lane] + Step * k);
+      T* const own = square + lane * Width;
+      const auto live = first_lanes<Width>(length[lane] - k);
+      simd<T, Width> elements(T{});
+      if constexpr (How != Move::kStore) elements = Step > 0 ? load<Width>(row, live) : load_reversed<Width>(row, live);
+      if constexpr (How == Move::kLoad) {
+        store(own, elements, AllLanes());
+      } else {
+        elements = How == Move::kAdd ? elements + load<Width>(own, AllLanes()) : load<Width>(own, AllLanes());
+        Step > 0 ? store(row, elements, live) : store_reversed(row, elements, live);
+      }
+    }
+    if constexpr (How == Move::kLoad) move_quads<How>(square, Width, Width, columns, buffer.size[1]);
+  }
+}
+
 }  // namespace KS_TARGET
 }  // namespace ks::detail

@@ -31,7 +31,7 @@ class Turn {
 
   template <class T, int Rank>
   void merge(const Span<T, Rank>& total, const Span<T, Rank>& copy) const {
-    if constexpr (kIsArray<T>) {
+    if constexpr (AnyArray<T>) {
       for (Int k = 0; k < copy.count(); ++k) merge(total.data[k], copy.data[k]);
     } else if (chunk > 0) {
       merge(total.data, copy.data, copy.count());

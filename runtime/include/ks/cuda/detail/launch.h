@@ -1,7 +1,7 @@
 // How many threads a kernel gets, and where its temporaries go.
 #pragma once
 
-#include "ks/cuda/detail/array.h"
+#include "ks/cuda/detail/buffer.h"
 #include "ks/cuda/detail/team.h"
 
 namespace ks::cuda::detail {

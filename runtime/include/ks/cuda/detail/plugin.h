@@ -1,19 +1,31 @@
 // What a program that ksc loads adds to the CPU's calling convention.
 #pragma once
 
-#include "ks/cuda/detail/result.h"
+#include "ks/cuda/detail/buffer.h"
 #include "ks/detail/plugin.h"
 
 namespace ks::cuda::detail {
 
 template <class Ours>
 auto read_argument(const Argument& leaf) {
-  using OnCpu = typename Flat<Ours>::OnCpu;
-  if constexpr (requires { typename Ours::Element::Element; }) {
-    return uploaded_rows<Ours>(read_nested<OnCpu>(leaf));
+  using OnCpu = typename Flat<Ours>::template In<HostSpace>;
+  const auto send = [](const auto& host) {
+    const auto array = DeviceSpace::mirror(host);
+    address_of(array);
+    return array;
+  };
+  if constexpr (Flat<Ours>::kLevels > 1) {
+    return read_nested<OnCpu>(leaf).map(send);
+  } else if constexpr (AnyArray<Ours>) {
+    return send(read_dense<OnCpu>(leaf));
   } else {
-    return uploaded<Ours>(read_dense<OnCpu>(leaf));
+    return read_dense<Ours>(leaf);
   }
+}
+
+template <class Boxed>
+auto on_host(const Nested<Boxed>& rows) {
+  return rows.map([](const auto& array) { return on_host(array); });
 }
 
 }  // namespace ks::cuda::detail

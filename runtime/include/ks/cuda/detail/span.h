@@ -33,9 +33,16 @@ struct Span {
 
   // The row may be taken before the index is checked, so the offset wraps.
   KS_DEVICE auto row(Int index) const {
-    Span<T, Rank - 1> part{data + mul(index, count(1))};
-    for (int axis = 1; axis < Rank; ++axis) part.size[axis - 1] = size[axis];
-    return part;
+    Span<T, Rank - 1> rest{data + mul(index, count(1))};
+    for (int axis = 1; axis < Rank; ++axis) rest.size[axis - 1] = size[axis];
+    return rest;
+  }
+
+  template <int PartRank>
+  KS_DEVICE Span<T, PartRank> part(Int first, const Int (&sizes)[PartRank]) const {
+    Span<T, PartRank> run{data + first};
+    for (int axis = 0; axis < PartRank; ++axis) run.size[axis] = sizes[axis];
+    return run;
   }
 
   // In row-major order.

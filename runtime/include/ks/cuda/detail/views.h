@@ -2,8 +2,7 @@
 #pragma once
 
 #include "ks/cuda/detail/launch.h"
-#include "ks/cuda/view.h"
-#include "ks/tensor.h"
+#include "ks/detail/views.h"
 
 namespace ks::cuda::detail {
 
@@ -30,7 +29,7 @@ __global__ void copy_between(const Plan plan, const Target target, const Source 
 }  // namespace device
 
 template <class T, int Rank>
-device::Strided<T, Rank> strided(const View<T, Rank>& view) {
+device::Strided<T, Rank> strided(const ks::View<T, Rank, DeviceSpace>& view) {
   device::Strided<T, Rank> elements{view.data(), {}, {}};
   for (std::size_t axis = 0; axis < Rank; ++axis) {
     elements.size[axis] = view.sizes()[axis];
@@ -46,57 +45,24 @@ void launch_copy(const Target& target, const Source& source) {
 
 // The same addresses, for arithmetic alone.
 template <class T, int Rank>
-ks::View<T, Rank> layout_of(const View<T, Rank>& view) {
+ks::View<T, Rank> layout_of(const ks::View<T, Rank, DeviceSpace>& view) {
   return {view.data(), view.sizes(), view.strides()};
 }
 
 // An array of the view's sizes, with no elements yet.
 template <class T, int Rank, class Element = std::remove_const_t<T>>
-Array<Element, Rank> allocate_for(const View<T, Rank>& view) {
+Array<Element, Rank> allocate_for(const ks::View<T, Rank, DeviceSpace>& view) {
   if (Portable<Element> && view.size() * kStoredBytes<Element> > 0) {
     cudaPointerAttributes attributes{};
     check(cudaPointerGetAttributes(&attributes, view.data()));
     if (attributes.type == cudaMemoryTypeUnregistered) fail(kInCuda, "a view points to memory of the host");
   }
-  return allocate<Element, Rank>(span_of(layout_of(view)).size, kInCuda);
-}
-
-// From `target` on, and returns where the copy ends.
-template <class Scalar, class T, int Rank>
-Array<Scalar, 1> copy_flat(Array<Scalar, 1> target, const Array<T, Rank>& source) {
-  if constexpr (Box<T>) {
-    for (Int k = 0; k < source.count(); ++k) target = copy_flat(target, source.read()[k]);
-    return target;
-  } else if constexpr (!Portable<T>) {
-    for (Int k = 0; k < source.count(); ++k) target.write()[k] = source.read()[k];
-  } else if (const std::size_t bytes = static_cast<std::size_t>(source.count()) * kStoredBytes<T>; bytes > 0) {
-    check(cudaMemcpyAsync(target.for_writing().data, source.for_reading().data, bytes, cudaMemcpyDeviceToDevice,
-                          queue().stream));
-  }
-  target.offset += source.count();
-  return target;
-}
-
-template <class T, int Rank>
-Array<T, 1> flattened(const Array<T, Rank>& array) {
-  return {array.shared, array.offset, {array.count()}};
-}
-
-// The same value in memory of its own, on the device if it can be.
-template <class T, int Rank>
-Array<T, Rank> owned_copy(const Array<T, Rank>& array, const char* where) {
-  if constexpr (Box<T>) {
-    return generate<T>(array.size, where, [&](Int k) { return owned_copy(array.read()[k], where); });
-  } else {
-    const Array<T, Rank> copy = allocate<T, Rank>(array.size, where);
-    copy_flat(flattened(copy), array);
-    return copy;
-  }
+  return allocate<Element, Rank>(span_of(view).size, kInCuda);
 }
 
 // Generated code reads contiguous memory, so a strided argument is copied. The elements of a String stay on the host.
 template <class T, int Rank>
-Array<T, Rank> contiguous(const View<const T, Rank>& view) {
+Array<T, Rank> contiguous(const ks::View<const T, Rank, DeviceSpace>& view) {
   const Array<T, Rank> array = allocate_for(view);
   if constexpr (!Portable<T>) {
     for (std::size_t k = 0; k < view.size(); ++k) array.write()[k] = layout_of(view)[k];
@@ -109,14 +75,49 @@ Array<T, Rank> contiguous(const View<const T, Rank>& view) {
 }
 
 template <class T, int Rank>
-View<T, Rank> view_of(const Array<T, Rank>& array) {
-  typename View<T, Rank>::Extents sizes{};
-  for (std::size_t axis = 0; axis < Rank; ++axis) sizes[axis] = array.size[axis];
+Array<T, Rank> borrow(const Array<T, Rank>& array) {
+  return contiguous(ks::View<const T, Rank, DeviceSpace>(view_of(array)));
+}
+
+template <class T, int Rank>
+Array<T, Rank> stage(const ks::View<T, Rank, DeviceSpace>& view) {
+  const Array<T, Rank> array = allocate_for(view);
+  if (Portable<T> && view.is_contiguous()) array.buffer()->borrow(view.data(), false);
+  return array;
+}
+
+template <class T, int Rank>
+void unstage(const ks::View<T, Rank, DeviceSpace>& view, const Array<T, Rank>& staged) {
   if constexpr (Portable<T>) {
-    return {array.for_reading().data, sizes};
+    const auto elements = staged.for_reading();
+    if (!view.is_contiguous()) launch_copy(strided(view), elements);
   } else {
-    return {array.count() > 0 ? array.write() : nullptr, sizes};
+    for (Int k = 0; k < staged.count(); ++k) layout_of(view)[static_cast<std::size_t>(k)] = staged.at(k);
   }
+}
+
+// Copies between the host and the device. Each waits for the stream.
+template <class T>
+void transfer(T* target, const T* source, Int count, cudaMemcpyKind direction) {
+  if constexpr (!Portable<T>) {
+    for (Int k = 0; k < count; ++k) target[k] = source[k];
+  } else if (const std::size_t bytes = static_cast<std::size_t>(count) * kStoredBytes<T>; bytes > 0) {
+    check(cudaMemcpyAsync(target, source, bytes, direction, queue().stream));
+  }
+  queue().wait();
+}
+
+template <class T, int Rank>
+Array<T, Rank> upload(const Array<T, Rank>& target, const ks::detail::Span<T, Rank>& host) {
+  transfer(address_of(target, true), host.data, host.count(), cudaMemcpyHostToDevice);
+  return target;
+}
+
+template <class T, int Rank>
+ks::detail::Array<T, Rank> download(const Array<T, Rank>& array) {
+  const auto copy = ks::detail::allocate<T, Rank>(array.size, kInCuda);
+  transfer(copy.data, address_of(array), array.count(), cudaMemcpyDeviceToHost);
+  return copy;
 }
 
 }  // namespace ks::cuda::detail

@@ -4,8 +4,12 @@
 
 #include "ks/cuda/detail/queue.h"
 #include "ks/cuda/detail/span.h"
+#include "ks/detail/boxes.h"
 
 namespace ks::cuda::detail {
+
+// See Note [Memory spaces] in ks/detail/array.h.
+struct DeviceSpace;
 
 // Boxes, records and strings stay on the host.
 template <class T>
@@ -26,6 +30,12 @@ class Buffer {
     is_callers_ = true;
     state_ = holds_elements ? State::kOnDevice : State::kUnset;
   }
+  // Takes an array of the host's, which is never written, for that side.
+  void mirror(const ks::detail::Span<T, 1>& host) {
+    count_ = host.size[0];
+    host_ = host;
+    state_ = State::kOnHost;
+  }
   // The caller may write to it later, so no other result may share it.
   void promise_to_caller() { is_callers_ = true; }
   void clear() {
@@ -35,10 +45,10 @@ class Buffer {
   Int count() const { return count_; }
   bool is_callers() const { return is_callers_; }
 
-  T* on_host(bool writes) {
+  const ks::detail::Array<T, 1>& on_host(bool writes) {
     if (state_ != State::kOnHost && state_ != State::kOnBoth) fetch();
     if (writes) state_ = State::kOnHost;
-    return host_.data;
+    return host_;
   }
 
   T* on_device(bool writes) {
@@ -87,6 +97,7 @@ class Buffer {
 // Contiguous, row-major elements in a buffer that it shares with its rows and its copies.
 template <class T, int Rank>
 struct Array {
+  using Space = DeviceSpace;
   using Element = T;
   static constexpr int kRank = Rank;
 
@@ -95,27 +106,33 @@ struct Array {
   Int size[Rank] = {};
 
   Buffer<T>* buffer() const { return shared.data; }
-  Int count(int first_axis = 0) const { return at(nullptr).count(first_axis); }
+  Int count(int first_axis = 0) const { return from(nullptr).count(first_axis); }
 
-  // Counts through the leading axes together.
-  template <int Leading = 1>
-  Array<T, Rank - Leading> row(Int index) const {
-    Array<T, Rank - Leading> part{shared, add(offset, mul(index, count(Leading)))};
-    for (int axis = Leading; axis < Rank; ++axis) part.size[axis - Leading] = size[axis];
-    return part;
+  Array<T, Rank - 1> row(Int index) const
+    requires(Rank > 1)
+  {
+    return row_of<1>(*this, index);
   }
 
-  const T* read() const { return buffer()->on_host(false) + offset; }
-  T* write() const { return buffer()->on_host(true) + offset; }
+  template <int PartRank>
+  Array<T, PartRank> part(Int first, const Int (&sizes)[PartRank]) const {
+    Array<T, PartRank> run{shared, add(offset, first)};
+    for (int axis = 0; axis < PartRank; ++axis) run.size[axis] = sizes[axis];
+    return run;
+  }
+
+  const T& at(Int position) const { return read()[position]; }
+  const T* read() const { return buffer()->on_host(false).data + offset; }
+  T* write() const { return buffer()->on_host(true).data + offset; }
   device::Span<T, Rank> for_reading() const { return on_device(false); }
   device::Span<T, Rank> for_writing() const { return on_device(true); }
 
  private:
   device::Span<T, Rank> on_device(bool writes) const {
     T* const start = buffer() == nullptr ? nullptr : buffer()->on_device(writes);
-    return at(start == nullptr ? nullptr : start + offset);
+    return from(start == nullptr ? nullptr : start + offset);
   }
-  device::Span<T, Rank> at(T* data) const {
+  device::Span<T, Rank> from(T* data) const {
     device::Span<T, Rank> span{data};
     for (int axis = 0; axis < Rank; ++axis) span.size[axis] = size[axis];
     return span;
@@ -125,9 +142,6 @@ struct Array {
 // Host code around kernels is not worth borrowing for.
 template <class T, int Rank>
 using Span = Array<T, Rank>;
-
-template <class T>
-concept Box = requires { T::kRank; };
 
 template <class T, int Rank>
 [[gnu::noinline]] Array<T, Rank> allocate(const Int (&sizes)[Rank], const char* where) {
@@ -145,50 +159,72 @@ void clear(const Array<T, Rank>& array) {
   array.buffer()->clear();
 }
 
-// An array of the same sizes, of what `make` gives for each position.
-template <class T, int Rank, class Make>
-Array<T, Rank> generate(const Int (&sizes)[Rank], const char* where, const Make& make) {
-  const Array<T, Rank> array = allocate<T, Rank>(sizes, where);
-  for (Int k = 0; k < array.count(); ++k) array.write()[k] = make(k);
-  return array;
+template <class T, int TargetRank, int Rank>
+void copy_elements(const Array<T, TargetRank>& target, const Array<T, Rank>& source) {
+  if constexpr (!Portable<T>) {
+    for (Int k = 0; k < source.count(); ++k) target.write()[k] = source.at(k);
+  } else if (const std::size_t bytes = static_cast<std::size_t>(source.count()) * kStoredBytes<T>; bytes > 0) {
+    check(cudaMemcpyAsync(target.for_writing().data, source.for_reading().data, bytes, cudaMemcpyDeviceToDevice,
+                          queue().stream));
+  }
 }
 
 template <class T, int Rank>
-Array<T, Rank> zeros_like(const Array<T, Rank>& model, const char* where) {
-  if constexpr (Box<T>) {
-    return generate<T>(model.size, where, [&](Int k) { return zeros_like(model.read()[k], where); });
+bool is_owned(const Array<T, Rank>& array) {
+  return array.buffer() != nullptr && !array.buffer()->is_callers();
+}
+
+template <class T, int Rank>
+bool is_sole_owner(const Array<T, Rank>& array) {
+  return is_owned(array) && is_unique(array.shared.block) && array.buffer()->count() == array.count();
+}
+
+template <class T, int Rank>
+Array<T, Rank> lend(const Array<T, Rank>& array) {
+  array.buffer()->promise_to_caller();
+  return array;
+}
+
+// Even what the host has computed is then on the device, if it can be.
+template <class T, int Rank>
+T* address_of(const Array<T, Rank>& array, bool writes = false) {
+  if constexpr (Portable<T>) {
+    return (writes ? array.for_writing() : array.for_reading()).data;
   } else {
-    const Array<T, Rank> zeros = allocate<T, Rank>(model.size, where);
-    clear(zeros);
-    return zeros;
+    return array.count() > 0 ? array.write() : nullptr;
   }
+}
+
+template <class T, int Rank>
+ks::detail::Array<T, Rank> on_host(const Array<T, Rank>& array) {
+  if (array.buffer() != nullptr) return array.buffer()->on_host(false).part(array.offset, array.size);
+  return ks::detail::allocate<T, Rank>(array.size, kInCuda);
 }
 
 // For the tangents in records.
 template <class T, int Rank>
 Array<T, Rank> operator+(const Array<T, Rank>& a, const Array<T, Rank>& b) {
-  return generate<T>(a.size, "a derivative", [&](Int k) { return a.read()[k] + b.read()[k]; });
+  return generate<Array<T, Rank>>(a.size, "a derivative", [&](Int k) { return a.at(k) + b.at(k); });
 }
 
-// The same scalars, where they are, as an array of type `To`, which boxes more of its axes.
-template <class To>
-struct Rebox {
+struct DeviceSpace {
   template <class T, int Rank>
-  static To from(const Array<T, Rank>& source, const char* where) {
-    if constexpr (__is_same(To, Array<T, Rank>)) {
-      return source;
-    } else {
-      using Row = typename To::Element;
-      Int sizes[To::kRank];
-      for (int axis = 0; axis < To::kRank; ++axis) sizes[axis] = source.size[axis];
-      return generate<Row>(sizes, where, [&](Int k) {
-        if constexpr (Rank == To::kRank) {
-          return Rebox<Row>::from(source.read()[k], where);
-        } else {
-          return Rebox<Row>::from(source.template row<To::kRank>(k), where);
-        }
-      });
-    }
+  using Array = detail::Array<T, Rank>;
+  static constexpr const char* kName = kInCuda;
+
+  using Stream = cudaStream_t;
+  using Call = detail::Call;
+  static Stream stream() { return queue().stream; }
+
+  template <class T, int Rank>
+  static Array<T, Rank> allocate(const Int (&sizes)[Rank], const char* where) {
+    return detail::allocate<T, Rank>(sizes, where);
+  }
+  template <class T, int Rank>
+  static Array<T, Rank> mirror(const ks::detail::Span<T, Rank>& host) {
+    const Array<T, Rank> array = allocate<T, Rank>(host.size, kName);
+    array.buffer()->mirror(host.part(0, {host.count()}));
+    return array;
   }
 };
 

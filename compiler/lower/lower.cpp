@@ -1,10 +1,15 @@
 // Which IR functions there are: entries, called functions, and hand-written rules in the form that the IR wants.
+#include "lower/lower.h"
+
 #include <algorithm>
+#include <deque>
+#include <map>
+#include <tuple>
 
 #include "ir/leaves.h"
 #include "ir/tensors.h"
+#include "lower/expressions.h"
 #include "lower/layer_stacks.h"
-#include "lower/lowering.h"
 #include "support/overloaded.h"
 
 namespace ksc::lower {
@@ -83,7 +88,36 @@ void check_leaves_agree(Builder& builder, const Term& value, bool ignores_units)
   });
 }
 
-}  // namespace
+class Lowering {
+ public:
+  Lowering(const types::Program& program, ir::Arithmetic arithmetic) : program_(program) {
+    module_.arithmetic = arithmetic;
+  }
+
+  void add_entry(const types::Entry& entry, LayerStacks stacks);
+  void add_entry(const types::Entry& entry, Types params);
+  ir::Module finish() { return std::move(module_); }
+
+ private:
+  using MakeBody = std::function<Values(Builder&)>;
+
+  // A call from where the builder stands. Silent code prints nothing, and only silent code is differentiated.
+  Term call(Builder& builder, types::FunctionId callee, const Term& argument, bool is_silent);
+
+  ir::FunctionId define(ir::Signature signature, MakeBody make_body);
+  ir::FunctionId define_entry(const types::Entry& entry, std::vector<ir::Type> params);
+  ir::FunctionId function_for(types::FunctionId source, std::vector<ir::Type> params, bool is_silent, Location site);
+  ir::FunctionId forward_rule(const types::Function& function, const ir::Signature& primal);
+  std::pair<ir::FunctionId, ir::FunctionId> reverse_rule(types::FunctionId source, const ir::Signature& primal);
+  Term expand(Builder& builder, const types::Function& function, const Term& argument, bool is_silent);
+  Term derive(Builder& builder, const types::Derived& derived, const Term& argument);
+  Term call_external(Builder& builder, const types::Function& function, const Term& argument);
+
+  const types::Program& program_;
+  ir::Module module_;
+  std::map<std::tuple<types::FunctionId, std::vector<ir::Type>, bool, FileId, std::uint32_t>, ir::FunctionId> lowered_;
+  std::deque<std::pair<ir::FunctionId, MakeBody>> pending_;
+};
 
 ir::FunctionId Lowering::define(ir::Signature signature, MakeBody make_body) {
   return pending_.emplace_back(module_.declare(std::move(signature)), std::move(make_body)).first;
@@ -117,18 +151,17 @@ void Lowering::add_entry(const types::Entry& entry, LayerStacks stacks) {
     const std::vector<bool> is_stack = find_layer_stacks(module_, general);
     const bool is_model = std::ranges::count(is_stack, true) > 0;
     for (std::size_t k = 0; k < params.size(); ++k) {
-      if (is_stack[k]) params[k] = params[k].row().stacked(false);
+      if (is_stack[k] && declared[k].rank() == 1) params[k] = params[k].row().stacked(false);
       // Nor is a model's second body worth compiling for its tokens.
       if (is_model && !params[k].is_differentiable()) params[k] = declared[k];
     }
   }
-  const ir::FunctionId dense = params == declared ? general : define_entry(entry, std::move(params));
-  module_.entries.insert(module_.entries.end(), {general, dense});
+  module_.entries.push_back({general, params == declared ? general : define_entry(entry, params), params});
 }
 
 void Lowering::add_entry(const types::Entry& entry, Types params) {
-  const ir::FunctionId body = define_entry(entry, std::move(params));
-  module_.entries.insert(module_.entries.end(), {body, body});
+  const ir::FunctionId body = define_entry(entry, params);
+  module_.entries.push_back({body, body, std::move(params)});
 }
 
 // A function is lowered once for each way that its arguments are stored, so that a dense matrix stays dense.
@@ -218,8 +251,11 @@ Term Lowering::call(Builder& builder, types::FunctionId callee, const Term& argu
 }
 
 Term Lowering::expand(Builder& builder, const types::Function& function, const Term& argument, bool is_silent) {
+  const auto lower_call = [&](types::FunctionId callee, const Term& passed) {
+    return call(builder, callee, passed, is_silent);
+  };
   const Overloaded by_kind{
-      [&](const types::Defined&) { return lower_body(*this, builder, function, argument, is_silent); },
+      [&](const types::Defined&) { return lower_body(builder, program_, function, argument, is_silent, lower_call); },
       [&](const types::External&) { return call_external(builder, function, argument); },
       [&](const types::Derived& derived) { return derive(builder, derived, argument); },
   };
@@ -271,6 +307,8 @@ Term Lowering::call_external(Builder& builder, const types::Function& function, 
   check_leaves_agree(builder, result, true);
   return result;
 }
+
+}  // namespace
 
 ir::Module lower(const types::Program& program, std::span<const types::Entry> entries, ir::Arithmetic arithmetic,
                  LayerStacks stacks) {
