@@ -116,8 +116,8 @@ class CpuEmitter final : public BodyEmitter {
     const Strings x = names(inst.operands);
     const std::string_view how = inst.op == Op::kLoadRows ? "kLoad" : inst.op == Op::kStoreRows ? "kStore" : "kAdd";
     if (inst.operands[2].type().is_varying) {
-      return code.line("move_ragged_rows<Move::{0}, {3}>({1}.data, {2}, {4}, {5}, {6});", how, x[0], x[2], x[3], x[4],
-                       x[5], x[6]);
+      return code.line("move_ragged_rows<Move::{0}, {3}>({1}.data, {1}.count(), {2}, {4}, {5}, {6});", how, x[0], x[2],
+                       x[3], x[4], x[5], x[6]);
     }
     code.line("move_rows<Move::{0}>({1}.data + {2}, {3}, {4}, {5}.data + {6}, {5}.size[1], {7});", how, x[0], x[2],
               x[3], x[4], x[5], x[6], inst.operands[1].is_constant() ? "AllLanes()" : x[1]);

@@ -12,21 +12,21 @@ inline constexpr int kQuad = 16 / sizeof(T);
 
 namespace native {
 
-// Quad q comes from source + q * stride.
-template <int N, class T>
-KS_INLINE Register<T, N> load_quads(const T* source, std::int64_t stride) {
+// The quad that starts at lane k comes from row(first + k).
+template <int N, class T, class Row>
+KS_INLINE Register<T, N> load_quads(const Row& row, int first) {
   if constexpr (N == kQuad<T>) {
-    return *reinterpret_cast<const typename Unaligned<T, N>::type*>(source);
+    return *reinterpret_cast<const typename Unaligned<T, N>::type*>(row(first));
   } else {
-    return shuffle<N, 0>(load_quads<N / 2>(source, stride),
-                         load_quads<N / 2>(source + N / 2 / kQuad<T> * stride, stride));
+    return shuffle<N, 0>(load_quads<N / 2, T>(row, first), load_quads<N / 2, T>(row, first + N / 2));
   }
 }
 
 template <bool Adds, int N, class T>
 KS_INLINE void store_quads(T* target, std::int64_t stride, Register<T, N> quads) {
   if constexpr (N == kQuad<T>) {
-    *reinterpret_cast<typename Unaligned<T, N>::type*>(target) = Adds ? load_quads<N>(target, 0) + quads : quads;
+    auto* const quad = reinterpret_cast<typename Unaligned<T, N>::type*>(target);
+    *quad = Adds ? *quad + quads : quads;
   } else {
     store_quads<Adds, N / 2>(target, stride, shuffle<N / 2, 0>(quads, quads));
     store_quads<Adds, N / 2>(target + N / 2 / kQuad<T> * stride, stride, shuffle<N / 2, N / 2>(quads, quads));
@@ -70,15 +70,20 @@ KS_INLINE R transposed(const R (&matrix)[3], Indices<K...>) {
 
 }  // namespace native
 
-// Takes a quad from each row. Register k, at lanes + k * lanes_stride, gets their elements k.
-template <class T>
-KS_INLINE void quads_to_lanes(T* lanes, std::int64_t lanes_stride, const T* rows, std::int64_t stride) {
+// Takes a quad from row(lane), for each lane. Register k, at lanes + k * lanes_stride, gets their elements k.
+template <class T, class Row>
+KS_INLINE void quads_to_lanes(T* lanes, std::int64_t lanes_stride, const Row& row) {
   native::Register<T, kLanes<T>> registers[kQuad<T>];
 #pragma GCC unroll 4
-  for (int k = 0; k < kQuad<T>; ++k) registers[k] = native::load_quads<kLanes<T>>(rows + k * stride, kQuad<T> * stride);
+  for (int k = 0; k < kQuad<T>; ++k) registers[k] = native::load_quads<kLanes<T>, T>(row, k);
   native::transpose_quads(registers);
 #pragma GCC unroll 4
   for (int k = 0; k < kQuad<T>; ++k) store(lanes + k * lanes_stride, simd<T, kLanes<T>>(registers[k]), AllLanes());
+}
+
+template <class T>
+KS_INLINE void quads_to_lanes(T* lanes, std::int64_t lanes_stride, const T* rows, std::int64_t stride) {
+  quads_to_lanes(lanes, lanes_stride, [=](int lane) KS_INLINE_LAMBDA { return rows + lane * stride; });
 }
 
 // The other way. Rows that it adds to may overlap.
