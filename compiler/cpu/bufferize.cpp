@@ -37,6 +37,16 @@ class Bufferizer : public Rewriter {
     return given ? given : builder.allocate(tensor.type(), std::move(sizes));
   }
 
+  // Whether each iteration adds to only a few elements of a row of zeros, whose length is open. Cleared just before,
+  // the row would make those additions wait, and would keep the loop out of lanes.
+  static bool is_cleared_ahead(Value stack, const Inst& loop) {
+    const Inst* freeze = def_if(stacked_yield(stack), Op::kFreeze);
+    const Inst* zeros = freeze != nullptr ? def_if(freeze->operands[0], Op::kZeros) : nullptr;
+    const auto is_open = [](const Inst& inst) { return inst.loop && !inst.count().is_constant(); };
+    return zeros != nullptr && stack.type().is_dense() && stack.type().scalar == Scalar::kFloat &&
+           !zeros->operands.back().is_constant() && !contains(loop.body(), is_open);
+  }
+
   void visit_loop(const Inst& loop) {
     const Value count = map(loop.count());
     Values refs;
@@ -44,7 +54,13 @@ class Bufferizer : public Rewriter {
       Values sizes = {count};
       append(sizes, map_all(output.row_sizes));
       const Value result = loop.output_results()[k++];
-      refs.push_back(output.combine == Combine::kStack ? storage_for(result, std::move(sizes)) : Value());
+      if (output.combine != Combine::kStack) {
+        refs.emplace_back();
+      } else if (!destinations_.contains(result) && is_cleared_ahead(result, loop)) {
+        cleared_.insert(refs.emplace_back(builder.zeros(Scalar::kFloat, std::move(sizes))));
+      } else {
+        refs.push_back(storage_for(result, std::move(sizes)));
+      }
     }
     const auto body = [&](Value index, ValueSpan carried) {
       for (std::size_t k = 0; k < refs.size(); ++k) {
@@ -121,11 +137,12 @@ class Bufferizer : public Rewriter {
     if (inst.op == Op::kLiteral) return visit_literal(inst);
     const Value given = inst.op == Op::kZeros ? lookup(destinations_, inst.result()) : Value();
     if (!given) return copy(inst);
-    clear(builder, given);
+    if (!cleared_.contains(root_of(given))) clear(builder, given);
     bind(inst.result(), given);
   }
 
   ValueMap<Value> destinations_;
+  ValueSet cleared_;
 };
 
 // A caller takes a tensor of tensors however it is stored.

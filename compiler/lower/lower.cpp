@@ -156,7 +156,8 @@ void Lowering::add_entry(const types::Entry& entry, LayerStacks stacks) {
       if (is_model && !params[k].is_differentiable()) params[k] = declared[k];
     }
   }
-  module_.entries.push_back({general, params == declared ? general : define_entry(entry, params), params});
+  const ir::FunctionId fast = params == declared ? general : define_entry(entry, params);
+  module_.entries.push_back({general, fast, params});
 }
 
 void Lowering::add_entry(const types::Entry& entry, Types params) {

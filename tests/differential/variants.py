@@ -34,7 +34,11 @@ EAGER_TUNING = """tuning{
 EAGER = [
     Edit("target/tuning.cpp", "tuning{};", EAGER_TUNING),
     # Of an entry's two bodies, only the one that will run is worth the C++ compiler's time.
-    Edit("lower/functions.cpp", "{general, dense}", '2, std::getenv("IS_RAGGED") ? general : dense'),
+    Edit(
+        "lower/lower.cpp",
+        "{general, fast, params}",
+        'std::getenv("IS_RAGGED") ? ir::Entry{general, general, declared} : ir::Entry{fast, fast, params}',
+    ),
 ]
 
 # Each is a slip that leaves the IR well formed.

@@ -42,6 +42,25 @@ TEST_CASE("bufferize: two branches share storage only if their sizes agree") {
   CHECK(count(after({cpu::bufferize}, with(kChoiceOfLiterals, "2f, %x", "%x"), calls), "allocate") == 2);
 }
 
+TEST_CASE("bufferize: rows of zeros that take a few additions are cleared all at once") {
+  const std::string rows = R"(func @"f"(%v: [f], %width: i) -> ([.f]) {
+  %n: i = size %v
+  %m: [.f] = loop.stack(%width) %n { (%i: i)
+    %x: f = index %v, %i
+    %sums: &[f] = zeros %width
+    loop 2 { (%j: i)
+      add_to %sums, %j, %x
+    }
+    %row: [f] = freeze %sums
+    yield %row
+  }
+  yield %m
+})";
+  const std::vector<Data> calls = {{sample({3}), 4}};
+  CHECK(depth_of(after({cpu::bufferize}, rows, calls), "zeros") == 0);
+  CHECK(count(after({cpu::bufferize}, with(rows, "loop 2", "loop %width"), calls), "zeros") == 0);
+}
+
 const char* const kFilledThenAdded = R"(func @"f"(%v: [f], %k: i) -> ([f]) {
   %n: i = size %v
   %sums: &[f] = zeros %n
