@@ -9,12 +9,17 @@
 namespace ksc::ir {
 namespace {
 
+// Its lower half, which picks the bucket, goes up with the operands' ids. So the table is gone through about in order.
 std::size_t hash_of(const Attributes& attributes, ValueSpan operands) {
   constexpr std::size_t kMixer = 0x9E3779B97F4A7C15;
   std::size_t hash = static_cast<std::size_t>(attributes.op) << 16 | static_cast<std::size_t>(attributes.prim) << 8 |
                      static_cast<std::size_t>(attributes.axis);
-  for (const Value operand : operands) hash = (hash * kMixer ^ hash >> 31) + operand.id();
-  return hash;
+  auto place = static_cast<std::uint32_t>(attributes.prim);
+  for (std::uint32_t weight = 0; const Value operand : operands) {
+    hash = (hash * kMixer ^ hash >> 31) + operand.id();
+    place += static_cast<std::uint32_t>(operand.id()) * (weight += 1 + weight / 2);
+  }
+  return hash * kMixer >> 32 << 32 | place;
 }
 
 Type result_type(Prim prim, ValueSpan operands) {

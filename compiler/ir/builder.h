@@ -8,6 +8,7 @@
 
 #include "ir/facts.h"
 #include "ir/ir.h"
+#include "support/growing_map.h"
 
 namespace ksc::ir {
 
@@ -120,6 +121,9 @@ class Builder {
     Kind kind = Kind::kBarrier;
     std::vector<Inst*> insts{};
   };
+  struct LowerHalf {
+    std::size_t operator()(std::size_t hash) const noexcept { return static_cast<std::uint32_t>(hash); }
+  };
   struct Shared {
     const Inst* inst;
     Scopes::Stamp stamp;
@@ -143,7 +147,7 @@ class Builder {
   Scopes scopes_;
   Facts facts_{scopes_};
   std::vector<Block> blocks_{1};
-  std::unordered_map<std::size_t, Shared> shared_;  // By hash: a collision only loses some sharing.
+  GrowingMap<std::size_t, Shared, LowerHalf> shared_;  // By hash: a collision only loses some sharing.
   ValueMap<Values> known_sizes_;
 };
 

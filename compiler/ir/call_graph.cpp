@@ -54,9 +54,8 @@ CallGraph::CallGraph(const Module& module, const std::vector<FunctionId>& entrie
     const bool is_recursive = component.size() > 1 || std::ranges::count(calls[first], first) > 0;
     unsigned joint = is_recursive ? kRecurses : 0;
     for (const std::size_t member : component) {
-      // Nothing is known of a derivative that is yet to be written.
-      if (!module.functions[member].is_defined) joint |= kAsserts;
-      walk(module.functions[member].body, [&](const Inst& inst) { joint |= own_effects(inst); });
+      joint |= summaries_[member].effects;
+      for (const std::size_t callee : calls[member]) joint |= summaries_[callee].effects;
     }
     for (const std::size_t member : component) {
       summaries_[member] = {summaries_[member].call_sites, first, is_recursive, joint};
@@ -82,8 +81,10 @@ Graph CallGraph::discover(const Module& module, const std::vector<FunctionId>& e
     for (const FunctionId rule : {function.rules.forward, function.rules.forward_pass, function.rules.reverse_pass}) {
       reach(rule);
     }
+    // Nothing is known of a derivative that is yet to be written.
+    if (!function.is_defined) summaries_[caller].effects = kAsserts;
     walk(function.body, [&](const Inst& inst) {
-      if (!inst.callee) return;
+      if (!inst.callee) return void(summaries_[caller].effects |= own_effects(inst));
       calls[caller].push_back(inst.callee.index());
       ++summaries_[inst.callee.index()].call_sites;
       reach(inst.callee);

@@ -40,14 +40,14 @@ Value stacked_yield(Value value) {
 }
 
 Inst& Function::new_inst(const Attributes& attributes, Origin origin) {
-  Inst& inst = insts_.emplace_back();
+  Inst& inst = storage_->insts.emplace_back();
   static_cast<Attributes&>(inst) = attributes;
   inst.origin = origin;
   return inst;
 }
 
 Value Function::new_value(Value::Kind kind, Type type, Inst* inst, int depth) {
-  Value::Node& node = nodes_.emplace_back();
+  Value::Node& node = storage_->nodes.emplace_back();
   node.type = type;
   node.kind = kind;
   node.depth = depth;

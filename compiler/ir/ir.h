@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <memory_resource>
 #include <string>
 #include <vector>
 
@@ -218,8 +219,13 @@ class Function : public Signature {
   Value new_value(Value::Kind kind, Type type, Inst* inst, int depth);
 
  private:
-  std::deque<Inst> insts_;
-  std::deque<Value::Node> nodes_;
+  // Side by side in memory, as passes walk them in about the order that they were made.
+  struct Storage {
+    std::pmr::monotonic_buffer_resource memory;
+    std::pmr::deque<Inst> insts{&memory};
+    std::pmr::deque<Value::Node> nodes{&memory};
+  };
+  std::unique_ptr<Storage> storage_ = std::make_unique<Storage>();
 };
 
 // A function that C++ supplies.

@@ -39,7 +39,7 @@ class Rewriter {
   Values copy_results(const Inst& inst);
   Values copy_enclosed(const Inst& inst);
 
-  ValueMap<Value> copies_;
+  GrowingMap<Value, Value> copies_;
 };
 
 // Gives the function the body that `make(builder)` builds and gives the yields of. The old one lasts until then.
