@@ -91,7 +91,7 @@ std::optional<Site> find_site(const Path& path, const Analyses& analyses) {
   const auto can_fail_otherwise = [](const Inst& inst) {
     return inst.op == Op::kCheck && inst.failure != Failure::kIndex;
   };
-  if (site.sums.empty() || contains(*sum, can_fail_otherwise)) return std::nullopt;
+  if (site.sums.empty() || contains(*sum, can_fail_otherwise) || !written_roots(*sum).empty()) return std::nullopt;
   site.term = site.sums.back()->output_yields().front();
   for (const Inst* branch = nullptr; (branch = def_if(site.term, Op::kIf)) != nullptr && branch->results.size() == 1;) {
     const bool is_then = branch->regions[1].yields.front().is_number(0);

@@ -27,8 +27,8 @@ struct Strides {
     }
   }
   Int at(Int k, Int r, Int c) const { return kElements / 2 + k * of_axis[0] + r * of_axis[1] + c * of_axis[2]; }
-  Matrix<double> matrix(ks::cuda::Tensor<double, 1>& tensor, Int k) const {
-    return {ks::cuda::detail::device::Span<double, 1>{tensor.data(), {kElements}}, at(k, 0, 0), of_axis[1], of_axis[2]};
+  Matrix<double> first(ks::cuda::Tensor<double, 1>& tensor) const {
+    return {ks::cuda::detail::device::Span<double, 1>{tensor.data(), {kElements}}, at(0, 0, 0), of_axis[1], of_axis[2]};
   }
 
   Int of_axis[3];
@@ -36,7 +36,7 @@ struct Strides {
 
 void try_a_batch(std::mt19937& random) {
   const auto size = [&] { return static_cast<Int>(1 + random() % 3); };
-  const Int count = size(), rows = size(), columns = size(), inner = size();
+  const Int count = size() + size() / 3, rows = size(), columns = size(), inner = size();
   const Strides of_total(random, count, rows, columns);
   const Strides of_left(random, count, rows, inner);
   const Strides of_right(random, count, inner, columns);
@@ -55,17 +55,23 @@ void try_a_batch(std::mt19937& random) {
   ks::cuda::Tensor<double, 1> factors(values);
 
   const ks::cuda::detail::Call call(nullptr);
-  ks::cuda::detail::Products<double> products(is_guarded, "a test");
+  const Int *t = of_total.of_axis, *a = of_left.of_axis, *b = of_right.of_axis;
+  // A batch of four comes as two axes, which go on from each other.
+  const Int outer = count == 4 ? 2 : 1;
+  ks::cuda::detail::contract(of_total.first(total), of_left.first(factors), of_right.first(factors),
+                             {{outer, {2 * t[0], 2 * a[0], 2 * b[0]}},
+                              {count / outer, {t[0], a[0], b[0]}},
+                              {rows, {t[1], a[1], 0}},
+                              {columns, {t[2], 0, b[2]}},
+                              {inner, {0, a[2], b[1]}}},
+                             sign, is_guarded, "a test");
   for (Int k = 0; k < count; ++k) {
-    products.add({of_total.matrix(total, k), of_left.matrix(factors, k), of_right.matrix(factors, k), rows, columns,
-                  inner, sign});
     for (Int term = 0; term < rows * columns * inner; ++term) {
       const Int r = term % rows, c = term / rows % columns, j = term / rows / columns;
       const double left = values.data()[of_left.at(k, r, j)];
       if (left != 0) expected.data()[of_total.at(k, r, c)] += sign * left * values.data()[of_right.at(k, j, c)];
     }
   }
-  products.flush();
   const auto found = total.to_host();
   EXPECT(std::ranges::equal(found, expected,
                             [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }));

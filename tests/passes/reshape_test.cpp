@@ -121,6 +121,8 @@ TEST_CASE("stage-windows: a nest that adds to an accumulator does so once, even 
                                    {sample({5}), sample({2, 5}), 6},
                                    {sample({2}), tensor({tensor({1, INFINITY})}), 2}};
   CHECK(count(after({cpu::stage_windows}, weights, calls), "staging") == 1);
+  const std::string adds_inside = with(weights, "yield %term", "add_to %total, 0, 1f\nyield %term");
+  CHECK(count(after({cpu::stage_windows}, adds_inside, calls), "staging") == 0);
 }
 
 TEST_CASE("jam-loops: output channels that read the same windows run together") {

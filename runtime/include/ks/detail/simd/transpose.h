@@ -25,8 +25,8 @@ KS_INLINE Register<T, N> load_quads(const Row& row, int first) {
 template <bool Adds, int N, class T>
 KS_INLINE void store_quads(T* target, std::int64_t stride, Register<T, N> quads) {
   if constexpr (N == kQuad<T>) {
-    auto* const quad = reinterpret_cast<typename Unaligned<T, N>::type*>(target);
-    *quad = Adds ? *quad + quads : quads;
+    if constexpr (Adds) quads += *reinterpret_cast<const typename Unaligned<T, N>::type*>(target);
+    *reinterpret_cast<typename Unaligned<T, N>::type*>(target) = quads;
   } else {
     store_quads<Adds, N / 2>(target, stride, shuffle<N / 2, 0>(quads, quads));
     store_quads<Adds, N / 2>(target + N / 2 / kQuad<T> * stride, stride, shuffle<N / 2, N / 2>(quads, quads));
