@@ -1,5 +1,6 @@
 // Every threshold that a pass decides by. Any values give right code; these give fast code on the benchmarks.
-// Costs and work are in scalar additions, and sizes of code in instructions.
+// Costs and work are in scalar additions. So is the size of a loop's body, at one trip for each loop in it; that of a
+// function is in instructions.
 #pragma once
 
 #include <cstddef>
@@ -87,7 +88,7 @@ struct Tuning {
     double worthwhile_gain = 1.6;  // Of a second body.
     double least_share = 0.05;
     double largest_copied_body = 400;
-    double largest_peeled_body = 150;
+    double largest_peeled_body = 150;  // Of a loop that is copied more than twice, or inside a vector loop.
     int registers = 4;                // At once, to hide the latency of a sum.
     double light_body = 12;           // A heavier one hides it anyway.
     double cheap_branch = 24;         // It is run under a mask even if no lane takes it.

@@ -16,7 +16,8 @@ using RunRange = std::function<ir::Values(Range range, ir::ValueSpan state)>;
 ir::Values peel(ir::Builder& builder, ir::Value count, ir::Value at, ir::ValueSpan initial,
                 std::span<const ir::Output> totals, const RunRange& before, const RunRange& after);
 
-// The same for an old loop, of which the second part is a plain copy.
+// The same for an old loop, of which the second part is a plain copy. A test of the index folds in the parts only if
+// `at` is plain to see. So to peel one iteration, branch on whether the count is positive, and there pass 1.
 void peel(ir::Rewriter& rewriter, Pieces& pieces, ir::Value at, const RunRange& before);
 
 }  // namespace ksc::transform

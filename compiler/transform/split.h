@@ -25,7 +25,8 @@ ir::Values for_each_tile(ir::Builder& builder, ir::Value count, ir::Value length
                          const ir::LoopForm& form = {});
 
 // Rebuilds a loop from pieces, which between them must run each iteration once, and in order if it carries anything.
-// The stacked outputs are stored in their places. So the results of a piece are its state, and then its totals.
+// The stacked outputs are stored in their places. So the results of a piece are its state, which is the carried values,
+// and then its totals, which are the reduced outputs. Needs: the loop is not conditional.
 class Pieces {
  public:
   Pieces(ir::Rewriter& rewriter, const ir::Inst& loop);
@@ -35,6 +36,7 @@ class Pieces {
   // How each total is reduced.
   const std::vector<ir::Output>& totals() const { return totals_; }
 
+  // One iteration, with no loop around it.
   ir::Iteration iterate(ir::Value index, ir::ValueSpan state);
   // A loop over the range.
   ir::Values run(Range range, ir::ValueSpan state, ir::LoopForm form);
