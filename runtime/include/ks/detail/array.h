@@ -65,7 +65,11 @@ struct Span {
 template <class T, int Rank>
 struct Array : Span<T, Rank> {
   Array() = default;
-  Array(const Span<T, Rank>& span) : Span<T, Rank>(span) { retain(this->block); }  // NOLINT: converts by design.
+  // Field by field: GCC would load two at once, and wait for the stores that have just set them.
+  Array(const Span<T, Rank>& span) : Span<T, Rank>{span.data, span.block} {  // NOLINT: converts by design.
+    for (int axis = 0; axis < Rank; ++axis) this->size[axis] = span.size[axis];
+    retain(this->block);
+  }
   Array(const Array& other) : Span<T, Rank>(other) { retain(this->block); }
   Array(Array&& other) noexcept : Span<T, Rank>(other) { other.block = nullptr; }
   Array& operator=(Array other) noexcept {

@@ -39,13 +39,18 @@ void copy_strided(T* target, const View<T, Rank>& to, const T* source, const Vie
   }
 }
 
-// Generated code reads contiguous memory, so a strided argument is copied.
 template <class T, int Rank>
-Array<T, Rank> contiguous(const View<const T, Rank>& view) {
-  if (view.is_contiguous() || kStoredBytes<T> == 0) return span_of(view);
+[[gnu::noinline]] Array<T, Rank> contiguous_copy(View<const T, Rank> view) {
   Array<T, Rank> copy = allocate<T, Rank>(span_of(view).size, kInCpp);
   copy_strided(copy.data, view_of(copy), view.data(), view);
   return copy;
+}
+
+// Generated code reads contiguous memory, so a strided argument is copied.
+template <class T, int Rank>
+inline Array<T, Rank> contiguous(const View<const T, Rank>& view) {
+  if (view.is_contiguous() || kStoredBytes<T> == 0) return span_of(view);
+  return contiguous_copy(view);
 }
 
 // It writes contiguous memory too, so a strided output is made apart,
