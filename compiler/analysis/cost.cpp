@@ -63,10 +63,11 @@ double Cost::evaluate(const std::function<double(Value)>& trips) const {
 
 Value Cost::emit(Builder& builder, const std::function<Value(Value)>& trips) const {
   Value total = builder.number(fixed_);
+  const auto include = [&](Value more) { total = total.is_number(0) ? more : builder.add(total, more); };
   for (const auto& part : parts_) {
     const Value first = part->first.emit(builder, trips);
     if (!part->count) {
-      total = builder.add(total, builder.min(first, part->second.emit(builder, trips)));
+      include(builder.min(first, part->second.emit(builder, trips)));
       continue;
     }
     const auto group = static_cast<double>(part->group);
@@ -74,7 +75,7 @@ Value Cost::emit(Builder& builder, const std::function<Value(Value)>& trips) con
     if (group > 1)
       times = builder.scalar(Prim::kFloor,
                              {builder.div(builder.add(times, builder.number(group - 1)), builder.number(group))});
-    total = builder.add(total, builder.mul(first, times));
+    include(builder.mul(first, times));
   }
   return total;
 }

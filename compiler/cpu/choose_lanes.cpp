@@ -86,15 +86,19 @@ class VectorCost {
   std::unordered_set<const Inst*> staged_;
 };
 
+bool stages_rows(const Inst& loop, const LaneAnalysis& lanes) {
+  return contains(loop.body(), [&](const Inst& inner) {
+    return inner.loop ? !lanes.staged_accesses(inner).empty() : inner.op == Op::kIndex && lanes.is_packed(inner);
+  });
+}
+
 // Several registers at once hide the latency of a sum, and share what is loaded for all lanes alike.
 int choose_registers(const Inst& loop, const LaneAnalysis& lanes) {
   const double body = estimate_cost(loop.body(), 1);
-  bool has_long_loop = false;
+  // A staged row takes about as long to arrive.
+  bool has_long_loop = stages_rows(loop, lanes);
   std::size_t sums = loop.results.size();
   walk(loop.body(), [&](const Inst& inner) {
-    // A staged row takes about as long to arrive.
-    has_long_loop |=
-        inner.loop ? !lanes.staged_accesses(inner).empty() : inner.op == Op::kIndex && lanes.is_packed(inner);
     if (inner.op != Op::kLoop || !(is_longer_than(inner, kLanes) || contains_op(inner.body(), Op::kLoop))) return;
     has_long_loop = true;
     sums = std::max(sums, inner.results.size());
@@ -194,8 +198,9 @@ class Chooser {
     const auto [worst, best] = std::minmax({gain(tuning.lanes.short_trips, tuning.lanes.long_trips),
                                             gain(tuning.lanes.long_trips, tuning.lanes.short_trips),
                                             gain(tuning.lanes.long_trips, tuning.lanes.long_trips)});
-    const bool is_open = worst < 1 / tuning.lanes.bearable_loss && best > tuning.lanes.worthwhile_gain &&
-                         !loop.loop->is_short && deserves_two_bodies(loop);
+    const double bearable = stages_rows(loop, lanes) ? tuning.lanes.bearable_staged_loss : tuning.lanes.bearable_loss;
+    const bool is_open = worst < 1 / bearable && best > tuning.lanes.worthwhile_gain && !loop.loop->is_short &&
+                         deserves_two_bodies(loop);
     const bool pays = has_vector_loop ? worst * best > 1 && !loop.loop->is_short
                                       : gain(tuning.costs.assumed_trips, tuning.costs.assumed_trips) > 1;
     const bool needs_both = has_vector_loop ? is_open : pays && is_recursive_ && !loop.count().is_constant();

@@ -19,6 +19,7 @@ Value fold_float_constants(const Builder& builder, Prim prim, double a, double b
   if (prim == kSqrt) return builder.number(std::sqrt(a));
   if (prim == kNeg) return builder.number(-a);
   if (prim == kAbs) return builder.number(std::fabs(a));
+  if (prim == kFloor) return builder.number(std::floor(a));
   if (prim == kLog) return builder.number(std::log(a));
   if (prim == kExp) return builder.number(std::exp(a));
   if (prim == kLt) return Value::boolean(a < b);

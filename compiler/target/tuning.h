@@ -84,16 +84,17 @@ struct Tuning {
     double long_trips = 128;
     double outermost_trips = 256;
     // What a nest may lose to have one body rather than two. It must if it is a small part of the work, or very large.
-    double bearable_loss = 1.25;
-    double worthwhile_gain = 1.6;  // Of a second body.
+    double bearable_loss = 1.6;
+    double bearable_staged_loss = 1.25;  // Long rows lose more by staging than the model says.
+    double worthwhile_gain = 1.6;        // Of a second body.
     double least_share = 0.05;
     double largest_copied_body = 400;
     double largest_peeled_body = 150;  // Of a loop that is copied more than twice, or inside a vector loop.
-    int registers = 4;                // At once, to hide the latency of a sum.
-    double light_body = 12;           // A heavier one hides it anyway.
-    double cheap_branch = 24;         // It is run under a mask even if no lane takes it.
-    std::int64_t longest_prefix = 8;  // Of a row that is read at constant places, and kept in registers.
-    std::int64_t staged_block = 16;   // A cache line of each row.
+    int registers = 4;                 // At once, to hide the latency of a sum.
+    double light_body = 12;            // A heavier one hides it anyway.
+    double cheap_branch = 24;          // It is run under a mask even if no lane takes it.
+    std::int64_t longest_prefix = 8;   // Of a row that is read at constant places, and kept in registers.
+    std::int64_t staged_block = 16;    // A cache line of each row.
     std::int64_t shortest_staged = 2;
   } lanes;
 

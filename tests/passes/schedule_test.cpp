@@ -39,6 +39,7 @@ TEST_CASE("threads: chunks add into copies only where two iterations may meet") 
   CHECK(count(apart, "merge") == 0);
   CHECK(count(after({cpu::spread_over_threads}, with(kScatter, "mul %i, 2", "mul %i, 1"), calls), "merge") == 1);
   CHECK(count(after({cpu::spread_over_threads}, with(kScatter, "loop %n", "loop 4")), "threads") == 0);
+  CHECK(count(after({cpu::spread_over_threads}, with(kScatter, "loop %n", "loop.lanes(1) 100")), "threads") == 0);
 }
 
 TEST_CASE("place-buffers: what is small is on the stack, and only what escapes is on the heap") {
