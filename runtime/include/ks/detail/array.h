@@ -70,7 +70,7 @@ struct Array : Span<T, Rank> {
     for (int axis = 0; axis < Rank; ++axis) this->size[axis] = span.size[axis];
     retain(this->block);
   }
-  Array(const Array& other) : Span<T, Rank>(other) { retain(this->block); }
+  Array(const Array& other) : Array(static_cast<const Span<T, Rank>&>(other)) {}
   Array(Array&& other) noexcept : Span<T, Rank>(other) { other.block = nullptr; }
   Array& operator=(Array other) noexcept {
     Block* old = this->block;
