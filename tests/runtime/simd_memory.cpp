@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "ks/detail/simd.h"
+#include "ks/detail/staging.h"
 #include "runtime/simd_checks.h"
 
 namespace ks::test::KS_TEST_SET {
@@ -163,6 +164,39 @@ void check_repeated_offsets() {
   }
 }
 
+// Moves the first rows to a buffer and back.
+template <class T>
+[[gnu::noinline]] bool stages_correctly(Int length, Int stride, Int rows) {
+  constexpr int kWidth = kLanes<float>;
+  const Int size = (rows - 1) * stride + length;
+  const Block source_block(Place::kBeforeGuardPage, size, sizeof(T)),
+      target_block(Place::kUnalignedHeap, size, sizeof(T));
+  T* source = static_cast<T*>(source_block.data());
+  T* target = static_cast<T*>(target_block.data());
+  for (Int at = 0; at < size; ++at) source[at] = element<T>(at);
+  float buffer[kLongest * kWidth];
+  move_rows<Move::kLoad>(source, stride, length, buffer, kWidth, first_lanes<kWidth>(rows));
+  move_rows<Move::kStore>(target, stride, length, buffer, kWidth, first_lanes<kWidth>(rows));
+  bool correct = true;
+  for (Int at = 0; at < size; ++at) {
+    const Int row = at / stride, column = at % stride;
+    correct &=
+        column < length ? buffer[column * kWidth + row] == source[at] && target[at] == source[at] : target[at] == 0;
+  }
+  return correct;
+}
+
+template <class T>
+void check_staging() {
+  bool correct = true;
+  for (Int length = 1; length <= kLongest / 2; ++length) {
+    for (Int stride = length; stride < length + 2; ++stride)
+      correct &=
+          stages_correctly<T>(length, stride, kLanes<float>) && stages_correctly<T>(length, stride, kLanes<float> - 1);
+  }
+  expect(correct, "move_rows", __PRETTY_FUNCTION__);
+}
+
 template <int N, class... T>
 void check_elements() {
   (check_pattern<T, N, Contiguous<N>>(), ...);
@@ -183,6 +217,7 @@ void check_width() {
 void check_memory() {
   check_width<float>();
   check_width<double>();
+  check_staging<float>();
 }
 
 }  // namespace ks::test::KS_TEST_SET
