@@ -27,7 +27,7 @@ class CFunction {
   CFunction(const types::Program& program, const types::Entry& entry, CTarget target, Results results)
       : function_(program[entry.function]),
         entry_(entry),
-        signature_(c_signature(function_, entry)),
+        signature_(c_signature(function_, entry, target.storage)),
         target_(target),
         results_(results) {
     for (const std::vector<CLeaf>& leaves : signature_.parameters) {
@@ -80,6 +80,8 @@ class CFunction {
       case ir::Scalar::kBool: return "bool";
       case ir::Scalar::kInt: return "int64_t";
       case ir::Scalar::kFloat: return float_type(target_);
+      case ir::Scalar::kFloat16: return "ks::detail::Float16";
+      case ir::Scalar::kBFloat16: return "ks::detail::BFloat16";
       case ir::Scalar::kString: return "const char*";
       case ir::Scalar::kRecord: break;
     }

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "ir/storage.h"
 #include "types/program.h"
 
 namespace ksc::codegen {
@@ -14,6 +15,7 @@ inline constexpr std::string_view kCppBehindC = "ksc_cpp";
 struct CTarget {
   int float_bits = 32;
   bool is_cuda = false;
+  ir::Storage storage{};
 };
 
 struct CInterface {

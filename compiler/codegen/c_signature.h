@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/type.h"
+#include "ir/storage.h"
 #include "types/program.h"
 
 namespace ksc::codegen {
@@ -21,6 +21,6 @@ struct CSignature {
 };
 
 // Throws a UserError if a type has no form in C.
-CSignature c_signature(const types::Function& function, const types::Entry& entry);
+CSignature c_signature(const types::Function& function, const types::Entry& entry, const ir::Storage& storage = {});
 
 }  // namespace ksc::codegen

@@ -69,6 +69,8 @@ std::string Context::owner_type(ir::Type type) {
     case Scalar::kBool: return type.is_varying ? "Mask" : "bool";
     case Scalar::kInt: return type.is_varying ? "Ints" : "Int";
     case Scalar::kFloat: return type.is_varying ? "Floats" : module.arithmetic.float_bits == 32 ? "float" : "double";
+    case Scalar::kFloat16: include("detail/narrow"); return "ks::detail::Float16";
+    case Scalar::kBFloat16: include("detail/narrow"); return "ks::detail::BFloat16";
     case Scalar::kString: headers.insert("<string_view>"); return "std::string_view";
     case Scalar::kRecord: include("detail/record"); return "Record";
   }

@@ -88,6 +88,7 @@ Code emit_internals(Context& context, std::span<const Export> exports) {
   }
   Code code;
   if (context.headers.contains("\"ks/detail/lanes.h\"")) {
+    if (context.module.storage.elements != ir::Scalar::kFloat) context.include("detail/narrow_lanes");
     const std::string number = context.owner_type(ir::kFloat);
     code.line("inline constexpr int kWidth = kLanes<{}>;", number);
     code.line("using Floats = simd<{}, kWidth>;", number);
@@ -117,8 +118,9 @@ std::string emit_cpp(const ir::Module& module, const Sources& sources, const typ
   std::vector<Export> exports;
   for (std::size_t k = 0; k < entries.size(); ++k) {
     const types::Function& function = program[entries[k].function];
-    exports.push_back(
-        {entries[k], function, module.entries[k], ir::leaf_types(function.argument), ir::leaf_types(function.result)});
+    exports.push_back({entries[k], function, module.entries[k],
+                       module.storage.params(ir::leaf_types(function.argument)),
+                       module.storage.results(ir::leaf_types(function.result))});
   }
 
   const Code internals = emit_internals(context, exports);

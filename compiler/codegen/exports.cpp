@@ -23,7 +23,8 @@ class Wrapper {
       const Role role = parameter_role(exported.entry, declarations_.size());
       const std::string name = unused_name(cpp_identifier(parameter.name));
       const bool is_tuple = public_leaves(parameter.type, name).front() != name;
-      const std::string type = public_type(context, parameter.type, role);
+      const auto stored = std::span(exported.params).subspan(leaves_.size(), ir::leaf_count(parameter.type));
+      const std::string type = public_type(context, parameter.type, stored, role);
       declarations_.push_back(is_tuple || type.find("::Ragged") != std::string::npos
                                   ? fmt::format("const {}& {}", type, name)
                                   : fmt::format("{} {}", type, name));
@@ -34,21 +35,21 @@ class Wrapper {
   }
 
   void emit_returning() {
-    open(public_type(context_, exported_.function.result, Role::kResult), declarations_);
+    open(public_type(context_, exported_.function.result, exported_.results, Role::kResult), declarations_);
     const Strings arguments = emit_arguments();
     Strings outputs;
     Strings leaves;
     for (const ir::Type leaf : exported_.results) {
       if (!leaf.is_tensor()) {
-        leaves.push_back(exported_.scalar_result(leaves.size()));
+        leaves.push_back(to_public(context_, leaf, Role::kResult, exported_.scalar_result(leaves.size())));
         continue;
       }
       const std::string& output = outputs.emplace_back(fmt::format("ksc_out{}", outputs.size()));
       code_.line("Result<{}> {};", context_.owner_type(leaf), output);
-      leaves.push_back(output + (leaf.is_dense() ? ".dense()" : ".nested()"));
+      leaves.push_back(to_public(context_, leaf, Role::kResult, output + (leaf.is_dense() ? ".dense()" : ".nested()")));
     }
     exported_.emit_call(context_, arguments, outputs, code_);
-    code_.line("return {};", public_value(context_, exported_.function.result, Role::kResult, leaves));
+    code_.line("return {};", join_leaves(exported_.function.result, leaves, "std::make_tuple({})"));
     code_.add("}");
   }
 

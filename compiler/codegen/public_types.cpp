@@ -56,8 +56,12 @@ std::string public_leaf_type(Context& context, ir::Type leaf, Role role) {
 }
 
 std::string public_type(Context& context, types::Type type, Role role) {
+  return public_type(context, type, ir::leaf_types(type), role);
+}
+
+std::string public_type(Context& context, types::Type type, std::span<const ir::Type> stored, Role role) {
   Strings leaves;
-  for (const ir::Type leaf : ir::leaf_types(type)) leaves.push_back(public_leaf_type(context, leaf, role));
+  for (const ir::Type leaf : stored) leaves.push_back(public_leaf_type(context, leaf, role));
   return join_leaves(type, leaves, "std::tuple<{}>");
 }
 

@@ -20,6 +20,8 @@ Strings level_ranks(ir::Type leaf);
 
 std::string public_leaf_type(Context& context, ir::Type leaf, Role role);
 std::string public_type(Context& context, types::Type type, Role role);
+// The same, where its leaves are stored as these types.
+std::string public_type(Context& context, types::Type type, std::span<const ir::Type> stored, Role role);
 // The expression for each leaf of `whole`. `part` is the format for a position in a tuple, and that tuple.
 Strings public_leaves(types::Type type, const std::string& whole, std::string_view part = "std::get<{}>({})");
 // The inverse. `tuple` is the format for a list of parts.

@@ -91,7 +91,7 @@ void LaneAnalysis::find_packed_rows(const Region& region, std::vector<const Inst
     const Inst* view = def_if(row, Op::kIndex);
     const int skipped = row.depth() - loop_.index().depth();
     if (view == nullptr || skipped < 0 || view->operands[0].depth() >= loop_.index().depth() ||
-        !view->operands[0].type().is_dense() || row.type().scalar != Scalar::kFloat || packed_.contains(row))
+        !view->operands[0].type().is_dense() || !row.type().holds_floats() || packed_.contains(row))
       continue;
     const std::span between = std::span(enclosing).subspan(static_cast<std::size_t>(skipped));
     const auto loops = std::ranges::count(between, Op::kLoop, &Inst::op);
@@ -144,8 +144,8 @@ std::vector<const Inst*> LaneAnalysis::staged_accesses(const Inst& inner) const 
     if (is_ragged && (*this)[row] != kVarying) return false;
     const analysis::Affine position = analysis::affine(inst->operands[1]);
     const std::int64_t step = analysis::constant_step(position, inner);
-    return !analysis::is_inside(row, inner) && row.type().scalar == Scalar::kFloat &&
-           (step == 1 || (is_ragged && step == -1)) && analysis::is_affine(position, inner);
+    return !analysis::is_inside(row, inner) && row.type().holds_floats() && (step == 1 || (is_ragged && step == -1)) &&
+           analysis::is_affine(position, inner);
   });
   return accesses;
 }

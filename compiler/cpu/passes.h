@@ -30,6 +30,10 @@ bool keep_costly_values(const ir::Unit& unit);
 // Turns each stacked output and literal into an allocation and stores. A row is made in its place in the matrix.
 bool bufferize(const ir::Unit& unit);
 
+// Gives the tensors that entries take and give the elements of `Module::storage`. See Note [Narrow elements].
+// Needs: the module is bufferized.
+bool narrow_elements(const ir::Unit& unit);
+
 // Lays each ragged tensor out as offsets and one flat tensor, where its rows' sizes are known before they are made.
 // Entries then take those parts. See Note [Flat ragged tensors] in ir/ragged.h.
 bool flatten_ragged(const ir::Unit& unit);

@@ -211,7 +211,7 @@ class BodyVectorizer : public Rewriter {
   Values access(Op op, View element, const Registers& values) {
     if (element.is_private) element = step_into(element, {.base = Value::integer(0), .stride = Value::integer(1)});
     const Lanes& offset = element.offset;
-    const Type loaded = Type{element.tensor.type().scalar}.as_varying();
+    const Type loaded = Type{element.tensor.type().scalar}.loaded().as_varying();
     Values results;
     for (std::size_t r = 0; r < count_; ++r) {
       // Where one lane can reach a private element all can, and only those that are live in the tensor need a mask.
@@ -262,7 +262,7 @@ class BodyVectorizer : public Rewriter {
     const Type type = index.result().type();
     Value length = builder.size(map(index.operands[0]), 1);
     if (analysis_.packing(index).is_prefix) length = builder.min(length, analysis_.packing(index).length);
-    const Value own = private_tensor(type.is_ref ? Op::kZeros : Op::kAllocate, type.as_ref(false), {length});
+    const Value own = private_tensor(type.is_ref ? Op::kZeros : Op::kAllocate, kFloat.stacked(true), {length});
     if (type.is_ref) return own;
     transfer(index, own);
     return builder.freeze(own);

@@ -266,6 +266,9 @@ void define(CLI::App& app, Bind& bind) {
   app.add_option("--library", bind.library)->needs("--name");
   app.add_flag("--sizes", bind.wants_sizes)->needs("--name");
   app.add_flag("--snapshot", bind.reads_snapshot);
+  add_choice(app, "--elements", bind.options.storage.elements,
+             {{"float", ir::Scalar::kFloat}, {"float16", ir::Scalar::kFloat16}, {"bfloat16", ir::Scalar::kBFloat16}},
+             "");
   add_machine(app, bind.options.machine, "");
   add_compile_options(app, bind.options);
 }

@@ -101,7 +101,7 @@ class Analysis {
   }
 
   bool is_own_element(const Touch& access) const {
-    return touches_element(*access.inst) && is_given(access.tensor) && access.tensor.type().scalar == Scalar::kFloat &&
+    return touches_element(*access.inst) && is_given(access.tensor) && access.tensor.type().holds_floats() &&
            access.positions.size() == access.tensor.type().axes &&
            std::ranges::equal(access.positions, result_.grid, {}, {}, &Inst::index);
   }

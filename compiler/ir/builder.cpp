@@ -162,13 +162,13 @@ Values Builder::outer_sizes(Value tensor, int depth) {
 Value Builder::index(Value tensor, Value position) {
   position = facts_.canonical(position);
   // Such code follows a check that fails, or adds to a reference that discards.
-  if (tensor.is_constant() || tensor.type().row() == kUnit) return Value::zero(tensor.type().row());
+  if (tensor.is_constant() || tensor.type().row() == kUnit) return Value::zero(tensor.type().row().loaded());
   if (const Inst* rebox = def_if(tensor, Op::kRebox)) return index(rebox->operands[0], position);
   if (const Inst* rows = def_if(tensor, Op::kLiteral); rows != nullptr && position.is_constant()) {
     const auto at = static_cast<std::size_t>(position.as_integer());
     if (at < rows->operands.size()) return rows->operands[at];
   }
-  return emit({.op = Op::kIndex}, {tensor, position}, tensor.type().row());
+  return emit({.op = Op::kIndex}, {tensor, position}, tensor.type().row().loaded());
 }
 
 Value Builder::convert(Value value, Type type) {
@@ -205,7 +205,8 @@ void Builder::add_to(Value ref, Value position, Value addend) {
 
 void Builder::store(Value ref, Value position, Value element) {
   if (ref.is_constant()) return;
-  emit({.op = Op::kStore}, {ref, position, convert(element, ref.type().row().as_ref(false))}, std::span<Type>());
+  const Type type = ref.type().row().as_ref(false).loaded();
+  emit({.op = Op::kStore}, {ref, position, convert(element, type)}, std::span<Type>());
 }
 
 Value Builder::freeze(Value ref) {

@@ -11,6 +11,7 @@
 
 #include "ir/op.h"
 #include "ir/prim.h"
+#include "ir/storage.h"
 #include "ir/value.h"
 #include "support/id.h"
 #include "support/source.h"
@@ -257,6 +258,7 @@ struct Entry {
 
 struct Module {
   Arithmetic arithmetic;
+  Storage storage;
   std::deque<Function> functions;
   std::vector<External> externals;
   std::vector<Entry> entries;

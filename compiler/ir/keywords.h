@@ -8,8 +8,8 @@
 
 namespace ksc::ir {
 
-inline constexpr auto kScalarNames = std::to_array<std::string_view>({"u", "b", "i", "f", "s", "r"});
-static_assert(kScalarNames.size() == static_cast<std::size_t>(Scalar::kRecord) + 1);
+inline constexpr auto kScalarNames = std::to_array<std::string_view>({"u", "b", "i", "f", "s", "r", "f16", "bf16"});
+static_assert(kScalarNames.size() == static_cast<std::size_t>(Scalar::kBFloat16) + 1);
 
 inline constexpr auto kFailureNames =
     std::to_array<std::string_view>({"index", "size", "mismatch", "slice", "division", "empty", "to_int", "assert",

@@ -12,6 +12,9 @@ enum class Scalar : std::uint8_t {
   kFloat,
   kString,
   kRecord,  // A counted handle to the fields that a forward pass leaves for its reverse pass.
+  // Only the elements of a tensor have these. See Note [Narrow elements] in cpu/narrow_elements.cpp.
+  kFloat16,
+  kBFloat16,
 };
 
 // Note [Dense and boxed axes]
@@ -33,6 +36,8 @@ struct Type {
   bool is(Scalar kind) const { return axes == 0 && scalar == kind; }
   bool is_dense() const { return boxed == 0; }
   bool is_differentiable() const { return scalar == Scalar::kFloat || scalar == Scalar::kRecord; }
+  bool is_narrow() const { return scalar == Scalar::kFloat16 || scalar == Scalar::kBFloat16; }
+  bool holds_floats() const { return scalar == Scalar::kFloat || is_narrow(); }
   // Whether a copy of it holds memory alive.
   bool is_counted() const { return is_tensor() || scalar == Scalar::kRecord; }
   // The number of leading axes that are stored together.
@@ -43,6 +48,8 @@ struct Type {
   }
   // What is left under the leading axes that are stored together.
   Type element() const { return rank() > 1 ? row().element() : row(); }
+  // What a load gives, and a store takes, where this is stored.
+  Type loaded() const { return axes == 0 && is_narrow() ? with_scalar(Scalar::kFloat) : *this; }
   Type stacked(bool dense) const {
     return {scalar, static_cast<std::uint8_t>(axes + 1), false, false, (boxed << 1) | (dense || axes == 0 ? 0 : 2)};
   }

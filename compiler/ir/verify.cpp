@@ -108,7 +108,7 @@ class Verifier {
       case Op::kScalar: return is_well_typed_scalar(inst, in);
       case Op::kSize: return inst.axis < in[0].rank() && out[0] == kInt;
       case Op::kIndex:
-        return in[0].is_tensor() && in[1] == kInt && out[0] == in[0].row() && (!in[0].is_ref || out[0].is_ref);
+        return in[0].is_tensor() && in[1] == kInt && out[0] == in[0].row().loaded() && (!in[0].is_ref || out[0].is_ref);
       case Op::kLiteral: return all_are(out[0].row());
       case Op::kRebox: return in[0].converts_to(out[0]);
       case Op::kStopGradient: return in == out;
@@ -127,7 +127,11 @@ class Verifier {
       case Op::kAllocate: return all_are(kInt) && out[0].is_ref && out[0].rank() == std::ssize(in);
       case Op::kZerosLike: return out[0] == in[0].as_ref();
       case Op::kAddTo:
-      case Op::kStore: return in[0].is_ref && in[0].rank() == 1 && in[1] == kInt && in[2] == in[0].row().as_ref(false);
+      case Op::kStore: {
+        const Type row = in[0].row().as_ref(false);
+        return in[0].is_ref && in[0].rank() == 1 && in[1] == kInt &&
+               in[2] == (inst.op == Op::kStore ? row.loaded() : row);
+      }
       case Op::kFreeze: return in[0].is_ref && out[0] == in[0].as_ref(false);
       case Op::kPack: return out[0] == kRecord;
       case Op::kUnpack: return all_are(kRecord);

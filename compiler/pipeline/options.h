@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "ir/storage.h"
+
 namespace ksc::pipeline {
 
 enum class Checkpoint : std::uint8_t { kAuto, kStore, kRecompute };
@@ -14,6 +16,7 @@ enum class Machine : std::uint8_t { kCpu, kCuda, kCudaSim };
 struct CompileOptions {
   Machine machine = Machine::kCpu;
   int float_bits = 32;
+  ir::Storage storage;  // Only the Python package asks for narrow elements, and then with 32-bit Floats.
   bool strict_float = false;
   Checkpoint checkpoint = Checkpoint::kAuto;
   Optimize optimize = Optimize::kBoth;

@@ -94,6 +94,7 @@ constexpr Step kReshapeForGpu[] = {
 constexpr Step kBufferize = required({"bufferize", cpu::bufferize});
 
 constexpr Step kSkipClearing = {"skip-clearing", cpu::skip_clearing};
+constexpr Step kNarrowElements = required({"narrow-elements", cpu::narrow_elements, Then::kRemoveDeadCode});
 constexpr Step kFlattenRagged = required({"flatten-ragged", cpu::flatten_ragged, Then::kRemoveDeadCode});
 constexpr Step kCoalesceRows = {"coalesce-rows", cpu::coalesce_rows, Then::kRemoveDeadCode};
 constexpr Step kScheduleForCpu[] = {
@@ -209,6 +210,8 @@ Compiled compile(ir::Module module, const Sources& sources, const types::Program
   if (runner.run(kBufferize) || !after) runner.run(kRemoveDeadCode);
   const bool is_scheduled = (after || optimizes(options, Optimize::kBeforeAd)) && !options.count_operations;
   if (is_cuda || is_scheduled) runner.run(kSkipClearing);
+  module.storage = options.storage;
+  runner.run(kNarrowElements);
   runner.run(kFlattenRagged);
   if (is_cuda ? runner.run(kScheduleForGpu) : is_scheduled && runner.run(kScheduleForCpu)) runner.run(kRemoveDeadCode);
   if (is_cuda) runner.run(kPlaceForGpu);
@@ -246,7 +249,7 @@ std::vector<std::string_view> pass_names() {
   add_all(kReshape);
   add_all(kReshapeForCpu);
   add_all(kReshapeForGpu);
-  for (const Step& step : {kBufferize, kSkipClearing, kFlattenRagged}) add(step.name);
+  for (const Step& step : {kBufferize, kSkipClearing, kNarrowElements, kFlattenRagged}) add(step.name);
   add_all(kScheduleForCpu);
   add_all(kPlaceForCpu);
   add_all(kScheduleForGpu);

@@ -1,4 +1,4 @@
-foreach(suite simulator launches nvcc)
+foreach(suite simulator launches narrow nvcc)
   add_test(NAME cuda_${suite} COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py")
   set_tests_properties(cuda_${suite} PROPERTIES LABELS cuda SKIP_RETURN_CODE 77)
   set_property(TEST cuda_${suite} PROPERTY ENVIRONMENT

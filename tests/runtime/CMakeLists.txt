@@ -10,7 +10,7 @@ target_link_options(simd_checks INTERFACE ${sanitizers})
 # Compiles the vector code for one instruction set of simd_sets.h. All the sets link into the same programs, as an
 # application's translation units may.
 function(ksc_add_instruction_set name)
-  add_library(simd_checks_${name} OBJECT simd_memory.cpp simd_operations.cpp)
+  add_library(simd_checks_${name} OBJECT simd_memory.cpp simd_narrow.cpp simd_operations.cpp)
   target_compile_options(simd_checks_${name} PRIVATE -Og ${sanitizers})
   add_library(math_kernels_${name} OBJECT math_kernels.cpp)
   foreach(library simd_checks math_kernels)

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "ks/detail/narrow_lanes.h"
 #include "ks/detail/simd.h"
 #include "ks/detail/staging.h"
 #include "runtime/simd_checks.h"
@@ -52,7 +53,11 @@ class Block {
 
 template <class T>
 T element(Int index) {
-  return static_cast<T>(native::Boolean<T> ? index * index % 7 < 2 : index + 1);
+  if constexpr (Narrow<T>) {
+    return {static_cast<std::uint16_t>(0x3000 + index)};
+  } else {
+    return static_cast<T>(native::Boolean<T> ? index * index % 7 < 2 : index + 1);
+  }
 }
 
 // Whole vectors run unmasked, unless `sparse` masks off every third element; then comes a masked tail.
@@ -127,7 +132,7 @@ template <class T, int N, class Pattern>
     const auto v = pattern.read(source, i, m);
     pattern.write(target, i, v, m);
     for (Int k = i; k < i + N; ++k) {
-      correct &= same(v[k - i], is_active(k) ? source[pattern.position(k)] : T{});
+      correct &= same<decltype(v[0])>(v[k - i], is_active(k) ? source[pattern.position(k)] : T{});
       if (is_active(k)) expected[pattern.position(k)] = source[pattern.position(k)];
     }
   });
@@ -218,6 +223,9 @@ void check_memory() {
   check_width<float>();
   check_width<double>();
   check_staging<float>();
+  check_elements<kLanes<float>, Float16, BFloat16>();
+  check_staging<Float16>();
+  check_staging<BFloat16>();
 }
 
 }  // namespace ks::test::KS_TEST_SET

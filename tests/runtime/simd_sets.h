@@ -20,6 +20,7 @@ namespace ks::test {
   namespace name {                       \
   void check_operations();               \
   void check_memory();                   \
+  void check_narrow();                   \
   extern const MathKernels kMathKernels; \
   }
 KS_FOR_EACH_SET(KS_DECLARE_SET)

@@ -18,13 +18,14 @@ namespace fs = std::filesystem;
 // Everything that the generated code depends on.
 CacheKey key_of(const Compilation& compilation, const pipeline::CompileOptions& options) {
   // Naming every field makes a new option fail to build until it has a place in the key.
-  const auto& [machine, float_bits, strict_float, checkpoint, optimize, debug_nans, count_operations, includes,
+  const auto& [machine, float_bits, storage, strict_float, checkpoint, optimize, debug_nans, count_operations, includes,
                dump_after, skip, time_passes, verify] = options;
   CacheKey key;
   key.add(file_identity("/proc/self/exe"));
   key.add(fmt::format("{} {} {} {} {} {} {} {} {}", static_cast<int>(machine), float_bits, strict_float,
                       static_cast<int>(checkpoint), static_cast<int>(optimize), debug_nans, count_operations, verify,
                       fmt::join(skip, " ")));
+  key.add(fmt::format("{} {} {}", static_cast<int>(storage.elements), storage.kept_params, storage.kept_results));
   for (const std::string& header : includes) key.add("include").add(header);
   const Sources& sources = compilation.sources();
   for (std::size_t file = 0; file < sources.size(); ++file) {

@@ -100,9 +100,11 @@ void Split::define_pass() {
       leaves.insert(leaves.end(), ir::leaf_count(function.parameters.at(k).type), varies[k]);
     pass = ad::define_reverse_pass(module_, pass, kept, leaves, request_.at("is_used"));
     declare_reverse_pass(function, kept, varies);
+    options_.storage.kept_params = kept.size();
   } else {
     pass = ad::define_forward_pass(module_, pass, kept);
     declare_forward_pass(function, kept);
+    options_.storage.kept_results = kept.size();
   }
   module_.entries = {{pass, pass, module_[pass].params}};
 }

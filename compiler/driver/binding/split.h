@@ -23,18 +23,19 @@ class Split {
   nlohmann::json describe();
   // For each kept sum, whether the reverse pass reads it.
   nlohmann::json find_read();
-  // The pass as a library for Python, with the signature that `program` and `entry` then have.
+  // The pass as a library for Python, with the signature that `program`, `entry` and `options` then have.
   pipeline::Compiled compile();
 
   const types::Program& program() const { return program_; }
   const types::Entry& entry() const { return entry_; }
+  const pipeline::CompileOptions& options() const { return options_; }
 
  private:
   void define_pass();
 
   const Sources& sources_;
   nlohmann::json request_;
-  const pipeline::CompileOptions& options_;
+  pipeline::CompileOptions options_;
   types::Program program_;
   types::Entry entry_;
   ir::Module module_;

@@ -79,9 +79,9 @@ types::EntryDerivative parse_derivative(const std::string& text) {
 
 pipeline::Compiled add_c_binding(pipeline::Compiled compiled, const types::Program& program, const types::Entry& entry,
                                  const pipeline::CompileOptions& options) {
-  compiled.cpp =
-      "#include \"ks/detail/binding.h\"\n" + compiled.cpp +
-      codegen::emit_c_binding(program, entry, {options.float_bits, options.machine != pipeline::Machine::kCpu});
+  compiled.cpp = "#include \"ks/detail/binding.h\"\n" + compiled.cpp +
+                 codegen::emit_c_binding(
+                     program, entry, {options.float_bits, options.machine != pipeline::Machine::kCpu, options.storage});
   compiled.uses_threads = false;  // The package supplies them.
   return compiled;
 }
@@ -95,7 +95,7 @@ void write_library(const Bind& command, const Compilation& compilation) {
                            compilation.program(), compilation.entries().back(), options);
     }
     Split split(compilation, json::parse(command.split), options);
-    return add_c_binding(split.compile(), split.program(), split.entry(), options);
+    return add_c_binding(split.compile(), split.program(), split.entry(), split.options());
   };
   const LibraryRecipe recipe{
       generate, {"-fvisibility=hidden"}, "binding " + codegen::join(command.derivatives) + command.split};
@@ -144,6 +144,8 @@ std::string open_snapshot(const std::string& path, const json& snapshot, syntax:
 }  // namespace
 
 void execute(const Bind& command, Sources& sources) {
+  if (command.options.storage.elements != ir::Scalar::kFloat && command.options.float_bits != 32)
+    throw UsageError("--elements needs --float=32");
   std::ostringstream input;
   input << std::cin.rdbuf();
   std::string text = std::move(input).str();

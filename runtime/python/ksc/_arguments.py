@@ -9,6 +9,7 @@ import numpy
 
 from ksc._error import Error
 from ksc._operator import Operator
+from ksc._precision import Precision
 from ksc._signature import Leaf
 
 _LISTS = (list, tuple)
@@ -20,7 +21,7 @@ class Framework(Protocol):
 
     array_type: type
     symbolic_numbers: tuple[type, ...]
-    float_bits: dict[Any, int]  # For each dtype of Floats, the width that it is computed in.
+    precisions: dict[Any, Precision]  # For each dtype of Floats.
     integer_dtypes: list[Any]  # The first is that of Integer, and holds all values of the others.
     bool_dtype: Any
 
@@ -87,7 +88,7 @@ class Checker:
 
     def _float_arrays(self, value: Any, name: str) -> Iterator[Any]:
         is_array = isinstance(value, self.framework.array_type) or _is_array(value)
-        if is_array and (array := self._adopt(value, name)).dtype in self.framework.float_bits:
+        if is_array and (array := self._adopt(value, name)).dtype in self.framework.precisions:
             yield array
         for item in value if isinstance(value, _LISTS) else ():
             if not isinstance(item, float):
@@ -140,10 +141,10 @@ class Checker:
         framework = self.framework
         value = self._from_list(leaf, value, name) if isinstance(value, _LISTS) else self._adopt(value, name)
         if leaf.is_float:
-            if self._casts and value.dtype in framework.float_bits:
+            if self._casts and value.dtype in framework.precisions:
                 value = framework.cast(value, self.dtype)
             if value.dtype != self.dtype:
-                is_float = value.dtype in framework.float_bits
+                is_float = value.dtype in framework.precisions
                 wanted = f"`{self._decider}` has {self.dtype}" if is_float else "must hold floats"
                 raise Error(f"`{name}` has dtype {value.dtype}, but {wanted}")
         elif leaf.scalar == "Integer":
@@ -176,7 +177,7 @@ class Checker:
             return array.sum(-1)  # Empty tuples look like a last axis of size 0.
         # Python's numbers have no width, and no numbers have no type.
         dtypes = {"Float": self.dtype, "Integer": self.framework.integer_dtypes[0], "Bool": self.framework.bool_dtype}
-        is_numeric = array.dtype in self.framework.float_bits or array.dtype in self.framework.integer_dtypes
+        is_numeric = array.dtype in self.framework.precisions or array.dtype in self.framework.integer_dtypes
         if leaf.scalar in dtypes and (0 in array.shape or (leaf.is_float and is_numeric)):
             return self.framework.cast(array, dtypes[leaf.scalar])
         return array

@@ -9,6 +9,7 @@ from ksc import _kernels, _native
 from ksc._compiler import Program
 from ksc._error import Error
 from ksc._formulas import Formulas
+from ksc._precision import Precision
 from ksc._signature import Leaf
 from ksc._split import Situation, choose_sums, split_option
 
@@ -57,23 +58,27 @@ class Operator:
         # pass has more outputs and a reverse pass more inputs: the kept tensors, which are not differentiable.
         self.whole = whole or self
         self.gives_arrays = all(len(leaf.ranks) < 2 and leaf.scalar != "String" for leaf in outputs)
-        self._kernels: dict[tuple[int | None, str], _native.Kernel] = {}
+        self._kernels: dict[tuple[Precision | None, str], _native.Kernel] = {}
         self._derivatives: dict[tuple[Flags, Flags | None], Operator] = {}
         self.choices: dict[Situation, Operator] = {}  # The answers of `for_recording`.
         self._forward_passes: dict[tuple[tuple[int, ...], tuple[int, ...]], Operator] = {}
 
-    def run(self, exchange: _native.Exchange, bits: int, values: list[Any], stream: int | None = None) -> list[Any]:
+    def run(
+        self, exchange: _native.Exchange, precision: Precision, values: list[Any], stream: int | None = None
+    ) -> list[Any]:
         """With a stream, it runs on the current CUDA device."""
-        variant = bits, "cpp" if stream is None else "cuda"
+        variant = precision, "cpp" if stream is None else "cuda"
         kernel = self._kernels.get(variant) or self._compile(*variant)
         try:
             return kernel.call(exchange, values, stream or 0)
         except _native.Failure as failure:
             raise self._error(failure, values) from None
 
-    def try_run(self, exchange: _native.Exchange, bits: int | None, values: Sequence[Any]) -> list[Any] | None:
+    def try_run(
+        self, exchange: _native.Exchange, precision: Precision | None, values: Sequence[Any]
+    ) -> list[Any] | None:
         """The results, if it is compiled already and takes the values as they are. Otherwise None."""
-        kernel = self._kernels.get((bits, "cpp"))
+        kernel = self._kernels.get((precision, "cpp"))
         try:
             return kernel.call(exchange, values, 0) if kernel else None
         except (_native.Refusal, BufferError, RuntimeError):
@@ -157,10 +162,10 @@ class Operator:
             self.is_elementwise,
         )
 
-    def _compile(self, bits: int, backend: str) -> _native.Kernel:
-        request = [*self.request, f"--float={bits}", f"--backend={backend}"]
-        slots = _slots(self.inputs, bits), _slots(self.outputs, bits)
-        kernel = self._kernels[bits, backend] = _kernels.load(self.program, request, *slots, self.is_elementwise)
+    def _compile(self, precision: Precision, backend: str) -> _native.Kernel:
+        request = [*self.request, *precision.flags(), f"--backend={backend}"]
+        slots = _slots(self.inputs, precision.bits), _slots(self.outputs, precision.bits)
+        kernel = self._kernels[precision, backend] = _kernels.load(self.program, request, *slots, self.is_elementwise)
         return kernel
 
 

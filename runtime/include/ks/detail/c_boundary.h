@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "ks/c.h"
+#include "ks/detail/scalar.h"
 #include "ks/ks.h"
 
 #define KS_C_EXPORT extern "C" [[gnu::visibility("default")]]
@@ -47,6 +48,10 @@ inline constexpr DLDataType kDtype = {std::is_same_v<T, bool>       ? std::uint8
                                       : std::is_pointer_v<T>        ? std::uint8_t{KS_DL_ROWS}
                                                                     : std::uint8_t{kDLInt},
                                       8 * sizeof(T), 1};
+template <>
+inline constexpr DLDataType kDtype<Float16> = {kDLFloat, 16, 1};
+template <>
+inline constexpr DLDataType kDtype<BFloat16> = {kDLBfloat, 16, 1};
 
 inline const char* kind_of(DLDataType dtype) {
   constexpr const char* kKinds[] = {"int", "uint", "float", "handle", "bfloat", "complex", "bool"};

@@ -7,6 +7,14 @@
 #include "ks/detail/target.h"
 
 namespace ks::detail {
+
+// These are in narrow.h, which only some programs need.
+struct Float16;
+struct BFloat16;
+
+template <class T>
+concept Narrow = __is_same(T, Float16) || __is_same(T, BFloat16);
+
 inline namespace KS_TARGET {
 
 template <class T>

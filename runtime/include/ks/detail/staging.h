@@ -85,8 +85,8 @@ template <Move How, class T, class Mask>
 
 // For rows that each have an offset and a length of their own, and go up or down from there. It takes the register of
 // the buffer that starts at `first_lane`.
-template <Move How, int Step, class T, int Width>
-[[gnu::noinline]] void move_ragged_rows(T* scalars, Int count, const simd<Int, Width>& offsets,
+template <Move How, int Step, class Element, class T, int Width>
+[[gnu::noinline]] void move_ragged_rows(Element* scalars, Int count, const simd<Int, Width>& offsets,
                                         const simd<Int, Width>& lengths, const Span<T, 2>& buffer, Int first_lane) {
   using Ints = simd<Int, Width>;
   const Ints moved = min(max(lengths, Ints(0)), Ints(buffer.size[0]));
@@ -94,12 +94,14 @@ template <Move How, int Step, class T, int Width>
   const Ints starts = select(Ints(0) < moved, offsets, Ints(0));
   const auto offset = native::spill(starts);
   // A load needs no mask, if what it takes from past a row's end is still in the tensor.
-  if (How == Move::kLoad && Step > 0 && reduce_max(starts) + longest + kQuad<T> <= count) {
-    for (Int k = 0; k < longest; k += kQuad<T>) {
-      quads_to_lanes(buffer.data + k * buffer.size[1] + first_lane, buffer.size[1],
-                     [&](int lane) KS_INLINE_LAMBDA { return scalars + k + offset[lane]; });
+  if constexpr (How == Move::kLoad && Step > 0 && __is_same(Element, T)) {
+    if (reduce_max(starts) + longest + kQuad<T> <= count) {
+      for (Int k = 0; k < longest; k += kQuad<T>) {
+        quads_to_lanes(buffer.data + k * buffer.size[1] + first_lane, buffer.size[1],
+                       [&](int lane) KS_INLINE_LAMBDA { return scalars + k + offset[lane]; });
+      }
+      return;
     }
-    return;
   }
   const auto length = native::spill(moved);
   alignas(kAlignment) T square[Width * Width];
@@ -108,7 +110,7 @@ template <Move How, int Step, class T, int Width>
     if constexpr (How != Move::kLoad) move_quads<Move::kStore>(square, Width, Width, columns, buffer.size[1]);
 #pragma GCC unroll 4
     for (int lane = 0; lane < Width; ++lane) {
-      T* const row = scalars + (offset[lane] + Step * k);
+      Element* const row = scalars + (offset[lane] + Step * k);
       T* const own = square + lane * Width;
       const auto live = first_lanes<Width>(length[lane] - k);
       simd<T, Width> elements(T{});

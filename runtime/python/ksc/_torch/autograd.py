@@ -11,7 +11,7 @@ from ksc._operator import Flags, Operator
 from ksc._ragged import Layout, atoms_like, atoms_of, from_atoms, layout_of
 from ksc._torch import custom_op
 from ksc._torch.batching import map_batch
-from ksc._torch.execute import FLOAT_BITS, device_of, execute, tensors_among
+from ksc._torch.execute import PRECISION_OF, device_of, execute, tensors_among
 from ksc._torch.route import Route, route_of
 from ksc._torch.shapes import situation_of
 
@@ -73,7 +73,7 @@ class Call:
             return operator
         varies = self.varying_parameters([isinstance(atom, Tensor) and atom.requires_grad for atom in atoms])
         values = from_atoms(self.arguments, iter(atoms))
-        situation = situation_of(operator, FLOAT_BITS[self.dtype], varies, values)
+        situation = situation_of(operator, PRECISION_OF[self.dtype].bits, varies, values)
         return operator.for_recording(situation) if situation else operator
 
     def transform(self, atoms: Sequence[Any]) -> list[Any]:
@@ -157,8 +157,9 @@ def _jvp(ctx: Any, _call: None, _run: None, *tangents: Any) -> tuple[Any, ...]:
     operator = call.operator.whole
     varies = call.varying_parameters([tangent is not None for tangent in tangents])
     atoms = _saved_atoms(ctx)
+    # PyTorch lets a tangent have another dtype than its primal.
     filled = (
-        tangent if tangent is not None else _zeros(getattr(atom, "shape", ()), call.dtype, atoms)
+        tangent.to(atom.dtype) if tangent is not None else _zeros(getattr(atom, "shape", ()), call.dtype, atoms)
         for tangent, atom in zip(tangents, atoms)
     )
     given = from_atoms(call.arguments, filled)

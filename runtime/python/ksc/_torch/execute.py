@@ -7,10 +7,11 @@ import torch
 
 from ksc import _native
 from ksc._operator import Operator
+from ksc._precision import PRECISIONS
 from ksc._ragged import atoms_of, map_atoms
 from ksc._signature import Leaf
 
-FLOAT_BITS = {torch.float16: 32, torch.bfloat16: 32, torch.float32: 32, torch.float64: 64}
+PRECISION_OF = {getattr(torch, name): precision for name, precision in PRECISIONS.items()}
 
 _CPU = torch.device("cpu")
 EXCHANGE = _native.Exchange(getattr(torch.Tensor, "__dlpack_c_exchange_api__", None))
@@ -53,13 +54,10 @@ def _plain(tensor: Any) -> Any:
 
 
 def execute(operator: Operator, dtype: Any, values: list[Any]) -> list[Any]:
-    is_narrow = dtype.itemsize < 4
     arguments = []
     for leaf, value in zip(operator.inputs, values):
         if leaf.axes:
             value = map_atoms(_plain, value)
-            if is_narrow and leaf.is_float:
-                value = map_atoms(torch.Tensor.float, value)
             if operator.is_elementwise:
                 value = value.contiguous()
         elif isinstance(value, torch.Tensor):
@@ -69,13 +67,11 @@ def execute(operator: Operator, dtype: Any, values: list[Any]) -> list[Any]:
     device = device_of(atoms_of(values))
     if device is _CPU:
         share_thread_count()
-        results = operator.run(EXCHANGE, FLOAT_BITS[dtype], arguments)
+        results = operator.run(EXCHANGE, PRECISION_OF[dtype], arguments)
     else:
         with torch.cuda.device(device):
-            results = operator.run(EXCHANGE, FLOAT_BITS[dtype], arguments, torch.cuda.current_stream().cuda_stream)
+            results = operator.run(EXCHANGE, PRECISION_OF[dtype], arguments, torch.cuda.current_stream().cuda_stream)
     for k, leaf in enumerate(operator.outputs):
         if not leaf.axes and leaf.scalar != "String":
             results[k] = torch.tensor(results[k], dtype=dtype_of(leaf, dtype), device=device)
-        elif is_narrow and leaf.is_float and k < len(operator.whole.outputs):  # What is kept stays wide.
-            results[k] = map_atoms(lambda tensor: tensor.to(dtype), results[k])
     return results

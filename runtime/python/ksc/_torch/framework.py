@@ -5,12 +5,12 @@ from typing import Any
 import torch
 
 from ksc._torch import autograd, shortcuts
-from ksc._torch.execute import FLOAT_BITS, autocast_dtype
+from ksc._torch.execute import PRECISION_OF, autocast_dtype
 from ksc._torch.route import Route, route_of
 
 array_type: type = torch.Tensor
 symbolic_numbers: tuple[type, ...] = (torch.SymInt, torch.SymFloat)
-float_bits = FLOAT_BITS
+precisions = PRECISION_OF
 integer_dtypes = [torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8]
 bool_dtype = torch.bool
 

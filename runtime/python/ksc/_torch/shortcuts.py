@@ -8,10 +8,8 @@ import torch
 from ksc._operator import Operator
 from ksc._split import Situation
 from ksc._torch.autograd import apply, has_tangent
-from ksc._torch.execute import EXCHANGE, share_thread_count
+from ksc._torch.execute import EXCHANGE, PRECISION_OF, share_thread_count
 from ksc._torch.route import Route, route_of
-
-_EXACT_BITS = {torch.float32: 32, torch.float64: 64}
 
 
 def shortcut(operator: Operator, arguments: Sequence[Any]) -> list[Any] | None:
@@ -21,16 +19,16 @@ def shortcut(operator: Operator, arguments: Sequence[Any]) -> list[Any] | None:
     is_recorded = torch.is_grad_enabled() and any(argument.requires_grad for argument in arguments)
     if is_recorded and (len(operator.outputs) > 1 or operator.whole is not operator):
         return None
-    bits = _EXACT_BITS.get(arguments[0].dtype)
+    precision = PRECISION_OF.get(arguments[0].dtype)
     if is_recorded and operator.may_split:
         varies = tuple([argument.requires_grad for argument in arguments])
         shapes = tuple([argument.shape for argument in arguments])
         # A new choice needs arguments that have been checked.
-        if not (chosen := operator.choices.get(Situation(bits or 0, varies, shapes))):
+        if not (chosen := operator.choices.get(Situation(precision.bits if precision else 0, varies, shapes))):
             return None
         operator = chosen
     share_thread_count()
-    results = operator.try_run(EXCHANGE, bits, arguments)
+    results = operator.try_run(EXCHANGE, precision, arguments)
     return [_OneResult.apply((operator, results), *arguments)] if results and is_recorded else results
 
 

@@ -13,7 +13,7 @@ struct DeviceSpace;
 
 // Boxes, records and strings stay on the host.
 template <class T>
-concept Portable = Real<T> || __is_same(T, Int) || __is_same(T, bool) || __is_same(T, Unit);
+concept Portable = Real<T> || Narrow<T> || __is_same(T, Int) || __is_same(T, bool) || __is_same(T, Unit);
 
 template <class T>
 class Buffer {

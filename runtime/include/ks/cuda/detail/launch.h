@@ -38,12 +38,12 @@ class Launch {
   // Iterations go in packs if each of these tensors is aligned, and is laid out as the grid is.
   template <int Rank, class T, class... More>
   void streams(const Int (&counts)[Rank], const device::Span<T, Rank>& first, const More&... more) {
-    const auto fits = [&](const device::Span<T, Rank>& tensor) {
+    const auto fits = [&](const auto& tensor) {
       bool agrees = tensor.size[0] >= counts[0];
       for (int axis = 1; axis < Rank; ++axis) agrees &= tensor.size[axis] == counts[axis];
       return agrees && reinterpret_cast<std::uintptr_t>(tensor.data) % device::kPackBytes == 0;
     };
-    if ((fits(first) && ... && fits(more))) plan_.packs = plan_.iterations / Int{device::kPackBytes / sizeof(T)};
+    if ((fits(first) && ... && fits(more))) plan_.packs = plan_.iterations / device::kPackLength<T>;
   }
 
   // Scratch space for some buffers of at most that many elements.

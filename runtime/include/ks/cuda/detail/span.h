@@ -70,7 +70,11 @@ KS_DEVICE Span<T, Rank> make_span(T* data, const Int (&sizes)[Rank]) {
 // Of an element that the kernel never writes, so that the load may pass its stores.
 template <class T>
 KS_DEVICE T load_unchanging(const T& element) {
-  return __ldg(&element);
+  if constexpr (Narrow<T>) {
+    return {__ldg(&element.bits)};
+  } else {
+    return __ldg(&element);
+  }
 }
 
 // To an element that no other thread adds to.

@@ -8,6 +8,9 @@ namespace ks::cuda::detail::device {
 inline constexpr int kWarp = 32;
 inline constexpr int kLargestBlock = 256;
 inline constexpr int kPackBytes = 16;
+// A pack of narrow elements is as long as one of floats, since a kernel may stream both.
+template <class T>
+inline constexpr int kPackLength = kPackBytes / (sizeof(T) < sizeof(float) ? sizeof(float) : sizeof(T));
 inline constexpr unsigned kWholeWarp = ~0U;
 
 // What the host has decided for one launch.
@@ -247,8 +250,8 @@ class Stream {
   KS_DEVICE T& at(Unpacked, const Span<T, 1>& row, Int index) { return row[index]; }
 
  private:
-  struct alignas(kPackBytes) Pack {
-    T lanes[kPackBytes / sizeof(T)];
+  struct alignas(kPackLength<T> * sizeof(T)) Pack {
+    T lanes[kPackLength<T>];
   };
 
   Pack* packs_;
