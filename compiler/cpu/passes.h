@@ -19,7 +19,7 @@ bool block_products(const ir::Unit& unit);
 bool stage_windows(const ir::Unit& unit);
 
 // Has a sum run only over the iterations that its guards let through, or tests them outside it.
-bool narrow_loops(const ir::Unit& unit);
+bool tighten_bounds(const ir::Unit& unit);
 
 // Runs a loop over the indices after an outer one from its far end.
 bool flip_triangles(const ir::Unit& unit);

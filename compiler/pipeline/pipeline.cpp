@@ -78,7 +78,7 @@ constexpr Step kReshapeForCpu[] = {
     {"block-products", cpu::block_products, Then::kRepeat},
     kExtractProducts,
     {"stage-windows", cpu::stage_windows, Then::kImproveLoops},
-    {"narrow-loops", cpu::narrow_loops, Then::kImproveAndRepeat},
+    {"tighten-bounds", cpu::tighten_bounds, Then::kImproveAndRepeat},
     kSink,
     {"flip-triangles", cpu::flip_triangles, Then::kRemoveDeadCode},
     {"keep-values", cpu::keep_costly_values, Then::kRemoveDeadCode},

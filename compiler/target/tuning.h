@@ -68,7 +68,7 @@ struct Tuning {
     std::int64_t widest_border = 64;     // How far from an end of a loop a test still counts as the border's.
     std::int64_t longest_slide = 4;      // Windows that are further apart than this seldom overlap.
     std::int64_t shortest_row = 3;       // Shorter rows of a flat loop are not worth a loop each.
-    std::int64_t running_tile = 2048;    // It stays in the first-level cache between two passes.
+    std::int64_t running_tile = 16384;   // It stays in the second-level cache between two passes.
     std::int64_t staged_rows = 32;  // Of a padded copy at a time. The window's height is copied again for each tile.
     int jammed = 4;
   } nests;

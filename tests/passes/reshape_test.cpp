@@ -152,20 +152,42 @@ const char* const kBand = R"(func @"f"(%v: [f], %low: i, %end: i) -> (f) {
   yield %sum
 })";
 
-TEST_CASE("narrow-loops: a guard on the index bounds the loop") {
+TEST_CASE("tighten-bounds: sums are permuted only for a mask that turns on one of them, and so come to rest") {
+  const std::string masked = R"(func @"f"(%n: i, %p: i, %q: i) -> ([f]) {
+  %all: [f] = loop.stack %n { (%i: i)
+    %outer: f = loop.sum %p { (%a: i)
+      %inner: f = loop.sum %q { (%b: i)
+        %at: i = add %a, %b
+        %here: b = eq %i, %at
+        %x: f = to_float %a
+        %term: f = select %here, %x, 0f
+        yield %term
+      }
+      yield %inner
+    }
+    yield %outer
+  }
+  yield %all
+})";
+  const std::vector<Data> calls = {{4, 2, 3}};
+  CHECK(depth_of(after({cpu::tighten_bounds}, masked, calls), "loop.sum %1") == 1);
+  CHECK(depth_of(after({cpu::tighten_bounds}, with(masked, "add %a, %b", "add %b, 1"), calls), "loop.sum %1") == 2);
+}
+
+TEST_CASE("tighten-bounds: a guard on the index bounds the loop") {
   std::vector<Data> calls;
   for (const double low : {-3, 2, 9}) {
     for (const double end : {-1, 4, 12}) calls.push_back({sample({7}), low, end});
   }
-  CHECK(count(after({cpu::narrow_loops}, kBand, calls), "if ") == 0);
-  CHECK(count(after({cpu::narrow_loops}, with(kBand, "yield 0f", "yield 1f"), calls), "if ") == 1);
+  CHECK(count(after({cpu::tighten_bounds}, kBand, calls), "if ") == 0);
+  CHECK(count(after({cpu::tighten_bounds}, with(kBand, "yield 0f", "yield 1f"), calls), "if ") == 1);
 }
 
-TEST_CASE("narrow-loops: an invariant guard is tested outside, and one on the lanes stays") {
+TEST_CASE("tighten-bounds: an invariant guard is tested outside, and one on the lanes stays") {
   const std::string fixed =
       with(with(kBand, "%from: b = le %low, %i\n", ""), "%sum: f", "%from: b = le %low, 3\n%sum: f");
-  CHECK(depth_of(after({cpu::narrow_loops}, fixed, {{sample({7}), 2, 5}, {sample({7}), 4, 5}}), "loop") == 1);
-  CHECK(depth_of(after({cpu::narrow_loops}, kPaddedWindows), "if ") == 3);
+  CHECK(depth_of(after({cpu::tighten_bounds}, fixed, {{sample({7}), 2, 5}, {sample({7}), 4, 5}}), "loop") == 1);
+  CHECK(depth_of(after({cpu::tighten_bounds}, kPaddedWindows), "if ") == 3);
 }
 
 TEST_CASE("flip-triangles: the pairs after an index are counted from the far end") {

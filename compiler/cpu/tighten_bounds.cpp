@@ -9,6 +9,7 @@
 
 #include "analysis/guards.h"
 #include "analysis/ranges.h"
+#include "analysis/variance.h"
 #include "cpu/passes.h"
 #include "target/tuning.h"
 #include "transform/permute.h"
@@ -43,9 +44,9 @@ bool is_unrolled(const Inst& loop) {
   return loop.count().is_constant() && loop.count().as_integer() <= tuning.products.narrow;
 }
 
-class Narrower : public Rewriter {
+class Tightener : public Rewriter {
  public:
-  Narrower(Builder& target, bool& changed) : Rewriter(target), changed_(changed) { builder.hoists = true; }
+  Tightener(Builder& target, bool& changed) : Rewriter(target), changed_(changed) { builder.hoists = true; }
 
  private:
   bool turns_on_lanes(Guard guard) const {
@@ -72,7 +73,7 @@ class Narrower : public Rewriter {
     return builder.max(builder.min(map(side), Value::integer(kFar)), Value::integer(-kFar));
   }
 
-  void narrow(const Inst& loop, std::span<const Guard> guards) {
+  void tighten(const Inst& loop, std::span<const Guard> guards) {
     Value first = Value::integer(0);
     Value end = map(loop.count());
     for (const Guard guard : guards) {
@@ -87,7 +88,7 @@ class Narrower : public Rewriter {
       }
       settled_[guard.test] = Value::boolean(guard.truth);
     }
-    builder.remark(loop.origin, "narrowed to the iterations that add anything");
+    builder.remark(loop.origin, "cut down to the iterations that add anything");
     first = builder.min(first, Value::integer(kSizeLimit));
     transform::Pieces pieces(*this, loop);
     pieces.finish(pieces.run({first, builder.sub(builder.max(end, first), first)}, {}));
@@ -102,14 +103,17 @@ class Narrower : public Rewriter {
     bind_all(loop.results, builder.branch(holds, run, [&] { return zeros; }));
   }
 
-  // Moves to the front of a perfect nest of sums the loop that a mask turns on.
+  // Moves to the front of a perfect nest of sums the one loop that a mask turns on.
   bool try_permuting(const Inst& outermost) {
     Loops order = transform::nested_sums(outermost);
+    if (order.size() < 2) return false;
+    const Variance variance(outermost);
     const auto has_mask = [&](const Inst* loop) {
-      return std::ranges::any_of(find_guards(*loop),
-                                 [&](Guard guard) { return is_inside(guard.test, *loop) && turns_on_lanes(guard); });
+      return std::ranges::any_of(find_guards(*loop), [&](Guard guard) {
+        return turns_on_lanes(guard) && variance.varying_loops({&guard.test, 1}, order) == Loops{loop};
+      });
     };
-    const auto masked = order.size() > 1 ? std::ranges::find_if(order, has_mask) : order.end();
+    const auto masked = std::ranges::find_if(order, has_mask);
     if (masked == order.end() || masked == order.begin() || std::ranges::count_if(order, has_mask) > 1) return false;
     if (std::all_of(order.begin(), masked, [](const Inst* loop) { return is_unrolled(*loop); })) return false;
     std::rotate(order.begin(), masked, masked + 1);
@@ -130,7 +134,7 @@ class Narrower : public Rewriter {
       }
     }
     if (!invariant.empty()) return test_outside(loop, invariant), true;
-    return !bounding.empty() && (narrow(loop, bounding), true);
+    return !bounding.empty() && (tighten(loop, bounding), true);
   }
 
   void visit(const Inst& inst) override {
@@ -152,9 +156,9 @@ class Narrower : public Rewriter {
 
 }  // namespace
 
-bool narrow_loops(const Unit& unit) {
+bool tighten_bounds(const Unit& unit) {
   bool changed = false;
-  rewrite_where<Narrower>(
+  rewrite_where<Tightener>(
       unit, [](const Inst& inst) { return !find_guards(inst).empty(); }, changed);
   return changed;
 }
