@@ -167,6 +167,7 @@ class Finder {
   }
 
   bool gives_batch(const ProductSite& site, std::span<const Enclosure> path) const {
+    if (!path.front().is_loop()) return false;
     const Inst& loop = *path.front().owner;
     const bool has_strides = site.add == nullptr || Access::of(*site.add, loop).is_affine(loop);
     return analyses_.is_permutable(path) && has_strides &&

@@ -128,7 +128,8 @@ __global__ void add_copies(const Plan plan, const Span<T, 1> target, const Span<
     Sum<double> total(0);
     team.for_each(copies.size[0], [&](Int copy) { total.include(copies.row(copy)[element]); });
     const double sum = team.reduce(total);
-    if (team.leads()) target[element] = static_cast<T>(target[element] + sum);
+    // The target may be a row that does not exist, if nothing was added to it.
+    if (team.leads() && sum != 0) target[element] = static_cast<T>(target[element] + sum);
   });
 }
 
