@@ -20,6 +20,7 @@ struct BFloat16 {
   KS_INLINE KS_HOST_DEVICE static U narrow(U single) {
     const F number = __builtin_bit_cast(F, single);
     // Rounding could carry a NaN's payload into the exponent and the sign.
+    // NOLINTNEXTLINE(misc-redundant-expression): it is false for NaN.
     return number == number ? (single + 0x7fff + (single >> 16 & 1)) >> 16 : U{} + 0x7fc0;
   }
 
@@ -54,6 +55,7 @@ struct Float16 {
     // The last place of 0.5 is that of a subnormal, so the addition does the rounding.
     const U subnormal = __builtin_bit_cast(U, number + 0.5F) - __builtin_bit_cast(std::uint32_t, 0.5F);
     const U normal = (magnitude - kRebias + 0xfff + (magnitude >> 13 & 1)) >> 13;
+    // NOLINTNEXTLINE(misc-redundant-expression)
     const U beyond = number == number ? U{} + 0x7c00 : U{} + 0x7e00;
     return (number < 0x1p-14F ? subnormal : number < 0x1p16F ? normal : beyond) | (single >> 16 & 0x8000);
   }
