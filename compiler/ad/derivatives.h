@@ -107,6 +107,10 @@ class Derivatives {
   case Op::kForward:                   \
   case Op::kReverse:                   \
   case Op::kKernel:                    \
+  case Op::kClear:                     \
+  case Op::kBarrier:                   \
+  case Op::kStage:                     \
+  case Op::kUnstage:                   \
   case Op::kAllocate:                  \
   case Op::kSegment:                   \
   case Op::kRagged:                    \

@@ -67,6 +67,17 @@ std::vector<Touch> find_touches(const Inst& root, int depth) {
   return touches;
 }
 
+bool goes_down_columns(const Inst& outer, const Inst& inner, const Variance& variance) {
+  bool goes_down = false;
+  for (const Touch& touch : find_touches(inner, outer.index().depth() - 1)) {
+    const Stride across = touch.stride(outer, variance);
+    const Stride along = touch.stride(inner, variance);
+    if (across > Stride::kUnit && along == Stride::kUnit) return false;
+    goes_down |= across == Stride::kUnit && along > Stride::kUnit;
+  }
+  return goes_down;
+}
+
 bool is_sliding(Value position, const Loops& loops) {
   const Affine form = affine(position);
   return std::ranges::count_if(loops, [&](const Inst* loop) {

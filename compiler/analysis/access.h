@@ -49,6 +49,10 @@ bool touches_element(const ir::Inst& inst);
 // Each load of an element and each write inside an instruction of a region at that depth.
 std::vector<Touch> find_touches(const ir::Inst& root, int depth);
 
+// Whether the inner loop goes down the columns of a matrix while the outer one goes along its rows, and never the
+// reverse.
+bool goes_down_columns(const ir::Inst& outer, const ir::Inst& inner, const Variance& variance);
+
 // Whether the Integer is a sum of two of these loops' indices, as the index of a convolution's input is.
 bool is_sliding(ir::Value position, const Loops& loops);
 

@@ -101,12 +101,23 @@ const Inst* spanning_loop(Value position, Value size) {
   return loop != nullptr && loop->count() == size && !loop->loop->is_conditional ? loop : nullptr;
 }
 
-bool covers(const Touch& touch, ValueSpan sizes) {
-  if (touch.is_conditional || touch.positions.size() != sizes.size()) return false;
+std::optional<Values> find_covered(const Touch& touch) {
   Loops spanning;
-  std::ranges::transform(touch.positions, sizes, std::back_inserter(spanning), spanning_loop);
-  return std::ranges::is_permutation(spanning, touch.loops);
+  Values counts;
+  for (const Value position : touch.positions) {
+    const Inst* back = def_if(position, Prim::kSub);
+    const Inst* loop = loop_of_index(back != nullptr ? back->operands[1] : position);
+    if (loop == nullptr || loop->loop->is_conditional) return std::nullopt;
+    if (back != nullptr && affine(back->operands[0]) != affine(loop->count()) - Affine::constant(1))
+      return std::nullopt;
+    spanning.push_back(loop);
+    counts.push_back(loop->count());
+  }
+  const bool is_once = !touch.is_conditional && std::ranges::is_permutation(spanning, touch.loops);
+  return is_once ? std::optional(counts) : std::nullopt;
 }
+
+bool covers(const Touch& touch, ValueSpan sizes) { return find_covered(touch) == to_values(sizes); }
 
 bool covers(const Contraction& contraction, ValueSpan sizes) {
   std::vector<Contraction::Axis> axes(contraction.axes.begin(), contraction.axes.end() - 1);

@@ -30,6 +30,8 @@ ir::Values find_conflicts(const ir::Inst& loop);
 
 // The loop that takes the position once through an axis of that size, in order, if one does.
 const ir::Inst* spanning_loop(ir::Value position, ir::Value size);
+// The sizes of the corner of its tensor whose elements it reaches just once each, and no others, from either end.
+std::optional<ir::Values> find_covered(const Touch& touch);
 // Whether it reaches each element of a tensor of these sizes just once.
 bool covers(const Touch& touch, ir::ValueSpan sizes);
 bool covers(const ir::Contraction& contraction, ir::ValueSpan sizes);

@@ -20,7 +20,7 @@ class Search {
     if (value.depth() <= depth_) return Bound::of({value});
     if (--steps_left_ < 0) return std::nullopt;
     if (const Inst* loop = loop_of_index(value))
-      return loop->loop->is_conditional ? std::nullopt : of_integer(loop->count());
+      return loop->loop->is_conditional ? std::nullopt : of_count(loop->count());
     const Inst* def = value.def();
     if (def == nullptr || def->loop) return std::nullopt;
     if (def->op == Op::kSize) return of_size(def->operands[0], def->axis);
@@ -35,6 +35,14 @@ class Search {
     return sum(adds ? def->operands : choices_of(value), [&](Value part) { return of_integer(part); });
   }
 
+  // Of a size or a count, which is as good as 0 if it is negative.
+  MaybeBound of_count(Value value) {
+    const Inst* least = value.depth() > depth_ ? def_if(value, Prim::kMin) : nullptr;
+    if (least == nullptr) return of_integer(value);
+    const MaybeBound first = of_count(least->operands[0]);
+    return first ? first : of_count(least->operands[1]);
+  }
+
   MaybeBound of_size(Value tensor, int axis) {
     if (tensor.is_constant()) return Bound();
     const Inst* def = tensor.def();
@@ -43,7 +51,8 @@ class Search {
     if (tensor.depth() <= depth_) return Bound::of({.value = tensor, .axis = axis});
     if (--steps_left_ < 0) return std::nullopt;
     if (def != nullptr && (def->op == Op::kZeros || def->op == Op::kAllocate))
-      return of_integer(def->operands[static_cast<std::size_t>(axis)]);
+      return of_count(def->operands[static_cast<std::size_t>(axis)]);
+    if (def != nullptr && def->op == Op::kStage) return of_count(def->operands[3]);
     if (def != nullptr && def->op == Op::kFreeze) return of_size(def->operands[0], axis);
     const auto of_source = [&](Value source) { return of_size(source, axis); };
     const Values choices = choices_of(tensor);
@@ -114,7 +123,7 @@ std::int64_t static_size(Value value) {
              : kSizeLimit;
 }
 
-std::optional<Bound> bound_magnitude(Value integer, int depth) { return Search(depth).of_integer(integer); }
+std::optional<Bound> bound_count(Value count, int depth) { return Search(depth).of_count(count); }
 
 std::optional<Bound> bound_elements(Value tensor, int depth) {
   Bound product = Bound::constant(1);

@@ -26,7 +26,7 @@ std::int64_t static_size(ir::Value value);
 // A bound on a magnitude: a polynomial with positive factors, in the magnitudes of its atoms. Each function gives one
 // in the values of depths up to `depth`, and nothing if the answer depends on data.
 using Bound = Polynomial<double>;
-std::optional<Bound> bound_magnitude(ir::Value integer, int depth);
+std::optional<Bound> bound_count(ir::Value count, int depth);
 std::optional<Bound> bound_elements(ir::Value tensor, int depth);
 
 // A guess at whether the count is no more than the size of some tensor, or than that number.

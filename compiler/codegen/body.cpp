@@ -171,6 +171,7 @@ void BodyEmitter::emit(const Inst& inst) {
     case Op::kPrint: return emit_print(inst.operands[0]);
     case Op::kZeros:
     case Op::kAllocate: return emit_allocation(inst);
+    case Op::kClear: return code.line("clear({});", operand(0));
     case Op::kZerosLike: return own(inst.result(), fmt::format("zeros_like({}, {})", operand(0), where(inst)));
     case Op::kAddTo:
     case Op::kStore: return emit_write(inst);
@@ -189,6 +190,9 @@ void BodyEmitter::emit(const Inst& inst) {
     case Op::kAddRows:
     case Op::kMerge:
     case Op::kContract:
+    case Op::kBarrier:
+    case Op::kStage:
+    case Op::kUnstage:
     case Op::kKernel: throw InternalError("an operation of another target reached the emitter");
     case Op::kLiteral:
     case Op::kStopGradient:

@@ -148,12 +148,15 @@ class CFunction {
       values[k] = values.size() == 1 ? "value" : fmt::format("std::get<{}>(value)", k);
 
     if (target_.is_cuda) arguments.emplace_back("static_cast<cudaStream_t>(stream)");
-    code.add(target_.is_cuda ? "const ks::cuda::detail::Call call(static_cast<cudaStream_t>(stream));"
-                             : "static_cast<void>(stream);");
+    // In C the status tells of a check that fails on the device. Work without checks is not waited for.
+    if (target_.is_cuda) {
+      code.line("const ks::cuda::detail::Call call(static_cast<cudaStream_t>(stream), ks::cuda::detail::Returns::k{});",
+                target_.storage.gives_cells ? "AtOnce" : "WhenChecked");
+    } else {
+      code.add("static_cast<void>(stream);");
+    }
     code.line("{}::{}::{}({});", values.empty() ? "" : "auto value = ", kCppBehindC, entry_.identifier,
               join(arguments));
-    // So that the status tells of a check that fails on the device. Work without checks is not waited for.
-    if (target_.is_cuda) code.add("ks::cuda::detail::queue().settle();");
     for (std::size_t k = 0; k < values.size(); ++k)
       code.line("auto part{} = {};", k, is_string[k] ? "ks::detail::c::c_string(" + values[k] + ")" : values[k]);
     for (std::size_t k = 0; k < values.size(); ++k) code.line("ks::detail::c::deliver({}, part{});", places[k], k);
@@ -185,6 +188,9 @@ Code start_definitions(const std::string& prefix, CTarget target) {
   code.line("KS_C_EXPORT KS_ANY_CPU void {}_release_memory() {{", prefix);
   code.add("if (ks::detail::c::missing_extension() == nullptr) ksc_body_of_release();");
   code.add("}");
+  if (target.is_cuda)
+    code.line("KS_C_EXPORT void {}_set_allocator(const ks_allocator* given) {{ ks::cuda::set_allocator(given); }}",
+              prefix);
   return code;
 }
 
@@ -209,6 +215,12 @@ CInterface emit_c_interface(const types::Program& program, std::span<const types
 
   std::map<std::string, std::string> owners;
   for (const char* own : {"version", "last_error", "release_memory"}) owners[own] = "a function of every library";
+  if (target.is_cuda) {
+    declarations.comment(
+        "Where results and temporaries get their memory from now on. Null stands for the library's pool.");
+    declarations.line("void {}_set_allocator(const ks_allocator* allocator);", prefix);
+    owners["set_allocator"] = "a function of every library for CUDA";
+  }
   for (const types::Entry& entry : entries) {
     const types::Function& function = program[entry.function];
     declarations.add("");

@@ -48,11 +48,18 @@ class Context {
 
   // What the code so far needs before it.
   std::set<std::string> headers;
+  std::set<std::string> device_headers;
   std::set<std::string> externals;
   Code records;
   Code kernels;
+  Code kernel_declarations;
+  Code reports;  // The host functions that throw the errors of kernels.
 
-  void include(std::string_view runtime_header) { headers.insert(fmt::format("\"ks/{}.h\"", runtime_header)); }
+  static std::string header(std::string_view name) { return fmt::format("\"ks/{}.h\"", name); }
+  void include(std::string_view runtime_header) { headers.insert(header(runtime_header)); }
+  void include_for_kernels(std::string_view name) {
+    device_headers.insert(header(fmt::format("cuda/detail/device/{}", name)));
+  }
   // The namespace of the tensor types.
   std::string_view runtime() const { return options.is_cuda ? "ks::cuda" : "ks"; }
   std::string where(Location location) const { return quote(sources_.describe(location)); }
@@ -94,6 +101,9 @@ struct Export {
   void emit_call(Context& context, const Strings& arguments, const Strings& outputs, Code& code) const;
   // The result leaves that are not tensors, after that call.
   std::string scalar_result(std::size_t leaf) const;
+
+ private:
+  void emit_choice_of_body(Context& context, const Strings& arguments, const Strings& outputs, Code& code) const;
 };
 
 // exports.cpp and plugin.cpp

@@ -65,6 +65,9 @@ void emit_prologue(const Context& context, Code& code) {
   if (options.counts_operations) code.add("#define KS_COUNT_OPERATIONS");
   code.add("");
   for (const std::string& header : context.headers) code.line("#include {}", header);
+  if (options.may_part_kernels) code.add("#ifndef KS_KERNELS_APART");
+  for (const std::string& header : context.device_headers) code.line("#include {}", header);
+  if (options.may_part_kernels) code.add("#endif");
   for (const std::string& header : options.includes) code.line("#include {}", header_name(header));
   code.add("");
   silence_warnings(options, code);
@@ -87,7 +90,7 @@ Code emit_internals(Context& context, std::span<const Export> exports) {
     definitions.append(definition);
   }
   Code code;
-  if (context.headers.contains("\"ks/detail/lanes.h\"")) {
+  if (context.headers.contains(Context::header("detail/lanes"))) {
     if (context.module.storage.elements != ir::Scalar::kFloat) context.include("detail/narrow_lanes");
     const std::string number = context.owner_type(ir::kFloat);
     code.line("inline constexpr int kWidth = kLanes<{}>;", number);
@@ -99,7 +102,14 @@ Code emit_internals(Context& context, std::span<const Export> exports) {
     code.add("namespace kernels {");
     code.add("using namespace device;");
     code.add("using device::Array, device::Span;");
+    if (context.options.may_part_kernels) {
+      code.add("#ifdef KS_KERNELS_APART");
+      code.append(context.kernel_declarations);
+      code.add("#else");
+    }
     code.append(context.kernels);
+    if (context.options.may_part_kernels) code.add("#endif");
+    code.append(context.reports);
     code.add("");
     code.add("}  // namespace kernels");
   }
@@ -107,13 +117,35 @@ Code emit_internals(Context& context, std::span<const Export> exports) {
   return code;
 }
 
+std::string emit_kernels_apart(const Context& context) {
+  // Each header of the host's, with the kernels that it launches or the functions that both sides call.
+  constexpr std::pair<std::string_view, std::string_view> kCounterparts[] = {
+      {"cuda/detail/finish", "cuda/detail/kernels/spoil"},
+      {"cuda", "cuda/detail/kernels/copy_strided"},
+      {"cuda/detail/copies", "cuda/detail/kernels/sum_copies"},
+      {"cuda/detail/products", "cuda/detail/kernels/products"},
+      {"cuda/detail/rounded", "cuda/detail/rounded"},
+      {"detail/gamma", "detail/gamma"},
+      {"detail/narrow", "detail/narrow"}};
+  Code code;
+  code.line("#include {}", Context::header("cuda/nvrtc/builtins"));
+  for (const auto& [host, device] : kCounterparts) {
+    if (context.headers.contains(Context::header(host))) code.line("#include {}", Context::header(device));
+  }
+  for (const std::string& header : context.device_headers) code.line("#include {}", header);
+  code.add("namespace ks::cuda::detail::device {");
+  code.append(context.kernels);
+  code.add("}  // namespace ks::cuda::detail::device");
+  return code.text();
+}
+
 }  // namespace
 
-std::string emit_cpp(const ir::Module& module, const Sources& sources, const types::Program& program,
-                     std::span<const types::Entry> entries, const Options& options) {
+Emitted emit_cpp(const ir::Module& module, const Sources& sources, const types::Program& program,
+                 std::span<const types::Entry> entries, const Options& options) {
   Context context(module, sources, options);
   for (const std::string_view header : {"detail/boundary", "detail/scalar", "detail/target"}) context.include(header);
-  if (options.is_cuda) context.include("cuda/detail/launch");
+  if (options.is_cuda) context.include("cuda/detail/finish");
   if (options.form != Form::kPlugin && !options.includes.empty()) context.include(options.is_cuda ? "cuda" : "ks");
   std::vector<Export> exports;
   for (std::size_t k = 0; k < entries.size(); ++k) {
@@ -166,7 +198,7 @@ std::string emit_cpp(const ir::Module& module, const Sources& sources, const typ
   code.add("");
   if (options.is_cuda) code.add("#ifdef __NVCC__\n#pragma nv_diagnostic pop\n#endif");
   code.add("#pragma GCC diagnostic pop");
-  return code.text();
+  return {code.text(), options.may_part_kernels && context.externals.empty() ? emit_kernels_apart(context) : ""};
 }
 
 }  // namespace ksc::codegen

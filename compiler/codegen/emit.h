@@ -3,14 +3,19 @@
 #include <span>
 #include <string>
 
+#include "codegen/options.h"
 #include "ir/ir.h"
 #include "types/program.h"
-#include "codegen/options.h"
 
 namespace ksc::codegen {
 
+struct Emitted {
+  std::string cpp;
+  std::string kernels;  // A source for NVRTC, if they may be parted from the rest and call no C++ of the user's.
+};
+
 // Needs: a bufferized module without derivatives, whose entries were lowered from these. For CUDA, it has kernels.
-std::string emit_cpp(const ir::Module& module, const Sources& sources, const types::Program& program,
-                     std::span<const types::Entry> entries, const Options& options);
+Emitted emit_cpp(const ir::Module& module, const Sources& sources, const types::Program& program,
+                 std::span<const types::Entry> entries, const Options& options);
 
 }  // namespace ksc::codegen

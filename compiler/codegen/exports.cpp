@@ -183,6 +183,11 @@ Strings pass_rows(Context& context, const std::string& nested, ir::Type taken, c
 }  // namespace
 
 void Export::emit_call(Context& context, const Strings& arguments, const Strings& outputs, Code& code) const {
+  emit_choice_of_body(context, arguments, outputs, code);
+  if (context.options.is_cuda) code.line("ks::cuda::detail::finish_call({});", join(outputs));
+}
+
+void Export::emit_choice_of_body(Context& context, const Strings& arguments, const Strings& outputs, Code& code) const {
   const auto call = [&](ir::FunctionId body, const std::vector<ir::Type>& taken) {
     Strings all;
     for (std::size_t k = 0; k < params.size(); ++k) {

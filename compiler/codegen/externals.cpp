@@ -15,7 +15,7 @@ class ExternalEmitter {
 
   void emit_call(const Inst& inst) {
     const External& external = context_.module.externals[static_cast<std::size_t>(inst.external)];
-    context_.include(context_.options.is_cuda ? "cuda/detail/external" : "detail/external");
+    context_.include(context_.options.is_cuda ? "cuda/detail/device/external" : "detail/external");
     context_.externals.insert(external.identifier);
     ValueSpan operands = inst.operands;
     std::size_t lambdas = 0;

@@ -14,6 +14,7 @@ struct Options {
   std::vector<std::string> includes;
   bool counts_operations = false;
   bool is_cuda = false;
+  bool may_part_kernels = false;  // The text is also to compile without them. See Note [Dialects] in the runtime.
   bool is_interruptible = false;  // Long loops call check_interrupt, of ks/detail/interrupt.h.
 };
 

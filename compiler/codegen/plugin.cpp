@@ -1,5 +1,6 @@
 // The functions that ksc itself calls, in a program that it has loaded.
 #include "codegen/context.h"
+#include "ir/leaves.h"
 
 namespace ksc::codegen {
 
@@ -21,6 +22,7 @@ void emit_plugin_functions(Context& context, const Export& exported, std::size_t
               context.owner_type(leaf), k);
   }
   code.add("run([&](const Writer* reply) {");
+  const std::vector<ir::Type> declared = ir::leaf_types(exported.function.result);
   Strings outputs;
   Strings leaves;
   for (const ir::Type leaf : exported.results) {
@@ -31,12 +33,14 @@ void emit_plugin_functions(Context& context, const Export& exported, std::size_t
     const std::string& output = outputs.emplace_back(fmt::format("out{}", outputs.size()));
     code.line("Result<{}> {};", context.owner_type(leaf), output);
     const std::string tensor = output + (leaf.is_dense() ? ".dense()" : ".nested()");
-    leaves.push_back(is_cuda ? "on_host(" + tensor + ")" : tensor);
+    const bool is_cell = !declared[leaves.size()].is_tensor();
+    leaves.push_back(is_cuda ? fmt::format("on_host({}){}", tensor, is_cell ? ".at(0)" : "") : tensor);
   }
+  if (is_cuda) code.add("const WholeCall whole;");
   exported.emit_call(context, arguments, outputs, code);
   if (outputs.size() < leaves.size()) code.add("keep(ksc_rest);");
   for (const std::string& output : outputs) code.line("keep({});", output);
-  if (is_cuda) code.add("queue().wait();");
+  if (is_cuda) code.add("whole.finish();");
   code.add("if (reply == nullptr) return;");
   for (const std::string& leaf : leaves) code.line("reply->write({});", leaf);
   code.add("});");

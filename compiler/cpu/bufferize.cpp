@@ -21,7 +21,11 @@ class Bufferizer : public Rewriter {
     if (stacked_yield(tensor) || def_if(tensor, Op::kLiteral) != nullptr) return true;
     if (def_if(tensor, Op::kIf) != nullptr) return true;
     const Inst* freeze = def_if(tensor, Op::kFreeze);
-    return freeze != nullptr && def_if(freeze->operands[0], Op::kZeros) != nullptr;
+    return freeze != nullptr && is_dense_allocation(freeze->operands[0].def());
+  }
+  static bool is_dense_allocation(const Inst* inst) {
+    return inst != nullptr &&
+           (inst->op == Op::kZeros || (inst->op == Op::kAllocate && inst->result().type().is_dense()));
   }
 
   // Asks for a tensor of the region about to be copied to be made in `ref`.
@@ -135,9 +139,9 @@ class Bufferizer : public Rewriter {
     if (inst.op == Op::kLoop) return visit_loop(inst);
     if (inst.op == Op::kIf) return visit_branches(inst);
     if (inst.op == Op::kLiteral) return visit_literal(inst);
-    const Value given = inst.op == Op::kZeros ? lookup(destinations_, inst.result()) : Value();
+    const Value given = is_dense_allocation(&inst) ? lookup(destinations_, inst.result()) : Value();
     if (!given) return copy(inst);
-    if (!cleared_.contains(root_of(given))) clear(builder, given);
+    if (inst.op == Op::kZeros && !cleared_.contains(root_of(given))) clear(builder, given);
     bind(inst.result(), given);
   }
 

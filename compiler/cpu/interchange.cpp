@@ -14,17 +14,6 @@ namespace {
 using namespace ir;
 using namespace analysis;
 
-bool goes_down_columns(const Inst& outer, const Inst& inner, const Variance& variance) {
-  bool goes_down = false;
-  for (const Touch& touch : find_touches(inner, outer.index().depth() - 1)) {
-    const Stride across = touch.stride(outer, variance);
-    const Stride along = touch.stride(inner, variance);
-    if (across > Stride::kUnit && along == Stride::kUnit) return false;
-    goes_down |= across == Stride::kUnit && along > Stride::kUnit;
-  }
-  return goes_down;
-}
-
 bool is_parallel(const Enclosure& around) { return around.is_loop() && !around.owner->is_sequential(); }
 
 transform::Plan plan(const Analyses& analyses) {

@@ -222,6 +222,10 @@ void LaneAnalysis::analyze(const Inst& inst) {
     case Op::kForward:
     case Op::kReverse:
     case Op::kKernel:
+    case Op::kClear:
+    case Op::kBarrier:
+    case Op::kStage:
+    case Op::kUnstage:
     case Op::kLoadRows:
     case Op::kStoreRows:
     case Op::kAddRows:

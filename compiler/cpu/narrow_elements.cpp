@@ -127,7 +127,8 @@ class Narrower : public Rewriter {
 }  // namespace
 
 bool narrow_elements(const Unit& unit) {
-  const Storage& storage = unit.module.storage;
+  Storage storage = unit.module.storage;
+  storage.cell_params.clear();  // They are cells already.
   if (storage.elements == Scalar::kFloat) return false;
   for (Entry& entry : unit.module.entries) entry.fast_params = storage.params(entry.fast_params);
   for (const FunctionId id : unit.functions) {

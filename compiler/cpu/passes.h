@@ -44,6 +44,9 @@ bool coalesce_rows(const ir::Unit& unit);
 // Has the first loop that adds to every element of an accumulator store instead, so that nothing need clear it.
 bool skip_clearing(const ir::Unit& unit);
 
+// The same where only the sizes tell whether the loop covers it. If not, it is cleared after all.
+bool clear_only_gaps(const ir::Unit& unit);
+
 // The same for a matrix product that covers the whole of one.
 bool store_products(const ir::Unit& unit);
 

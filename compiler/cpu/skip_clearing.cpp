@@ -2,6 +2,7 @@
 //   loop n { i: add_to acc, i, f(i) }     =>     loop n { i: store acc, i, f(i) }
 //   add_to acc, k, x                             add_to acc, k, x
 #include <algorithm>
+#include <unordered_map>
 
 #include "analysis/dependence.h"
 #include "cpu/passes.h"
@@ -68,7 +69,54 @@ bool store_by_contraction(Function& function, Inst& first, const analysis::Touch
   return true;
 }
 
+// For a loop that covers its accumulator unless that is larger than the loop's counts.
+class GapClearer : public Rewriter {
+ public:
+  struct Cover {
+    Value ref;
+    Values counts;
+  };
+  using Covers = std::unordered_multimap<const Inst*, Cover>;
+
+  GapClearer(Builder& target, const Covers& covers) : Rewriter(target), covers_(covers) {}
+
+ private:
+  void visit(const Inst& inst) override {
+    for (auto [entry, end] = covers_.equal_range(&inst); entry != end; ++entry) {
+      const auto& [ref, counts] = entry->second;
+      Value has_gaps = Value::boolean(false);
+      for (std::size_t k = 0; k < counts.size(); ++k)
+        has_gaps = builder.either(has_gaps, builder.ne(map(counts[k]), map(ref.def()->operands[k])));
+      builder.when(has_gaps,
+                   [&, cleared = map(ref)] { builder.emit({.op = Op::kClear}, {cleared}, std::span<Type>()); });
+    }
+    copy(inst);
+  }
+
+  const Covers& covers_;
+};
+
 }  // namespace
+
+bool clear_only_gaps(const Unit& unit) {
+  bool changed = false;
+  for (const FunctionId id : unit.functions) {
+    GapClearer::Covers covers;
+    for_each_first_write(unit.module[id].body, [&](Inst& first, const analysis::Touch& write) {
+      const std::optional<Values> counts = analysis::find_covered(write);
+      const auto is_known = [](Value count) { return count.depth() == 0; };
+      if (write.inst->op != Op::kAddTo || write.tensor.depth() > 0 || !counts ||
+          counts->size() != write.tensor.type().axes || !std::ranges::all_of(*counts, is_known))
+        return false;
+      covers.emplace(&first, GapClearer::Cover{write.tensor, *counts});
+      write.inst->op = Op::kStore;
+      return true;
+    });
+    if (!covers.empty()) rewrite_function<GapClearer>(unit.module, id, covers);
+    changed |= !covers.empty();
+  }
+  return changed;
+}
 
 bool skip_clearing(const Unit& unit) {
   for (const FunctionId id : unit.functions) for_each_first_write(unit.module[id].body, store_by_loop);

@@ -117,7 +117,7 @@ class Tightener : public Rewriter {
     if (masked == order.end() || masked == order.begin() || std::ranges::count_if(order, has_mask) > 1) return false;
     if (std::all_of(order.begin(), masked, [](const Inst* loop) { return is_unrolled(*loop); })) return false;
     std::rotate(order.begin(), masked, masked + 1);
-    transform::permute_sums(*this, outermost, order);
+    transform::permute_nest(*this, transform::nested_sums(outermost), order);
     return true;
   }
 

@@ -121,7 +121,8 @@ void add_compile_options(CLI::App& app, pipeline::CompileOptions& options, int d
       ->check(refuse_unknown_pass)
       ->group(group);
   app.add_flag("--time-passes", options.time_passes, "Print the time of each pass")->group(group);
-  app.add_flag("--count-operations", options.count_operations, "Print the operations and allocated bytes of each call")
+  app.add_flag("--count-operations", options.count_operations,
+               "Print the operations and the memory traffic of each call")
       ->group(group);
   options.verify = environment("KSC_VERIFY_IR") == "1";
 }
@@ -269,6 +270,8 @@ void define(CLI::App& app, Bind& bind) {
   add_choice(app, "--elements", bind.options.storage.elements,
              {{"float", ir::Scalar::kFloat}, {"float16", ir::Scalar::kFloat16}, {"bfloat16", ir::Scalar::kBFloat16}},
              "");
+  app.add_option("--cell", bind.options.storage.cell_params)->allow_extra_args(false);
+  app.add_option("--architecture", bind.options.architecture);
   add_machine(app, bind.options.machine, "");
   add_compile_options(app, bind.options);
 }

@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cstdio>
 #include <map>
-#include <set>
 #include <utility>
 
+#include "driver/report.h"
 #include "support/error.h"
 #include "types/entry.h"
 
@@ -20,15 +19,6 @@ auto or_reject(const Step& step) {
   auto result = step(diagnostics);
   if (!result) throw Rejection{std::move(diagnostics)};
   return std::move(*result);
-}
-
-// A loop that misses the GPU costs too much to wait for `ksc explain`.
-void print_warnings(const Sources& sources, std::span<const ir::Remark> remarks) {
-  std::set<std::string> said;
-  for (const ir::Remark& remark : remarks) {
-    const std::string text = fmt::format("{}: warning: {}\n", sources.describe(remark.origin.location), remark.text);
-    if (remark.is_warning && said.insert(text).second) std::fputs(text.c_str(), stderr);
-  }
 }
 
 }  // namespace
@@ -101,8 +91,8 @@ bool Compilation::has_main() { return types::has_main(module_); }
 pipeline::Compiled Compilation::to_cpp(pipeline::Artifact artifact, std::string_view name_space,
                                        const pipeline::CompileOptions& options) const {
   const bool is_cuda = options.machine != pipeline::Machine::kCpu;
-  if (is_cuda && options.count_operations)
-    throw UserError("--count-operations is for the cpp back end; under cuda-sim, KSC_SIM_TRACE=1 lists the launches");
+  if (options.machine == pipeline::Machine::kCuda && options.count_operations)
+    throw UserError("a GPU cannot count its operations; use --count-operations with `--backend cuda-sim`");
   pipeline::Compiled compiled = pipeline::compile(sources_, program(), entries_, artifact, name_space, options);
   if (is_cuda && artifact != pipeline::Artifact::kRemarks) print_warnings(sources_, compiled.remarks);
   return compiled;

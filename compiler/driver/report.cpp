@@ -1,9 +1,11 @@
 #include "driver/report.h"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <mutex>
+#include <set>
 
 #include "driver/system/process.h"
 
@@ -17,6 +19,14 @@ Colour colour_of_errors() {
 void print_error(const std::string& text) {
   std::fflush(stdout);
   std::fputs(text.c_str(), stderr);
+}
+
+void print_warnings(const Sources& sources, std::span<const ir::Remark> remarks) {
+  std::set<std::string> said;
+  for (const ir::Remark& remark : remarks) {
+    const std::string text = fmt::format("{}: warning: {}\n", sources.describe(remark.origin.location), remark.text);
+    if (remark.is_warning && said.insert(text).second) std::fputs(text.c_str(), stderr);
+  }
 }
 
 void exit_with(const Sources& sources, const UserError& error) {

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/access.h"
-#include "gpu/loops.h"
 #include "gpu/obstacles.h"
-#include "ir/walk.h"
 #include "support/error.h"
 #include "target/tuning.h"
 
@@ -15,73 +12,97 @@ namespace {
 using namespace ir;
 using namespace analysis;
 
+bool can_fail(const Inst& inst) { return inst.op == Op::kCheck || inst.op == Op::kMissing || inst.op == Op::kExternal; }
+
 class Analysis {
  public:
-  Analysis(Kernel& result, const Inst& kernel, int host_depth)
-      : result_(result), kernel_(kernel), host_depth_(host_depth), accesses_(find_touches(kernel, host_depth)) {}
-
-  void find_loops() {
-    walk(kernel_, [&](const Inst& inst) {
-      if (inst.is_at(Level::kGrid)) result_.grid.push_back(&inst);
-      if (!inst.is_at(Level::kTeam)) return;
-      const std::optional<Bound> trips = bound_magnitude(inst.count(), host_depth_);
-      result_.team_trips.push_back(trips.value_or(Bound::constant(tuning.costs.assumed_trips)));
-    });
-    if (!result_.grid.empty()) variance_.emplace(*result_.grid.front());
+  Analysis(Kernel& result, const Site& site) : result_(result), site_(site) {
+    if (!site.grid.empty()) variance_.emplace(*site.grid.front());
   }
 
-  void bound_temporaries() {
-    for (const Value tensor : find_temporaries(kernel_)) {
-      const std::optional<Bound> elements = bound_elements(tensor, host_depth_);
+  void find_rooms() {
+    std::map<int, std::size_t> shared;
+    for (const Value tensor : find_temporaries(site_.kernel)) {
+      const std::optional<Bound> elements = bound_elements(tensor, site_.host_depth);
       expect(elements.has_value(), "a kernel's temporary has no bound");
-      result_.temporaries.push_back({tensor, *elements, tensor.type().is_ref ? 1 : 2, space_of(tensor)});
+      const Inst* def = tensor.def();
+      std::size_t number = result_.rooms.size();
+      if (def != nullptr && def->room != 0) number = shared.try_emplace(def->room, number).first->second;
+      if (number == result_.rooms.size())
+        result_.rooms.push_back({tensor, *elements, def != nullptr ? 1 : 2, space_of(tensor), true});
+      result_.rooms[number].is_staged &= def_if(tensor, Op::kStage) != nullptr;
+      result_.room_of_temporary[tensor] = number;
     }
   }
 
+  void find_streams() {
+    for (const Touch& touch : site_.touches) {
+      if (!touch.inst->has(kPacked)) continue;
+      const Inst* shared = team_loop_of(touch);
+      const Run run = shared != nullptr ? *Run::of(*touch.inst, *shared) : Run{touch.tensor, Value::integer(0)};
+      std::vector<Kernel::Stream>& streams = result_.streams[shared != nullptr ? shared : site_.grid.back()];
+      auto stream = std::ranges::find(streams, run, &Kernel::Stream::run);
+      // A store under a branch must leave the rest of its pack as it was.
+      const bool is_always_stored =
+          touch.inst->op == Op::kStore && std::ranges::count(touch.loops.back()->body().insts, touch.inst) > 0;
+      if (stream == streams.end()) stream = streams.insert(stream, {run, !is_always_stored, touch.writes()});
+      result_.stream_of_access[touch.inst] = static_cast<std::size_t>(stream - streams.begin());
+    }
+  }
+
+  void find_shares() {
+    bool stages = false;
+    walk(site_.kernel, [&](const Inst& inst) {
+      stages |= inst.op == Op::kStage;
+      result_.exchanges |= inst.op == Op::kBarrier;
+      if (inst.op == Op::kMerge) result_.merges.push_back(&inst);
+      result_.is_light &= !inst.is_at(Level::kSequential) && inst.op != Op::kContract;
+      if (!inst.is_at(Level::kTeam)) return;
+      result_.exchanges |= !inst.results.empty() || contains(inst, can_fail);
+      const std::optional<Bound> trips = bound_count(inst.count(), site_.host_depth);
+      result_.shares.push_back(
+          {trips.value_or(Bound::constant(tuning.costs.assumed_trips)), result_.streams.contains(&inst)});
+    });
+    if (!stages || result_.has_teams()) return;
+    result_.shares.push_back({Bound::constant(tuning.kernels.staging_threads), false});
+    result_.walk = Kernel::Walk::kRows;
+  }
+
   void find_unchanging() {
-    for (const Touch& access : accesses_) {
+    for (const Touch& access : site_.touches) {
       const Type type = access.tensor.type();
-      if (is_given(access.tensor) && !type.is_ref && type.scalar != Scalar::kBool)
+      if (site_.is_given(access.tensor) && !type.is_ref && type.scalar != Scalar::kBool)
         result_.unchanging.insert(access.tensor);
     }
   }
 
   void find_reduced() {
-    for (const Touch& addition : accesses_) {
+    ValueSet seen;
+    for (const Touch& addition : site_.touches) {
       const Value base = addition.tensor;
-      if (!addition.inst->has(kAtomic) || !contended_.insert(base).second) continue;
+      if (!addition.inst->has(kAtomic) || !seen.insert(base).second) continue;
       const auto stays_put = [&](const Touch& access) {
         return access.tensor == base &&
-               std::ranges::any_of(result_.grid, [&](const Inst* axis) { return !moves(access, *axis); });
+               std::ranges::any_of(site_.grid, [&](const Inst* axis) { return !moves(access, *axis); });
       };
-      if (base.type().scalar == Scalar::kFloat && is_only_added_to(base) && std::ranges::any_of(accesses_, stays_put))
+      if (base.type().scalar == Scalar::kFloat && is_only_added_to(base) &&
+          std::ranges::any_of(site_.touches, stays_put))
         result_.reduced.push_back(base);
     }
   }
 
   // An access is coalesced if its last index follows the loop that neighbouring threads divide between them.
   void weigh_coalescing() {
-    if (result_.grid.empty()) return;
-    const Inst& innermost = *result_.grid.back();
     int lead_of_teams = 0;
-    for (const Touch& access : accesses_) {
-      const Inst* shared = team_loop_among(access.loops);
-      if (shared == nullptr || access.positions.empty() || !moves(access, innermost)) continue;
+    for (const Touch& access : site_.touches) {
+      const Inst* shared = team_loop_of(access);
+      if (shared == nullptr || site_.grid.empty() || access.positions.empty() || !moves(access, *site_.grid.back()))
+        continue;
       const Affine column = affine(access.positions.back());
-      lead_of_teams += constant_step(column, innermost) != 0 ? -1 : constant_step(column, *shared) != 0 ? 1 : 0;
+      const bool is_along = constant_step(column, *shared) == 1 || constant_step(column, *site_.grid.back()) == 0;
+      lead_of_teams += !is_along ? -1 : constant_step(column, *shared) != 0 ? 1 : 0;
     }
-    result_.walks_rows = lead_of_teams > 0;
-  }
-
-  void find_streams() {
-    if (result_.grid.empty() || contains_op(result_.grid.back()->body(), Op::kLoop)) return;
-    for (const Touch& access : accesses_) {
-      if (!is_own_element(access) || (access.writes() && !can_write_whole_packs(access.tensor))) continue;
-      auto stream = std::ranges::find(result_.streams, access.tensor, &Kernel::Stream::tensor);
-      if (stream == result_.streams.end())
-        stream = result_.streams.insert(stream, {access.tensor, access.inst->op != Op::kStore, access.writes()});
-      result_.stream_of_access[access.inst] = static_cast<std::size_t>(stream - result_.streams.begin());
-    }
+    if (lead_of_teams != 0) result_.walk = lead_of_teams > 0 ? Kernel::Walk::kRows : Kernel::Walk::kColumns;
   }
 
  private:
@@ -90,60 +111,39 @@ class Analysis {
     return has_own_offset || access.stride(axis, *variance_) != Stride::kNone;
   }
 
-  bool is_given(Value tensor) const { return !tensor.is_constant() && tensor.depth() <= host_depth_; }
-
   bool is_only_added_to(Value base) const {
-    return is_given(base) && !contains(kernel_, [&](const Inst& inst) {
-             const auto is_view = [&](Value view) { return !is_given(view); };
+    return site_.is_given(base) && !contains(site_.kernel, [&](const Inst& inst) {
+             const auto is_view = [&](Value view) { return !site_.is_given(view); };
              return (inst.op == Op::kStore || inst.op == Op::kFreeze) &&
                     analysis::Access::of(inst.operands[0], is_view).tensor == base;
            });
   }
 
-  bool is_own_element(const Touch& access) const {
-    return touches_element(*access.inst) && is_given(access.tensor) && access.tensor.type().holds_floats() &&
-           access.positions.size() == access.tensor.type().axes &&
-           std::ranges::equal(access.positions, result_.grid, {}, {}, &Inst::index);
-  }
-
-  // A pack goes back to memory whole and late, so nothing else may touch its elements, and none may be left unset.
-  bool can_write_whole_packs(Value base) const {
-    const bool only_adds = is_only_added_to(base);
-    return !contended_.contains(base) && std::ranges::all_of(accesses_, [&](const Touch& access) {
-      if (access.tensor != base) return root_of(access.tensor) != root_of(base) && !is_frozen_from(access.tensor, base);
-      return is_own_element(access) &&
-             (only_adds || (access.inst->op == Op::kStore &&
-                            std::ranges::count(result_.grid.back()->body().insts, access.inst) > 0));
-    });
-  }
-  static bool is_frozen_from(Value tensor, Value ref) {
-    const Inst* freeze = def_if(root_of(tensor), Op::kFreeze);
-    return freeze != nullptr && root_of(freeze->operands[0]) == root_of(ref);
-  }
-
   Kernel& result_;
-  const Inst& kernel_;
-  const int host_depth_;
-  const std::vector<Touch> accesses_;
-  ValueSet contended_;                // The accumulators that take atomic additions.
+  const Site& site_;
   std::optional<Variance> variance_;  // In the grid.
 };
 
 }  // namespace
 
-Kernel::Kernel(const Inst& kernel, int host_depth) {
-  Analysis analysis(*this, kernel, host_depth);
-  analysis.find_loops();
-  analysis.bound_temporaries();
+Kernel::Kernel(const Site& site) : grid(site.grid) {
+  Analysis analysis(*this, site);
+  analysis.find_rooms();
+  analysis.find_streams();
+  analysis.find_shares();
   analysis.find_unchanging();
   analysis.find_reduced();
   analysis.weigh_coalescing();
-  analysis.find_streams();
 }
 
-const Kernel::Temporary* Kernel::find_temporary(Value tensor) const {
-  const auto found = std::ranges::find(temporaries, tensor, &Temporary::tensor);
-  return found == temporaries.end() ? nullptr : &*found;
+const Kernel::Room* Kernel::room_of(Value temporary) const {
+  const auto found = room_of_temporary.find(temporary);
+  return found == room_of_temporary.end() ? nullptr : &rooms[found->second];
+}
+
+bool Kernel::is_sliced(Value tensor) const {
+  const Room* room = room_of(unfrozen(tensor));
+  return room != nullptr && room->space == Space::kSliced;
 }
 
 }  // namespace ksc::gpu

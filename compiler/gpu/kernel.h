@@ -4,7 +4,8 @@
 #include <map>
 
 #include "analysis/ranges.h"
-#include "ir/ir.h"
+#include "gpu/packs.h"
+#include "gpu/site.h"
 
 namespace ksc::gpu {
 
@@ -21,40 +22,55 @@ namespace ksc::gpu {
 //     store other_cell, 0, s             One thread of the last block to finish does this.
 //   }
 //
-// A team is one thread, part of a warp, or a block. The launch picks by the sizes, so one kernel serves many short rows
-// and few long ones. A kernel with no grid is one team. No kernel has results: a scalar that leaves one goes in a cell,
-// which is a tensor of one element, and so stays on the device until the host reads it.
+// A team is one thread, part of a warp, a block or several blocks. The launch picks by the sizes, so one kernel serves
+// many short rows and few long ones. A kernel with no grid is one team. No kernel has results: a scalar that leaves one
+// goes in a cell, which is a tensor of one element, and so stays on the device until the host reads it.
 struct Kernel {
-  // `host_depth` is that of the region which holds the kKernel.
-  Kernel(const ir::Inst& kernel, int host_depth);
+  explicit Kernel(const Site& site);
 
-  struct Temporary {
-    ir::Value tensor;
+  // The memory of one temporary, or of several that take turns.
+  struct Room {
+    ir::Value first_tenant;
     analysis::Bound elements;
     int buffers;  // A carried tensor alternates between two.
     ir::Space space;
+    bool is_staged;  // Its tenants are only copies, so it can be done without.
   };
-  // A tensor of which each iteration of the grid touches only its own element, so that 16 bytes can move at once.
+  // The packed accesses of a loop to one run. In a grid, its row is the whole tensor.
   struct Stream {
-    ir::Value tensor;
+    Run run;
     bool reads;
     bool writes;
   };
+  // A loop that a team divides.
+  struct Share {
+    analysis::Bound trips;
+    bool is_packed;
+  };
+  // What neighbouring threads touch when they divide those loops.
+  enum class Walk : std::uint8_t { kRows, kColumns, kNeither };
 
-  std::vector<const ir::Inst*> grid;  // Outermost first.
+  analysis::Loops grid;  // Outermost first.
 
-  // The most iterations of each loop that a team divides. If there are none, a team is one thread.
-  std::vector<analysis::Bound> team_trips;
-  bool walks_rows = false;  // Whether dividing those loops makes neighbouring threads touch neighbouring memory.
+  std::vector<Share> shares;
+  Walk walk = Walk::kNeither;
+  bool exchanges = false;  // Whether the threads of a team ever wait for each other.
+  bool is_light = true;    // Whether an iteration is only loops of the team, one after another.
 
-  std::vector<Temporary> temporaries;
+  std::vector<Room> rooms;
   ir::ValueSet unchanging;  // The tensors of numbers that it is given and only reads.
-  ir::Values reduced;       // The accumulators that the whole grid adds to in the same places.
+  ir::Values reduced;       // The accumulators that the whole grid adds to atomically, in the same places.
+  std::vector<const ir::Inst*> merges;
 
-  std::vector<Stream> streams;
+  // For each packed loop. Those of the grid are under its innermost axis.
+  std::map<const ir::Inst*, std::vector<Stream>> streams;
   std::map<const ir::Inst*, std::size_t> stream_of_access;
+  ir::ValueMap<std::size_t> room_of_temporary;
 
-  const Temporary* find_temporary(ir::Value tensor) const;
+  // If not, a team is one thread.
+  bool has_teams() const { return !shares.empty(); }
+  const Room* room_of(ir::Value temporary) const;
+  bool is_sliced(ir::Value tensor) const;
 };
 
 }  // namespace ksc::gpu

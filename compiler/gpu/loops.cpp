@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/access.h"
 #include "analysis/cost.h"
 #include "ir/walk.h"
 #include "target/tuning.h"
@@ -12,10 +13,6 @@ namespace {
 using namespace ir;
 
 bool is_parallel(const Inst& inst) { return inst.op == Op::kLoop && !inst.is_sequential(); }
-
-bool is_short(const Inst& loop) {
-  return loop.count().is_constant() && loop.count().as_integer() <= tuning.kernels.longest_unshared;
-}
 
 // It may also be skipped, where the inner loop is empty.
 bool can_repeat(const Inst* inst) {
@@ -36,24 +33,54 @@ const Inst* perfectly_nested(const Inst& outer, int host_depth) {
   return ends_there && passes_results_on && repeated <= tuning.kernels.repeated_by_grid ? *inner : nullptr;
 }
 
+// Whether each iteration looks up a row, which a loop inside it goes along.
+bool looks_up_rows(const Inst& loop) {
+  const analysis::Variance variance(loop);
+  const std::vector<analysis::Touch> touches = analysis::find_touches(loop, loop.index().depth() - 1);
+  return std::ranges::any_of(touches, [&](const analysis::Touch& touch) {
+    const Inst& inner = *touch.loops.back();
+    return touch.loops.size() == 2 && is_parallel(inner) && !is_short(inner) &&
+           !analysis::is_inside(touch.tensor, loop) && touch.stride(loop, variance) == analysis::Stride::kIrregular &&
+           touch.stride(inner, variance) == analysis::Stride::kUnit;
+  });
+}
+
 }  // namespace
 
+std::vector<const Inst*> find_perfect_nest(const Inst& loop, int host_depth) {
+  std::vector<const Inst*> nest = {&loop};
+  while (const Inst* inner = perfectly_nested(*nest.back(), host_depth)) nest.push_back(inner);
+  return nest;
+}
+
 std::vector<const Inst*> find_grid(const Inst& loop, int host_depth) {
-  std::vector<const Inst*> grid = {&loop};
-  while (const Inst* inner = perfectly_nested(*grid.back(), host_depth)) grid.push_back(inner);
+  std::vector<const Inst*> grid = find_perfect_nest(loop, host_depth);
+  const Inst& last = *grid.back();
+  if (grid.size() == 1 || is_short(last) || has_long_loops(last.body()) || contains_op(last, Op::kContract))
+    return grid;
+  const auto needs_no_indices = [&](const analysis::Touch& touch) {
+    return std::ranges::equal(touch.positions, grid, {}, {}, &Inst::index);
+  };
+  if (!std::ranges::all_of(analysis::find_touches(loop, host_depth), needs_no_indices)) grid.pop_back();
   return grid;
 }
 
 void find_team_loops(const Inst& inst, std::set<const Inst*>& found) {
-  if (is_parallel(inst) && !is_short(inst)) return void(found.insert(&inst));
+  if (is_parallel(inst) && !is_short(inst) && !looks_up_rows(inst)) return void(found.insert(&inst));
   for (const Region& region : inst.regions) {
     for (const Inst* inner : region.insts) find_team_loops(*inner, found);
   }
 }
 
-const Inst* team_loop_among(std::span<const Inst* const> loops) {
-  const auto found = std::ranges::find_if(loops, [](const Inst* loop) { return loop->is_at(Level::kTeam); });
-  return found == loops.end() ? nullptr : *found;
+bool is_short(const Inst& loop) {
+  return loop.loop->is_short ||
+         (loop.count().is_constant() && loop.count().as_integer() <= tuning.kernels.longest_unshared);
+}
+
+bool has_long_loops(const Region& region) {
+  return contains(region, [](const Inst& inst) {
+    return inst.loop && !(inst.count().is_constant() && inst.count().as_integer() <= tuning.kernels.longest_unshared);
+  });
 }
 
 bool is_short_around_long(const Inst& loop) {

@@ -81,7 +81,10 @@ class KernelMaker final : public KernelBuilder {
     if (inst.op == Op::kContract) return confine(inst, "");
     if (inst.op == Op::kCall) plan_.launching.insert(inst.callee);
     const std::string obstacle = find_obstacle(inst, host_depth(), builder.module());
-    if (is_parallel(inst)) return obstacle.empty() ? place_parallel(inst) : confine(inst, obstacle);
+    if (is_parallel(inst) && obstacle.empty()) return place_parallel(inst);
+    // Each of its iterations is then worth launches of its own.
+    if (is_parallel(inst))
+      return contains_op(inst, Op::kContract) ? place_around_kernels(inst) : confine(inst, obstacle);
     const bool fits_in_kernel = obstacle.empty() && has_known_results(inst);
     if (!inst.regions.empty() && inst.op != Op::kExternal && holds_parallel_work(inst))
       return fits_in_kernel && inst.op == Op::kLoop ? place_by_size(inst, {}) : place_around_kernels(inst);
@@ -104,24 +107,15 @@ class KernelMaker final : public KernelBuilder {
 
   void place_parallel(const Inst& loop) {
     const std::vector<const Inst*> grid = find_grid(loop, host_depth());
-    if (grid.size() == 1 && is_short_around_long(loop)) return place_by_size(loop, {});
+    if (is_short_around_long(loop) && find_perfect_nest(loop, host_depth()).size() == 1) return place_by_size(loop, {});
     if (contains_op(loop, Op::kContract)) return place_by_size(loop, grid);
-    for (const Inst* axis : grid)
-      remark(*axis, grid.size() == 1 ? "a kernel" : fmt::format("one of the {} axes of a kernel's grid", grid.size()));
-    std::set<const Inst*> shared;
-    for (const Inst* inner : grid.back()->body().insts) find_team_loops(*inner, shared);
-    walk(grid.back()->body(), [&](const Inst& inner) {
-      if (!inner.loop) return;
-      remark(inner, shared.contains(&inner) ? "shared by the threads of a team, inside a kernel"
-                                            : "runs in order, inside a kernel");
-    });
     launch(loop, grid);
   }
 
   // At most, as a Float.
   Value trips(Value count) {
     const bool is_open_ended = count.is_constant() && count.as_integer() >= kSizeLimit;
-    const std::optional<Bound> bound = is_open_ended ? std::nullopt : bound_magnitude(count, host_depth());
+    const std::optional<Bound> bound = is_open_ended ? std::nullopt : bound_count(count, host_depth());
     if (!bound) return builder.number(tuning.costs.assumed_trips);
     Value total = builder.number(0);
     for (const Bound::Term& term : bound->terms) {

@@ -53,6 +53,10 @@ std::string obstacle_of_operation(const Inst& inst, const Module& module) {
     case Op::kForward:
     case Op::kReverse:
     case Op::kKernel:
+    case Op::kClear:
+    case Op::kBarrier:
+    case Op::kStage:
+    case Op::kUnstage:
     case Op::kLoadRows:
     case Op::kStoreRows:
     case Op::kAddRows:
@@ -77,7 +81,7 @@ bool calls_device_function(const Inst& inst) {
 Values find_temporaries(const Inst& inst) {
   Values temporaries;
   walk(inst, [&](const Inst& inner) {
-    if (inner.op == Op::kZeros || inner.op == Op::kAllocate) temporaries.push_back(inner.result());
+    if (has(inner.op, kAllocates)) temporaries.push_back(inner.result());
     for (std::size_t k = 0; inner.op == Op::kLoop && k < inner.carried_count(); ++k) {
       Value home = root_of(inner.next()[k]);
       while (const Inst* freeze = def_if(home, Op::kFreeze)) home = root_of(freeze->operands[0]);
@@ -88,7 +92,7 @@ Values find_temporaries(const Inst& inst) {
   return temporaries;
 }
 
-std::string find_obstacle(const Inst& inst, int host_depth, const Module& module) {
+std::string find_obstacle_of_kind(const Inst& inst, const Module& module) {
   std::string obstacle;
   walk(inst, [&](const Inst& inner) {
     if (obstacle.empty()) obstacle = obstacle_of_operation(inner, module);
@@ -98,7 +102,11 @@ std::string find_obstacle(const Inst& inst, int host_depth, const Module& module
   };
   for_each_use(inst, note);
   walk(inst, [&](const Inst& inner) { std::ranges::for_each(inner.results, note); });
-  if (!obstacle.empty()) return obstacle;
+  return obstacle;
+}
+
+std::string find_obstacle(const Inst& inst, int host_depth, const Module& module) {
+  if (std::string obstacle = find_obstacle_of_kind(inst, module); !obstacle.empty()) return obstacle;
   const auto has_bound = [&](Value tensor) { return analysis::bound_elements(tensor, host_depth).has_value(); };
   return std::ranges::all_of(find_temporaries(inst), has_bound) ? "" : "it makes a tensor whose size depends on data";
 }

@@ -19,5 +19,7 @@ ir::Values find_temporaries(const ir::Inst& inst);
 
 // Why an instruction of a region at `host_depth` cannot run in a kernel, as a clause. Empty if it can.
 std::string find_obstacle(const ir::Inst& inst, int host_depth, const ir::Module& module);
+// The same, whatever the sizes of its temporaries.
+std::string find_obstacle_of_kind(const ir::Inst& inst, const ir::Module& module);
 
 }  // namespace ksc::gpu

@@ -73,7 +73,8 @@ enum class Space : std::uint8_t {
   kArena,      // The thread's, until its region ends.
   kLocal,      // The stack, or in a kernel registers.
   kPerThread,  // A kernel's scratch in device memory.
-  kPerTeam,
+  kPerTeam,    // Shared memory if it fits there, and else scratch.
+  kSliced,     // The same, but each thread of the team keeps its own elements. See Note [Packs] in gpu/packs.h.
 };
 
 // Note [Reductions]
@@ -93,7 +94,7 @@ struct LoopForm {
   std::vector<Space> spaces;  // In a kernel, where each carried tensor is kept between iterations.
   // The last yield says whether to go on. Such a loop has no outputs.
   bool is_conditional = false;
-  // A guess for the scheduler: it runs over a stencil's window or a small tile.
+  // A guess for the scheduler: it runs over a stencil's window or a small tile, and is not worth dividing.
   bool is_short = false;
   // It fills a buffer that a scheduler wants, and is not to be fused into its readers.
   bool is_staging = false;
@@ -117,11 +118,15 @@ struct Region {
 enum Flag : unsigned {
   kTangents = 1 << 0,  // Of a kPack.
   // Of a kContract.
-  kNegated = 1 << 1,     // The products are subtracted.
-  kGuarded = 1 << 2,     // As in kGuardedMul, a zero on the left times anything is zero.
-  kOverwrites = 1 << 3,  // The total is taken to be zero and is not read, even if there are no terms.
+  kNegated = 1 << 1,  // The products are subtracted.
+  kGuarded = 1 << 2,  // As in kGuardedMul, a zero on the left times anything is zero.
+  // The total is taken to be zero and is not read, even if there are no terms. Of a kStage: nothing is copied in.
+  kOverwrites = 1 << 3,
   // Of a kContract or a kAddTo.
   kAtomic = 1 << 4,  // Another thread of its kernel may add to the same element at once.
+  // See Note [Packs] in gpu/packs.h.
+  kPacked = 1 << 5,       // Of an access to an element.
+  kInterleaved = 1 << 6,  // Of a kKernel.
 };
 
 // What tells apart two instructions with equal operands and regions. `info(op)` says which field counts.
@@ -130,6 +135,7 @@ struct Attributes {
   Prim prim = Prim::kAdd;
   Failure failure = Failure::kAssert;
   Space space = Space::kHeap;
+  int room = 0;  // With `space`: a kernel's temporaries that have the same one, if not 0, take turns in one place.
   int axis = 0;
   int external = 0;  // Its position in `Module::externals`.
   unsigned flags = 0;

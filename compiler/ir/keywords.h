@@ -20,10 +20,10 @@ inline constexpr auto kCombineNames = std::to_array<std::string_view>({"stack", 
 
 inline constexpr auto kLevelNames = std::to_array<std::string_view>({"sequential", "lanes", "threads", "grid", "team"});
 inline constexpr auto kSpaceNames =
-    std::to_array<std::string_view>({"heap", "arena", "local", "per_thread", "per_team"});
+    std::to_array<std::string_view>({"heap", "arena", "local", "per_thread", "per_team", "sliced"});
 // By bit.
-inline constexpr auto kFlagNames =
-    std::to_array<std::string_view>({"tangents", "negated", "guarded", "overwrites", "atomic"});
+inline constexpr auto kFlagNames = std::to_array<std::string_view>(
+    {"tangents", "negated", "guarded", "overwrites", "atomic", "packed", "interleaved"});
 
 template <class Names, class Enum>
 std::string_view spell(const Names& names, Enum value) {

@@ -44,7 +44,12 @@ enum class Op : std::uint8_t {
   kSegment,   // (scalars, i, start, sizes...): a view of a row. Those with different i do not overlap.
   kRagged,    // (scalars, tables...): a box for each row.
   kContract,  // Adds matrix products into a reference. See ir/contraction.h.
+  kClear,     // (reference): all its elements start as zeros after all.
   kKernel,    // {body}: runs on a GPU. See Note [Kernels] in gpu/kernel.h.
+  kBarrier,   // After it, each thread of a team sees what the others have written.
+  // See Note [Staged rows] in gpu/stage_rows.cpp.
+  kStage,    // (row, first, count, most): the row, of which only those elements may be touched.
+  kUnstage,  // (reference, its staged copy, first, count)
   // The mask of these may be a plain `true`. Lane k takes flat element offset + k * stride, or its own varying offset.
   kLoadLanes,   // (tensor, mask, offset, stride)
   kStoreLanes,  // (reference, mask, offset, stride, value)

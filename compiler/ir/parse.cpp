@@ -159,10 +159,15 @@ class Parser {
         for (const Value text : parenthesized()) inst.text = text;
         return;
       case Attribute::kSpace:
-        if (take(".")) inst.space = keyword<Space>(kSpaceNames);
-        return;
       case Attribute::kFlags:
-        while (take(".")) inst.flags |= 1U << keyword<unsigned>(kFlagNames);
+        while (take(".")) {
+          const std::string name = word();
+          const auto space = find_name<Space>(kSpaceNames, name);
+          const auto bit = find_name<unsigned>(kFlagNames, name);
+          require(space || bit);
+          if (space) inst.space = *space, inst.room = number();
+          if (bit) inst.flags |= 1U << *bit;
+        }
     }
   }
 

@@ -81,6 +81,7 @@ class Printer {
 
   std::string attribute(const Inst& inst) {
     const std::string text = inst.text ? "(" + use(inst.text) + ")" : "";
+    std::string flags;
     switch (info(inst.op).attribute) {
       case Attribute::kNone:
       case Attribute::kPrim: return inst.loop ? loop_form(*inst.loop) : "";
@@ -90,10 +91,11 @@ class Printer {
       case Attribute::kText: return text;
       case Attribute::kFailure: return fmt::format(".{}{}", spell(kFailureNames, inst.failure), text);
       case Attribute::kSpace:
-        return inst.space == Space::kHeap ? "" : fmt::format(".{}", spell(kSpaceNames, inst.space));
+        if (inst.space != Space::kHeap) flags = fmt::format(".{}", spell(kSpaceNames, inst.space));
+        if (inst.room != 0) flags += fmt::format("({})", inst.room);
+        break;
       case Attribute::kFlags: break;
     }
-    std::string flags;
     for (std::size_t bit = 0; bit < kFlagNames.size(); ++bit)
       flags += (inst.flags >> bit & 1) != 0 ? fmt::format(".{}", kFlagNames[bit]) : "";
     return flags;

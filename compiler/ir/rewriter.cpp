@@ -130,6 +130,10 @@ Values Rewriter::copy_results(const Inst& inst) {
     case Op::kPack:
     case Op::kUnpack:
     case Op::kKernel:
+    case Op::kClear:
+    case Op::kBarrier:
+    case Op::kStage:
+    case Op::kUnstage:
     case Op::kLoadRows:
     case Op::kStoreRows:
     case Op::kAddRows:

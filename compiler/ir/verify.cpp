@@ -149,12 +149,16 @@ class Verifier {
         return in[0].axes == 1 && out[0].is_dense() && out[0].is_ref == in[0].is_ref &&
                std::ssize(in) == 3 + out[0].axes;
       case Op::kRagged: return has_flat_form(out[0]) && in == flat_parts(out[0]);
+      case Op::kClear: return in[0].is_ref;
+      case Op::kStage: return in[0].axes == 1 && out[0] == in[0] && std::ranges::count(in, kInt) == 3;
+      case Op::kUnstage: return in[0].is_ref && in[0] == in[1] && in[2] == kInt && in[3] == kInt;
       case Op::kMerge: return in[0] == in[1].as_ref();
       case Op::kContract: {
         const auto is_matrix = [](Type type) { return type.is_dense() && type.scalar == Scalar::kFloat; };
         return in[0].is_ref && std::all_of(in.begin(), in.begin() + 3, is_matrix) && in.size() % 4 == 2 &&
                std::ranges::count(in, kInt) + 3 == std::ssize(in);
       }
+      case Op::kBarrier:
       case Op::kExternal:
       case Op::kBench:
       case Op::kMissing: return true;

@@ -94,7 +94,7 @@ class Lowering {
     module_.arithmetic = arithmetic;
   }
 
-  void add_entry(const types::Entry& entry, LayerStacks stacks);
+  void add_entry(const types::Entry& entry);
   void add_entry(const types::Entry& entry, Types params);
   ir::Module finish() { return std::move(module_); }
 
@@ -142,12 +142,12 @@ ir::FunctionId Lowering::define_entry(const types::Entry& entry, Types params) {
   return id;
 }
 
-void Lowering::add_entry(const types::Entry& entry, LayerStacks stacks) {
+void Lowering::add_entry(const types::Entry& entry) {
   const Types declared = ir::leaf_types(program_[entry.function].argument);
   const ir::FunctionId general = define_entry(entry, declared);
   Types params = declared;
   std::ranges::transform(params, params.begin(), &ir::Type::as_dense);
-  if (params != declared && stacks == LayerStacks::kBoxed) {
+  if (params != declared) {
     const std::vector<bool> is_stack = find_layer_stacks(module_, general);
     const bool is_model = std::ranges::count(is_stack, true) > 0;
     for (std::size_t k = 0; k < params.size(); ++k) {
@@ -311,10 +311,9 @@ Term Lowering::call_external(Builder& builder, const types::Function& function, 
 
 }  // namespace
 
-ir::Module lower(const types::Program& program, std::span<const types::Entry> entries, ir::Arithmetic arithmetic,
-                 LayerStacks stacks) {
+ir::Module lower(const types::Program& program, std::span<const types::Entry> entries, ir::Arithmetic arithmetic) {
   Lowering lowering(program, arithmetic);
-  for (const types::Entry& entry : entries) lowering.add_entry(entry, stacks);
+  for (const types::Entry& entry : entries) lowering.add_entry(entry);
   return lowering.finish();
 }
 

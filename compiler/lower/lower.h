@@ -7,14 +7,9 @@
 
 namespace ksc::lower {
 
-// Whether the fast body of an entry takes a stack of layers as one dense tensor, or as a dense tensor for each layer.
-// Those may differ in size, and a model then seldom needs two bodies.
-enum class LayerStacks : bool { kBoxed, kDense };
-
 // Translates what the entries reach. Each becomes an entry of the module, which takes and returns its leaves.
 // Keeps: derivatives, as kForward and kReverse of functions that print nothing.
-ir::Module lower(const types::Program& program, std::span<const types::Entry> entries, ir::Arithmetic arithmetic,
-                 LayerStacks stacks);
+ir::Module lower(const types::Program& program, std::span<const types::Entry> entries, ir::Arithmetic arithmetic);
 
 // The same for one entry, with one body that takes its leaves stored as `params` says.
 ir::Module lower(const types::Program& program, const types::Entry& entry, std::vector<ir::Type> params,

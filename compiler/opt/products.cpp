@@ -10,24 +10,43 @@ namespace ksc::opt {
 using namespace analysis;
 using transform::Distribution;
 
+namespace {
+
+bool keeps_its_sizes(const ir::Inst& fold) {
+  const auto is_fixed = [](ir::Value state, std::uint64_t axes) {
+    return axes == (std::uint64_t{1} << state.type().axes) - 1;
+  };
+  return std::ranges::equal(fold.carried(), fold.loop->invariant_axes, is_fixed);
+}
+
+}  // namespace
+
 // A network written for one sample multiplies each layer's weights by one vector. With the fold over its layers moved
 // outside the loop over the samples, that is a matrix product.
+// A GPU gains even where the fold has whole products already, as it then makes each for all the samples at once.
 bool batch_folds(const ir::Unit& unit) {
   if (!allows_products(unit.module)) return false;
-  return transform::distribute(unit, [](const Analyses& analyses) {
+  return transform::distribute(unit, [&](const Analyses& analyses) {
+    const ProductSites products = find_products(analyses, Reach::kPastFolds);
     transform::Plan plan;
-    for (const auto& [nest, sites] : find_products(analyses, Reach::kPastFolds)) {
+    for_each_statement(analyses.function, [&](const Path& path) {
+      const Enclosure around = path.back();
       // One fold of each nest at a time, as the next may read what this one stacks.
-      const auto site = std::ranges::find_if(sites, [&](const ProductSite& each) {
-        return each.is_in_fold() && transform::can_permute_fold(each.path.front(), analyses);
-      });
-      if (site == sites.end()) continue;
-      plan[nest].emplace_back([around = site->path.front()](Distribution& from) {
+      if (around.child == nullptr || !around.child->loop || !around.child->is_sequential() || !around.is_loop() ||
+          plan.contains(around.owner))
+        return;
+      const auto needs_it = [&](const ProductSite& site) { return site.path.front().child == around.child; };
+      const bool pays =
+          (products.contains(around.owner) && std::ranges::any_of(products.at(around.owner), needs_it)) ||
+          (unit.target.is_gpu && keeps_its_sizes(*around.child) &&
+           contains(around.child->body(), [&](const ir::Inst& inst) { return products.contains(&inst); }));
+      if (!pays || !transform::can_permute_fold(around, analyses)) return;
+      plan[around.owner].emplace_back([around, is_gpu = unit.target.is_gpu](Distribution& from) {
         from.builder.remark(around.child->origin,
                             "each step is taken for many iterations of the loop around it, to make matrix products");
-        transform::permute_fold(from, around);
+        transform::permute_fold(from, around, is_gpu ? transform::Tapes::kDense : transform::Tapes::kBoxed);
       });
-    }
+    });
     return plan;
   });
 }

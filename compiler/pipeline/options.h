@@ -15,6 +15,7 @@ enum class Machine : std::uint8_t { kCpu, kCuda, kCudaSim };
 
 struct CompileOptions {
   Machine machine = Machine::kCpu;
+  std::string architecture;  // Of the GPU, as `sm_90`. If it is empty, the driver is asked.
   int float_bits = 32;
   ir::Storage storage;  // Only the Python package asks for narrow elements, and then with 32-bit Floats.
   bool strict_float = false;

@@ -70,6 +70,7 @@ constexpr Step kReshape[] = {
 // and for the one at hand.
 constexpr Step kBatchFolds = {"batch-folds", opt::batch_folds, Then::kImproveAndRepeat};
 constexpr Step kExtractProducts = {"extract-products", opt::extract_products, Then::kRepeat};
+constexpr Step kSkipClearing = {"skip-clearing", cpu::skip_clearing};
 constexpr Step kSink = {"sink", opt::sink_loops};
 constexpr Step kReshapeForCpu[] = {
     {"interchange", cpu::interchange_loops, Then::kImproveLoops},
@@ -86,14 +87,20 @@ constexpr Step kReshapeForCpu[] = {
     {"hoist-loads", opt::hoist_loads, Then::kRemoveDeadCode},
 };
 constexpr Step kReshapeForGpu[] = {
+    {"copy-literals", gpu::copy_literals, Then::kImproveLoops},
     kBatchFolds,
     kExtractProducts,
+    {"recompute-points", gpu::recompute_points, Then::kImproveAndRepeat},
+    {"unroll-additions", gpu::unroll_additions, Then::kImproveAndRepeat},
+    {"separate-sums", gpu::separate_sums, Then::kImproveLoops},
     kSink,
+    {"band-columns", gpu::band_columns, Then::kRemoveDeadCode},
+    kSkipClearing,
 };
 
 constexpr Step kBufferize = required({"bufferize", cpu::bufferize});
 
-constexpr Step kSkipClearing = {"skip-clearing", cpu::skip_clearing};
+constexpr Step kPassCells = required({"pass-cells", gpu::pass_cells});
 constexpr Step kNarrowElements = required({"narrow-elements", cpu::narrow_elements, Then::kRemoveDeadCode});
 constexpr Step kFlattenRagged = required({"flatten-ragged", cpu::flatten_ragged, Then::kRemoveDeadCode});
 constexpr Step kCoalesceRows = {"coalesce-rows", cpu::coalesce_rows, Then::kRemoveDeadCode};
@@ -105,13 +112,24 @@ constexpr Step kScheduleForCpu[] = {
     {"threads", cpu::spread_over_threads},
     {"vectorize", cpu::vectorize},
 };
-constexpr Step kScheduleForGpu[] = {kCoalesceRows, required({"kernels", gpu::make_kernels})};
+constexpr Step kScheduleForGpu[] = {
+    kCoalesceRows,
+    {"clear-only-gaps", cpu::clear_only_gaps},
+    {"orient-nests", gpu::orient_nests, Then::kRemoveDeadCode},
+    {"measure-sizes", gpu::measure_sizes, Then::kRemoveDeadCode},
+    required({"kernels", gpu::make_kernels, Then::kRemoveDeadCode}),
+    {"keep-totals", gpu::keep_totals},
+    {"stage-steps", gpu::stage_steps},
+    {"stage-rows", gpu::stage_rows},
+    {"stage-results", gpu::stage_results},
+};
 
 // These only annotate, and a rewrite after them would lose what they say.
 constexpr Step kPlaceForCpu[] = {required({"place-buffers", cpu::place_buffers})};
 constexpr Step kPlaceForGpu[] = {
-    required({"place-temporaries", gpu::place_temporaries}),
-    required({"mark-atomics", gpu::mark_atomics}),
+    required({"place-temporaries", gpu::place_temporaries}), required({"mark-atomics", gpu::mark_atomics}),
+    required({"pack-accesses", gpu::pack_accesses}),         required({"place-barriers", gpu::place_barriers}),
+    required({"describe-kernels", gpu::describe_kernels}),
 };
 
 constexpr Runner::FollowUps kFollowUps = {kRemoveDeadCode, kImproveLoops};
@@ -182,10 +200,9 @@ void differentiate(ir::Module& module, const CompileOptions& options) {
 
 Compiled compile(const Sources& sources, const types::Program& program, std::span<const types::Entry> entries,
                  Artifact artifact, std::string_view name_space, const CompileOptions& options) {
-  const auto stacks = options.machine == Machine::kCpu ? lower::LayerStacks::kBoxed : lower::LayerStacks::kDense;
   ir::Module module;
   Runner(module, options, kFollowUps).stage("lower", [&] {
-    module = lower::lower(program, entries, {options.float_bits, options.strict_float}, stacks);
+    module = lower::lower(program, entries, {options.float_bits, options.strict_float});
   });
   if (artifact == Artifact::kRemarks) {
     for (ir::Entry& entry : module.entries) entry.general = entry.fast;
@@ -203,14 +220,17 @@ Compiled compile(ir::Module module, const Sources& sources, const types::Program
   if (options.debug_nans) runner.run(kCheckNans);
   Compiled compiled;
   if (artifact == Artifact::kProgram) compiled.ir = ir::to_string(module);
-  if (after && !options.count_operations) {
+  const bool keeps_loops_plain = options.count_operations && !is_cuda;  // So that each operation is counted once.
+  if (after && !keeps_loops_plain) {
     runner.run(kReshape);
     is_cuda ? runner.run(kReshapeForGpu) : runner.run(kReshapeForCpu);
   }
   if (runner.run(kBufferize) || !after) runner.run(kRemoveDeadCode);
-  const bool is_scheduled = (after || optimizes(options, Optimize::kBeforeAd)) && !options.count_operations;
+  const bool is_scheduled = (after || optimizes(options, Optimize::kBeforeAd)) && !keeps_loops_plain;
   if (is_cuda || is_scheduled) runner.run(kSkipClearing);
   module.storage = options.storage;
+  if (artifact == Artifact::kPlugin) module.storage.gives_cells = is_cuda;
+  if (is_cuda) runner.run(kPassCells);
   runner.run(kNarrowElements);
   runner.run(kFlattenRagged);
   if (is_cuda ? runner.run(kScheduleForGpu) : is_scheduled && runner.run(kScheduleForCpu)) runner.run(kRemoveDeadCode);
@@ -220,9 +240,13 @@ Compiled compile(ir::Module module, const Sources& sources, const types::Program
   compiled.remarks = std::move(module.remarks);
   if (artifact == Artifact::kRemarks) return compiled;
   runner.stage(kEmit, [&] {
-    compiled.cpp = codegen::emit_cpp(module, sources, program, entries,
-                                     {form(artifact), std::string(name_space), options.includes,
-                                      options.count_operations, is_cuda, artifact == Artifact::kBinding});
+    const bool is_loaded = artifact == Artifact::kPlugin || artifact == Artifact::kBinding;
+    auto [cpp, kernels] =
+        codegen::emit_cpp(module, sources, program, entries,
+                          {form(artifact), std::string(name_space), options.includes, options.count_operations, is_cuda,
+                           is_loaded && options.machine == Machine::kCuda, artifact == Artifact::kBinding});
+    compiled.cpp = std::move(cpp);
+    compiled.kernels = std::move(kernels);
   });
   compiled.uses_threads = !is_cuda && has_any(module, takes_threads);
   compiled.uses_cublas = options.machine == Machine::kCuda && has_any(module, is_product);
@@ -249,7 +273,7 @@ std::vector<std::string_view> pass_names() {
   add_all(kReshape);
   add_all(kReshapeForCpu);
   add_all(kReshapeForGpu);
-  for (const Step& step : {kBufferize, kSkipClearing, kNarrowElements, kFlattenRagged}) add(step.name);
+  for (const Step& step : {kBufferize, kSkipClearing, kPassCells, kNarrowElements, kFlattenRagged}) add(step.name);
   add_all(kScheduleForCpu);
   add_all(kPlaceForCpu);
   add_all(kScheduleForGpu);

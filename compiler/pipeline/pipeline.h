@@ -25,6 +25,7 @@ enum class Artifact : std::uint8_t {
 
 struct Compiled {
   std::string cpp;
+  std::string kernels;        // For a plug-in or a binding, if NVRTC can compile them apart.
   bool uses_threads = false;  // Whether it gains from -fopenmp.
   bool uses_cublas = false;
   std::vector<ir::Remark> remarks;

@@ -124,9 +124,22 @@ struct Tuning {
     double work_of_one_team = 1 << 18;   // For each step of a loop. A block does this in the time of a few launches.
     double work_without_blas = 1 << 23;  // Steps that run side by side need larger products to be worth a call each.
     std::int64_t longest_unshared = 4;
-    double repeated_by_grid = 64;  // What an outer loop does before the inner one, each team repeats.
-    double rematerialised = 256;   // The most that kernels repeat to spare the host a wait.
-    std::size_t most_queued = 64;  // Each adds to a kernel's parameters, which have a limit.
+    double repeated_by_grid = 64;      // What an outer loop does before the inner one, each team repeats.
+    double rematerialised = 256;       // The most that kernels repeat to spare the host a wait.
+    std::size_t most_queued = 64;      // Each adds to a kernel's parameters, which have a limit.
+    double largest_packed_body = 600;  // It is copied for each element of a pack.
+    double lightest_staged_step = 48;  // A team repeats each step of a loop whose rows it stages.
+    std::int64_t staged_steps = 128;
+    double staging_threads = 8;         // Their packs fill a cache line.
+    std::int64_t longest_staged = 512;  // Of a row whose length depends on data.
+    std::int64_t reusing_rows = 8;      // One team takes this many that share an operand's row.
+    std::int64_t transposed_tile = 32;  // A warp moves a row of it at a time.
+    std::int64_t iterations_per_total =
+        16;  // Of a light kernel, so that its teams' totals are a small part of its data.
+    // A sum down columns is cut into bands until it has that many threads, but each sums a number in this range.
+    std::int64_t threads_for_bands = 1 << 17;
+    std::int64_t shortest_band = 64;
+    std::int64_t longest_band = 1024;
   } kernels;
 };
 

@@ -70,17 +70,19 @@ Loops nested_sums(const Inst& outermost) {
   return only_sums(outermost) && analysis::can_reorder(outermost) ? loops : Loops();
 }
 
-void permute_sums(Rewriter& rewriter, const Inst& outermost, const Loops& order) {
-  const Loops nest = nested_sums(outermost);
-  const std::function<Values(std::size_t)> open = [&](std::size_t level) {
-    if (level == order.size()) {
-      for (const Inst* loop : nest) {
-        for (const Inst* inst : loop->body().insts) {
-          if (std::ranges::count(nest, inst) == 0) rewriter.rewrite(*inst);
-        }
-      }
-      return rewriter.map_all(nest.back()->output_yields());
+Values iterate_nest(Rewriter& rewriter, const Loops& nest) {
+  for (const Inst* loop : nest) {
+    for (const Inst* inst : loop->body().insts) {
+      if (std::ranges::count(nest, inst) == 0) rewriter.rewrite(*inst);
     }
+  }
+  return rewriter.map_all(nest.back()->output_yields());
+}
+
+void permute_nest(Rewriter& rewriter, const Loops& nest, const Loops& order) {
+  const Inst& outermost = *nest.front();
+  const std::function<Values(std::size_t)> open = [&](std::size_t level) {
+    if (level == order.size()) return iterate_nest(rewriter, nest);
     const Inst& loop = *order[level];
     const auto body = [&](Value index, ValueSpan) {
       rewriter.bind(loop.index(), index);

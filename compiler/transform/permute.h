@@ -45,7 +45,10 @@ void permute(Distribution& from, const Path& path, const Loops& order,
 // The loops from this one inwards that only sum what the next does, apart from arithmetic and loads, and whose counts
 // are known before it.
 Loops nested_sums(const ir::Inst& outermost);
-// `order` has all of those.
-void permute_sums(ir::Rewriter& rewriter, const ir::Inst& outermost, const Loops& order);
+
+// These are for a perfect nest: each loop yields the totals of the next, and what else it does can be repeated.
+// Runs one iteration, whose indices have been bound, and gives its yields.
+ir::Values iterate_nest(ir::Rewriter& rewriter, const Loops& nest);
+void permute_nest(ir::Rewriter& rewriter, const Loops& nest, const Loops& order);
 
 }  // namespace ksc::transform

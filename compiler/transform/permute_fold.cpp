@@ -9,8 +9,8 @@ using namespace ir;
 
 class FoldPermuter {
  public:
-  FoldPermuter(Distribution& from, const Enclosure& around_fold)
-      : from_(from), builder_(from.builder), path_{around_fold}, fold_(*around_fold.child) {}
+  FoldPermuter(Distribution& from, const Enclosure& around_fold, Tapes tapes)
+      : from_(from), builder_(from.builder), path_{around_fold}, fold_(*around_fold.child), tapes_(tapes) {}
 
   void run() {
     builder_.origin = fold_.origin;
@@ -20,19 +20,36 @@ class FoldPermuter {
 
     LoopForm form;
     for (const std::uint64_t axes : fold_.loop->invariant_axes) form.invariant_axes.push_back(axes << 1 | 1);
-    // Rows that turn out to be alike lose their boxes when the function is next built.
-    Values starts =
-        for_each_iteration([&](Distribution::Copier& copier, Value) { return copier.map_all(fold_.initial()); });
-    for (std::size_t k = 0; k < starts.size(); ++k)
-      starts[k] = builder_.convert(starts[k], fold_.carried()[k].type().stacked(false));
+    starts_ = stack_starts();
     const auto step = [&](Value index, ValueSpan states) { return take_step(index, states); };
-    const Values tables = builder_.loop(from_.outside.map(fold_.count()), starts, step, form);
+    const Values tables = builder_.loop(from_.outside.map(fold_.count()), starts_, step, form);
     from_.replace(fold_, [this_fold = &fold_, nest = &from_.nest, tables, &builder = builder_](Rewriter& rest) {
       rest.bind_all(this_fold->results, results_for(builder, rest, *this_fold, tables, rest.map(nest->index())));
     });
   }
 
  private:
+  // A state whose sizes never change stays dense. Other rows that turn out to be alike lose their boxes when the
+  // function is next built.
+  Values stack_starts() {
+    const auto keeps_sizes = [&](std::size_t k) {
+      const Type row = fold_.carried()[k].type();
+      return row.is_dense() && fold_.loop->invariant_axes[k] == (std::uint64_t{1} << row.axes) - 1;
+    };
+    for (std::size_t k = 0; const Value initial : fold_.initial()) {
+      const bool is_copied = keeps_sizes(k++) && !from_.holds(initial) && initial.type().is_tensor();
+      state_outputs_.push_back({Combine::kStack, is_copied ? builder_.sizes(from_.outside.map(initial)) : Values()});
+    }
+    Values starts =
+        for_each_iteration([&](Distribution::Copier& copier, Value) { return copier.map_all(fold_.initial()); });
+    for (std::size_t k = 0; k < starts.size(); ++k) {
+      const Values sizes = keeps_sizes(k) && starts[k].type().is_dense() ? builder_.sizes(starts[k]) : Values();
+      state_outputs_[k].row_sizes = sizes.empty() ? Values() : to_values(ValueSpan(sizes).subspan(1));
+      if (sizes.empty()) starts[k] = builder_.convert(starts[k], fold_.carried()[k].type().stacked(false));
+    }
+    return starts;
+  }
+
   // The values that the fold reads, with the positions of the rows that it adds to.
   Values find_inputs() {
     Values inputs;
@@ -63,7 +80,9 @@ class FoldPermuter {
       copier.bind(from_.nest.index(), outer_index);
       copier.replay(path_.front());
       Iteration iteration;
-      for (const Value row : make(copier, outer_index)) iteration.add(row, {});
+      for (const Value row : make(copier, outer_index))
+        iteration.add(
+            row, iteration.yields.size() < state_outputs_.size() ? state_outputs_[iteration.yields.size()] : Output());
       return iteration;
     });
     builder_.origin = outer;
@@ -87,7 +106,11 @@ class FoldPermuter {
                                         values.begin());
       };
       const std::size_t state = place_in(fold_.carried());
-      iteration.add(state < states.size() ? states[state] : tables[place_in(yields)], {.keeps_boxes = true});
+      const bool is_dense = tapes_ == Tapes::kDense && fold_.results[k].type().is_dense() &&
+                            std::ranges::all_of(states, &Type::is_dense, &Value::type);
+      const Values row_sizes = is_dense && state < states.size() ? builder_.sizes(starts_[state]) : Values();
+      iteration.add(state < states.size() ? states[state] : tables[place_in(yields)],
+                    {.row_sizes = row_sizes, .keeps_boxes = !is_dense});
     }
     return iteration;
   }
@@ -109,8 +132,11 @@ class FoldPermuter {
   Builder& builder_;
   const Path path_;
   const Inst& fold_;
+  const Tapes tapes_;
+  Values starts_;
   Values refs_;  // Those from inside the nest that the fold adds to.
   Distribution::Slice slice_;
+  std::vector<Output> state_outputs_;  // How the states are stacked.
 };
 
 }  // namespace
@@ -129,6 +155,8 @@ bool can_permute_fold(const Enclosure& around_fold, const analysis::Analyses& an
          std::ranges::all_of(free_values(fold), can_gain_an_axis);
 }
 
-void permute_fold(Distribution& from, const Enclosure& around_fold) { FoldPermuter(from, around_fold).run(); }
+void permute_fold(Distribution& from, const Enclosure& around_fold, Tapes tapes) {
+  FoldPermuter(from, around_fold, tapes).run();
+}
 
 }  // namespace ksc::transform

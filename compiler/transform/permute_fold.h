@@ -14,6 +14,8 @@ namespace ksc::transform {
 
 // The fold is the child of the enclosure.
 bool can_permute_fold(const Enclosure& around_fold, const analysis::Analyses& analyses);
-void permute_fold(Distribution& from, const Enclosure& around_fold);
+// Whether what the fold stacks is kept in a box for each step, which needs no copy, or densely where its sizes allow.
+enum class Tapes : bool { kBoxed, kDense };
+void permute_fold(Distribution& from, const Enclosure& around_fold, Tapes tapes = Tapes::kBoxed);
 
 }  // namespace ksc::transform

@@ -42,4 +42,50 @@ void tile_sum(Distribution& from, const Path& path, Value length, const LoopForm
   for (std::size_t k = 0; k < totals.size(); ++k) from.supply(sum.results[k], totals[k]);
 }
 
+void band_reduction(Distribution& from, const Path& path, Value bands) {
+  Builder& builder = from.builder;
+  const Inst& reduction = *path.back().child;
+  const Loops loops = analysis::loops_of(path);
+  const Values inputs = free_values(reduction);
+  from.materialize(path, inputs);
+  Statement statement(from, path, inputs);
+  Values sizes = {bands};
+  for (const Inst* loop : loops) sizes.push_back(from.count(*loop));
+  Values parts;
+  for (const Value result : reduction.results)
+    parts.push_back(builder.allocate({result.type().scalar, static_cast<std::uint8_t>(sizes.size())}, sizes));
+  const auto indices_in = [loops](Rewriter& copier, Value band) {
+    Values indices = {band};
+    for (const Inst* loop : loops) indices.push_back(copier.map(loop->index()));
+    return indices;
+  };
+
+  builder.origin = reduction.origin;
+  for_each(builder, bands, [&](Value band) {
+    const Value steps = ceiling(builder, builder.sub(from.count(reduction), band), bands);
+    const auto reduce_band = [&](Distribution::Copier& copier) {
+      copier.copy_effects_too();
+      const auto step = [&](Value number, ValueSpan) {
+        return copier.iterate(reduction, builder.add(band, builder.mul(number, bands)), {});
+      };
+      const Values totals = builder.loop(steps, {}, step, {.is_short = true});
+      const Values indices = indices_in(copier, band);
+      for (std::size_t k = 0; k < totals.size(); ++k)
+        builder.store(index_all(builder, parts[k], ValueSpan(indices).first(loops.size())), indices.back(), totals[k]);
+    };
+    statement.enter(loops, [&] { statement.run(reduce_band); });
+  });
+  for (Value& part : parts) part = builder.freeze(part);
+
+  from.replace(reduction, [=, &reduction](Rewriter& copier) {
+    const auto take_band = [&](Value band, ValueSpan) {
+      Iteration iteration{.outputs = reduction.loop->outputs};
+      for (const Value part : parts)
+        iteration.yields.push_back(index_all(copier.builder, part, indices_in(copier, band)));
+      return iteration;
+    };
+    copier.bind_all(reduction.results, copier.builder.loop(bands, {}, take_band));
+  });
+}
+
 }  // namespace ksc::transform

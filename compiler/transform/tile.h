@@ -14,4 +14,13 @@ namespace ksc::transform {
 bool can_tile_sum(const ir::Inst& nest, const ir::Inst& sum);
 void tile_sum(Distribution& from, const Path& path, ir::Value length, const ir::LoopForm& form_of_tile = {});
 
+// For a loop of reductions there, into that many bands. Band b takes iterations b, b + bands and so on:
+//
+//   loop m { j:                           parts = loop.stack bands { b: loop.stack m { j:
+//     t = loop.max n { i: f(i, j) }  =>     loop.max.short { r: f(b + r bands, j) } } }
+//     rest(t) }                           loop m { j: rest(loop.max bands { b: parts[b][j] }) }
+//
+// Needs: it writes nothing, and there is at least one band.
+void band_reduction(Distribution& from, const Path& path, ir::Value bands);
+
 }  // namespace ksc::transform

@@ -10,7 +10,8 @@ endif()
 
 set(package "${PROJECT_BINARY_DIR}/python/ksc")
 nanobind_add_module(ksc_python NB_SUPPRESS_WARNINGS NOMINSIZE
-  native/exchange.cpp native/interrupts.cpp native/kernel.cpp native/module.cpp native/threads.cpp)
+  native/exchange.cpp native/interrupts.cpp native/kernel.cpp native/lender.cpp native/module.cpp
+  native/threads.cpp)
 set_target_properties(ksc_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${package}")
 target_link_libraries(ksc_python PRIVATE ksc::runtime ksc_warnings ${CMAKE_DL_LIBS})
 add_dependencies(ksc_python ksc)

@@ -1,5 +1,9 @@
-foreach(suite simulator launches narrow nvcc)
-  add_test(NAME cuda_${suite} COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py")
+foreach(suite simulator launches traffic narrow nvcc nvrtc)
+  set(python Python3::Interpreter)
+  if(suite STREQUAL nvrtc AND Python_EXECUTABLE)
+    set(python "${Python_EXECUTABLE}")  # It has PyTorch's wheels.
+  endif()
+  add_test(NAME cuda_${suite} COMMAND ${python} -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py")
   set_tests_properties(cuda_${suite} PROPERTIES LABELS cuda SKIP_RETURN_CODE 77)
   set_property(TEST cuda_${suite} PROPERTY ENVIRONMENT
     "KSC=$<TARGET_FILE:ksc>" "CXX=${CMAKE_CXX_COMPILER}" KSC_VERIFY_IR=1 "KSC_CACHE_DIR=${PROJECT_BINARY_DIR}/cache"

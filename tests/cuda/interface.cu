@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <string_view>
 #include <thread>
 #include <vector>
@@ -124,6 +125,83 @@ void failures_surface_at_the_next_wait() {
   EXPECT(elements(library::picked_twice(x, Keys(std::vector<Int>{1, 0}))) == Floats{0.75f, 0.25f});
 }
 
+Floats raw_elements(const Vector& x) {
+  Floats copy(x.size());
+  EXPECT(cudaMemcpyAsync(copy.data(), x.data(), copy.size() * sizeof(float), cudaMemcpyDeviceToHost) == cudaSuccess);
+  EXPECT(cudaStreamSynchronize(nullptr) == cudaSuccess);
+  return copy;
+}
+
+void a_failure_spoils_only_its_own_call() {
+  const Vector x(Floats{1, 3});
+  const Keys good(std::vector<Int>{1, 0});
+  const Keys bad(std::vector<Int>{1, 7, 0});
+  Vector later(Floats{0, 0});
+  const Vector spoilt = library::picked(x, bad);
+  // Whether this call is made, or finds the failure, turns on how far the device has got.
+  const bool is_found = throws("index 7", [&] { library::picked(x, good, ks::out(later)); });
+  EXPECT(std::ranges::all_of(raw_elements(spoilt), [](float each) { return std::isnan(each); }));
+  if (!is_found) {
+    EXPECT(raw_elements(later) == Floats{3, 1});
+    std::thread([&] { EXPECT(throws("interface.ks:6:", [&] { library::same(x); })); }).join();
+  }
+  EXPECT(elements(library::picked(x, good)) == Floats{3, 1});
+}
+
+void graphs() {
+  cudaStream_t stream = nullptr;
+  EXPECT(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess);
+  {
+    const Vector x(Floats{1, 3}, stream);
+    Keys keys(std::vector<Int>{1, 0}, stream);
+    Vector y(x.sizes(), stream);
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t executable = nullptr;
+    EXPECT(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
+    library::picked_twice(x, keys, ks::out(y), stream);
+    EXPECT(throws("a CUDA graph cannot capture", [&] { library::total(x, stream); }));
+    EXPECT(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
+    EXPECT(cudaGraphInstantiate(&executable, graph, 0) == cudaSuccess);
+    const auto replay = [&](Int key) {
+      const Int both[] = {key, key};
+      EXPECT(cudaMemcpyAsync(keys.data(), both, sizeof both, cudaMemcpyHostToDevice, stream) == cudaSuccess);
+      EXPECT(cudaGraphLaunch(executable, stream) == cudaSuccess);
+      return elements(y);
+    };
+    EXPECT(replay(0) == Floats{0.5f, 0.5f});
+    EXPECT(throws("index 4", [&] { replay(4); }));
+    EXPECT(replay(1) == Floats{0.5f, 0.5f});
+    EXPECT(cudaGraphExecDestroy(executable) == cudaSuccess && cudaGraphDestroy(graph) == cudaSuccess);
+  }
+  EXPECT(cudaStreamDestroy(stream) == cudaSuccess);
+}
+
+void the_callers_allocator() {
+  static std::set<void*> live;
+  static bool is_full = false;
+  const auto allocate = [](void*, std::size_t bytes, void*) {
+    void* memory = nullptr;
+    if (!is_full) EXPECT(cudaMalloc(&memory, bytes) == cudaSuccess && live.insert(memory).second);
+    return memory;
+  };
+  const auto release = [](void*, void* memory, void*) {
+    EXPECT(live.erase(memory) == 1 && cudaFree(memory) == cudaSuccess);
+  };
+  const ks_allocator allocator{allocate, release, nullptr};
+  const Vector x(Floats{1, 3});
+  const Keys keys(std::vector<Int>{1, 0});
+  ks::cuda::set_allocator(&allocator);
+  {
+    Vector y = library::picked_twice(x, keys);
+    EXPECT(live == std::set<void*>{y.data()});
+    is_full = true;
+    EXPECT(throws("not enough device memory", [&] { library::same(x); }));
+    ks::cuda::set_allocator(nullptr);
+    EXPECT(elements(y) == Floats{0.75f, 0.25f});
+  }
+  EXPECT(live.empty());
+}
+
 void device_functions() {
   const Vector x(Floats{3, 0});
   EXPECT(library::lengths(x, 4) == 9);
@@ -140,7 +218,7 @@ void streams_and_threads() {
     for (int round = 0; round < 5; ++round) {
       const Vector x(Floats(1000, 1), stream);
       EXPECT(library::total(library::affine(k, x, stream), stream) == 1000 * (k + 1));
-      EXPECT(throws("index -1", [&] { library::picked(x, Keys(std::vector<Int>{-1}, stream), stream).to_host(); }));
+      EXPECT(elements(library::picked(x, Keys(std::vector<Int>{999}, stream), stream)) == Floats{1});
     }
     EXPECT(cudaStreamDestroy(stream) == cudaSuccess);
   };
@@ -166,11 +244,14 @@ void past_two_billion_elements() {
 }  // namespace
 
 int main() {
+  graphs();  // First, so that all is set up during the capture.
   every_length_and_alignment();
   views_and_outputs();
   products();
   ragged_tensors();
   failures_surface_at_the_next_wait();
+  a_failure_spoils_only_its_own_call();
+  the_callers_allocator();
   device_functions();
   streams_and_threads();
   past_two_billion_elements();

@@ -34,7 +34,7 @@ class Launches(KscTest):
         for a, b in zip(found, expected):
             self.assertAlmostEqual(a, b, delta=1e-9 * (1 + abs(b)))
 
-        events = [line.split()[1:] for line in finished.stderr.splitlines()]
+        events = [line.split()[1:] for line in finished.stderr.splitlines() if "allocate" not in line]
         on_device = [k for k, event in enumerate(events) if event[0] in ("launch", "product")]
         return events[on_device[0] : on_device[-1] + 1]
 

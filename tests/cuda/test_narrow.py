@@ -6,16 +6,14 @@ import os
 import re
 import shutil
 import struct
-import subprocess
 import unittest
-from ctypes import POINTER, addressof, c_int, c_int64, c_size_t, c_uint8, c_uint16, c_void_p
+from ctypes import c_size_t, c_uint16, c_void_p
 from pathlib import Path
 
-from harness import KscTest
+from dlpack import BindingTest, call, load, on_gpu
 
 NVCC = shutil.which(os.environ.get("NVCC", "nvcc"))
 CODES = {"float16": 2, "bfloat16": 4}
-CUDA = 2
 # A map, a sum along each row, and a product.
 SOURCE = """
 (def f (Tuple (Vec Float) (Vec Float) (Tensor 2 Float)) ((v : Vec Float) (m : Tensor 2 Float))
@@ -26,20 +24,6 @@ SOURCE = """
 """
 
 
-class Tensor(ctypes.Structure):
-    """A DLTensor."""
-
-    _fields_ = (
-        ("data", c_void_p),
-        ("device", c_int * 2),
-        ("ndim", c_int),
-        ("dtype", c_uint8 * 4),
-        ("shape", POINTER(c_int64)),
-        ("strides", c_void_p),
-        ("byte_offset", c_int64),
-    )
-
-
 def rounded(elements, number):
     """The bits of the nearest element to a float that is in range."""
     if elements == "float16":
@@ -47,30 +31,23 @@ def rounded(elements, number):
     return round(struct.unpack("I", struct.pack("f", number))[0] / 2**16)
 
 
-class Narrow(KscTest):
+class Narrow(BindingTest):
     def bind(self, elements, *flags):
-        library = self.folder / f"{elements}.so"
-        command = [self.program, "bind", "--path=f.ks", "--name=f", f"--elements={elements}", *flags]
-        options = {"cwd": self.folder, "env": self.environment, "capture_output": True, "text": True}
-        finished = subprocess.run([*command, f"--library={library}"], input=SOURCE, check=False, **options)
-        self.assertEqual(finished.returncode, 0, finished.stderr)
-        return library
+        return super().bind(SOURCE, "--name=f", f"--elements={elements}", *flags)
 
     def call(self, elements, *arguments):
         """Each argument is its sizes and its numbers. Gives the bits of each result."""
         header = Path(__file__).with_name("device_memory.cuh")
-        with self.bind(elements, "--backend=cuda-sim", f"--include={header}").open("rb") as file:
-            library = ctypes.CDLL(f"/proc/self/fd/{os.dup(file.fileno())}")  # The loader would expand `$HOME`.
+        library = load(self.bind(elements, "--backend=cuda-sim", f"--include={header}"))
         library.upload.restype = c_void_p
         dtype = CODES[elements], 16, 1, 0
         tensors = []
         for sizes, numbers in arguments:
             bits = (c_uint16 * len(numbers))(*(rounded(elements, number) for number in numbers))
             data = library.upload(bits, c_size_t(ctypes.sizeof(bits)))
-            tensors.append(Tensor(data, (CUDA, 0), len(sizes), dtype, (c_int64 * len(sizes))(*sizes)))
-        results = [POINTER(Tensor)() for _ in range(3)]
-        places = [c_void_p(addressof(each)) for each in tensors + results]
-        self.assertEqual(library.ksc_call((c_void_p * len(places))(*map(addressof, places)), None), 0)
+            tensors.append(on_gpu(data, dtype, sizes))
+        status, results = call(library, tensors, 3)
+        self.assertEqual(status, 0)
         for tensor in (result.contents for result in results):
             self.assertEqual(tuple(tensor.dtype), dtype)
             bits = (c_uint16 * math.prod(tensor.shape[: tensor.ndim]))()

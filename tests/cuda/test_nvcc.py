@@ -40,7 +40,7 @@ class Nvcc(KscTest):
 
     def test_the_code_of_kernels(self):
         maps = [*ACTIVATIONS, *(f"[{mode} {name}]" for mode in ("rev", "fwd") for name in ACTIVATIONS)]
-        kernels = self.kernels(ROOT / "bench/cuda/models.ks", [*maps, "total", "softmax_rows"])
+        kernels = self.kernels(ROOT / "bench/cuda/models.ks", [*maps, "total"])
         for name in maps:
             with self.subTest(name):
                 (ptx,) = kernels[name]
@@ -54,15 +54,33 @@ class Nvcc(KscTest):
         self.assertEqual(
             re.findall(r"\s((?:atom|red)\.\S+)", total), ["atom.global.inc.u32"]
         )  # Counts finished blocks.
-        (softmax,) = kernels["softmax_rows"]
-        self.assertTrue(re.search(r"shfl\.sync", softmax))
-        self.assertEqual(re.findall(r"\s(?:atom|red)\.\S*add", softmax), [])
+        self.assert_no_spills("sm_80", "sm_90")
 
-        for architecture in ("sm_80", "sm_90"):
+    def assert_no_spills(self, *architectures):
+        for architecture in architectures:
             report = self.nvcc(f"-arch={architecture}", "-cubin", "-Xptxas=-v", "unit.ptx")
-            frames = re.findall(r"Function properties for \S*kernels\S*\n\s*(.*)", report)
-            self.assertEqual(len(frames), len(kernels))
+            frames = re.findall(r"Function properties for \S*\n\s*(.*)", report)
             self.assertEqual(set(frames), {"0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"})
+
+    def test_row_kernels(self):
+        source = f"""(import "{ROOT}/bench/kernels/rows.ks")
+            (def soft Rows (x : Tensor 2 Float) (softmaxes (rows x)))
+            (def norm Rows ((x : Tensor 2 Float) (g : Vec Float) (b : Vec Float)) (layer_norms (rows x) g b))
+            (def loss Float ((x : Tensor 2 Float) (t : Vec Integer)) (mean_cross_entropy (rows x) t))"""
+        kernels = self.kernels(self.write("dense.ks", source), ["soft", "norm", "[grad loss]", "rotary"])
+        for name, (ptx,) in kernels.items():
+            with self.subTest(name):
+                for access in ("ld", "st"):
+                    self.assertRegex(ptx, access + r"\.global(\.nc)?\.v4\.")
+                self.assertNotRegex(ptx, r"\s(atom|red)\.\S*add\.f")
+        self.assert_no_spills("sm_90")
+
+    def test_fast_math_is_refused(self):
+        self.kernels(ROOT / "bench/cuda/models.ks", ["vgelu"])
+        command = [NVCC, *self.flags, "--use_fast_math", "-c", "unit.cu"]
+        finished = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+        self.assertNotEqual(finished.returncode, 0)
+        self.assertIn("compile_without_use_fast_math", finished.stderr)
 
     def test_strict_floats_are_not_fused(self):
         self.write("f.ks", "(def f (Vec Float) (v : Vec Float) (map (lam (x : Float) (add (mul x x) 1.0)) v))")

@@ -1,6 +1,7 @@
 """The simulator catches what a GPU would punish, and the CUDA interface works under it."""
 
 import ctypes
+import re
 import subprocess
 import unittest
 from pathlib import Path
@@ -39,13 +40,22 @@ class Simulator(KscTest):
             "underrun": "out of range",
             "host-pointer": "outside device memory",
             "barrier": "others never reach",
+            "race-in-a-block": "race on global memory",
+            "race-of-blocks": "race on global memory",
+            "race-with-an-atomic": "race on global memory",
+            "no-barrier": "race on shared memory",
+            "only-a-shuffle": "race on shared memory",
+            "only-the-warp": "race on shared memory",
+            "not-cooperative": "not cooperative",
         }.items():
             with self.subTest(fault):
                 finished = self.application(fault)
                 self.assertEqual(finished.returncode, 1)
                 self.assertIn(message, finished.stderr)
         self.assertIn("invalid configuration", self.application("empty-grid").stdout)
-        self.assertLess(float(self.application("race").stdout), 8)
+        self.assertEqual(self.application("no-race").returncode, 0)
+        for fault in ("a-wait", "a-malloc", "the-default-stream"):
+            self.assertIn("previous error during capture", self.application(f"capture-{fault}").stdout, fault)
         self.assertEqual(float(self.application("no-wait").stdout), 7)
 
         first, again, other = ([int(n) for n in self.application("order", seed=s).stdout.split()] for s in (1, 1, 2))
@@ -85,12 +95,35 @@ class Simulator(KscTest):
                (def plain (Vec Float) (rows : Vec (Vec Float)) (map (lam (row : Vec Float) (logsumexp row)) rows))""",
         )
         warnings = self.ksc("build", "host.ks", "-o", "host.cuh").stderr.splitlines()
-        self.assertEqual(len(warnings), 2, warnings)
+        self.assertEqual(len(warnings), 1, warnings)
+        self.assert_holds(warnings[0], "host.ks:2:", "`halves`, which recurses")
+        self.assertIn("runs on the host", self.explain("host.ks", "deep"))
+        self.assert_holds(self.explain("host.ks", "sized"), "a kernel", "waits for the size of its largest temporary")
+
+    def explain(self, *arguments):
+        return self.ksc("explain", *arguments, "--backend", "cuda").stdout
+
+    def test_explain_says_how_threads_map_to_loops_and_where_temporaries_live(self):
         self.assert_holds(
-            "\n".join(warnings), "host.ks:2:", "`halves`, which recurses", "host.ks:4:", "depends on data"
+            self.explain(ROOT / "bench/kernels/rows.ks", "[rev layer_norms]"),
+            "a kernel, with a team of threads for each iteration",
+            "shared by the threads of a team, 16 bytes at a time",
+            "staged in shared memory",
+            "each thread keeps its own part",
+            "each team sums its own additions",
         )
-        self.assertIn("runs on the host", self.ksc("explain", "host.ks", "deep", "--backend", "cuda").stdout)
-        self.assert_holds(self.ksc("explain", "host.ks", "plain", "--backend", "cuda").stdout, "a kernel", "a team")
+        self.assertIn("adds atomically", self.explain(ROOT / "bench/kernels/layouts.ks", "[rev embed]"))
+
+    def test_no_kernel_or_model_runs_a_parallel_loop_on_the_host(self):
+        for file in (ROOT / "bench/kernels").glob("*.ks"):
+            names = re.findall(r"^\(def (\w+)", file.read_text(encoding="utf-8"), re.MULTILINE)
+            exports = [
+                f"--export={form.format(name)}" for name in names if name != "range" for form in ("{}", "[rev {}]")
+            ]
+            self.assertEqual(self.ksc("build", file, "-o", "out.cuh", *exports).stderr, "")
+        for model in ("mlp", "kan", "gpt", "vit"):
+            command = ["build", ROOT / f"examples/models/{model}.ks", "-o", "out.cuh", "--export=loss"]
+            self.assertEqual(self.ksc(*command, "--export=[grad loss]", "--wrt=net").stderr, "")
 
 
 if __name__ == "__main__":

@@ -87,9 +87,9 @@ TEST_CASE("ranges: a bound is a polynomial in what is known outside") {
   const Nest flat(kRowMajor);
   const Bound n = Bound::of({flat.outer().count()});
   const Bound m = Bound::of({flat.inner().count()});
-  CHECK(bound_magnitude(flat.at(), 0) == n * m + m);
+  CHECK(bound_count(flat.at(), 0) == n * m + m);
   const Nest looked_up("%row: [f] = index %a, %i\n%x: f = index %row, %j\n%at: i = to_int %x");
-  CHECK(!bound_magnitude(looked_up.at(), 0));
+  CHECK(!bound_count(looked_up.at(), 0));
   CHECK(constant_bound(Nest("%at: i = min 7, %j").at()) == 7);
 }
 

@@ -166,6 +166,10 @@ class Frame {
     return results;
   }
 
+  static void clear(const Datum& ref) {
+    for (Datum& item : *ref.rows) item.rows ? clear(item) : void(item.number = 0);
+  }
+
   Data run(const Inst& inst, const Data& x) {
     switch (inst.op) {
       case Op::kScalar:
@@ -182,6 +186,7 @@ class Frame {
       case Op::kFreeze: return x;
       case Op::kIf: return run(inst.regions[x[0].number != 0 ? 0 : 1]);
       case Op::kLoop: return run_loop(inst, x);
+      case Op::kKernel:
       case Op::kCheckpoint: return run(inst.body());
       case Op::kCall: return Frame(module_).run(module_[inst.callee].body, x);
       case Op::kCheck: return x[0].number != 0 ? Data() : throw FailedCheck();
@@ -191,6 +196,10 @@ class Frame {
       case Op::kAddTo: row(x[0], x[1].number).number += x[2].number; return {};
       case Op::kStore: row(x[0], x[1].number) = x[2]; return {};
       case Op::kContract: contract(inst, x, 6, {x[3].number, x[4].number, x[5].number}); return {};
+      case Op::kClear: clear(x[0]); return {};
+      case Op::kStage: return {x[0]};
+      case Op::kUnstage:
+      case Op::kBarrier: return {};
       case Op::kMerge: add_all(x[0], x[1]); return {};
       default: unknown(info(inst.op).name);
     }

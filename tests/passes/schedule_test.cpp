@@ -1,6 +1,5 @@
 // The passes that give loops their levels, and allocations their spaces.
 #include "cpu/passes.h"
-#include "gpu/passes.h"
 #include "harness.h"
 #include "nests.h"
 
@@ -59,47 +58,6 @@ TEST_CASE("place-buffers: what is small is on the stack, and only what escapes i
   CHECK(count(placed, "zeros.local 8") == 1);
   CHECK(count(placed, "zeros.arena") == 1);
   CHECK(count(placed, "zeros 8") == 1);
-}
-
-TEST_CASE("kernels: an outer loop is the grid, and a team shares the one inside it") {
-  const std::string text = after({cpu::bufferize, gpu::make_kernels}, kColumnSums);
-  CHECK(count(text, "kernel") == 1);
-  CHECK(depth_of(text, "loop.grid") == 1);
-  CHECK(depth_of(text, "loop.sum.team") == 2);
-  const std::string printing = with(kColumnSums, "yield %x", "print %x\nyield %x");
-  CHECK(count(after({cpu::bufferize, gpu::make_kernels}, printing), "grid") == 0);
-}
-
-const char* const kBufferedScatter = R"(func @"f"(%x: [f], %to: [i], %width: i) -> ([f]) {
-  %n: i = size %x
-  %total: &[f] = zeros %n
-  loop %n { (%i: i)
-    %buffer: &[f] = zeros 2
-    %term: f = index %x, %i
-    loop 2 { (%j: i)
-      add_to %buffer, 0, %term
-    }
-    %row: [f] = freeze %buffer
-    %sum: f = index %row, 0
-    %k: i = index %to, %i
-    add_to %total, %k, %sum
-  }
-  %result: [f] = freeze %total
-  yield %result
-})";
-
-TEST_CASE("place-temporaries: a short buffer is in registers, and any other in a team's scratch") {
-  const auto placed = [](const std::string& text) { return after({gpu::make_kernels, gpu::place_temporaries}, text); };
-  CHECK(count(placed(kBufferedScatter), "zeros.local 2") == 1);
-  CHECK(count(placed(with(kBufferedScatter, "zeros 2", "zeros %width")), "zeros.per_team") == 1);
-}
-
-TEST_CASE("mark-atomics: only an addition that two threads may make to one element") {
-  const auto marked = [](const std::string& text) {
-    return after({gpu::make_kernels, gpu::place_temporaries, gpu::mark_atomics}, text);
-  };
-  CHECK(count(marked(kBufferedScatter), "add_to.atomic") == 1);
-  CHECK(count(marked(with(kBufferedScatter, "%total, %k", "%total, %i")), "atomic") == 0);
 }
 
 }  // namespace

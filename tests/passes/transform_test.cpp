@@ -150,7 +150,7 @@ TEST_CASE("permute: an addition gets its loops the other way round, with their c
 void swap_sums(Rewriter& rewriter, const Inst& loop) {
   Loops order = nested_sums(loop);
   std::ranges::reverse(order);
-  permute_sums(rewriter, loop, order);
+  permute_nest(rewriter, nested_sums(loop), order);
 }
 
 TEST_CASE("permute: a perfect nest of sums takes any order") {

@@ -58,20 +58,6 @@ class Tensors(PackageTest):
             with self.assert_fails("`x` is on the device cuda:0, but `w` is on cpu"):
                 m.waves(1, here, there)
 
-    def test_a_cuda_call_takes_the_current_stream(self):
-        x, kernel = X.float(), mock.Mock()
-        with (
-            mock.patch.object(execute, "device_of", return_value=torch.device("cuda:1")),
-            mock.patch("torch.cuda.device") as entered,
-            mock.patch("torch.cuda.current_stream", return_value=mock.Mock(cuda_stream=42)),
-            mock.patch("ksc._kernels.load", return_value=kernel) as load,
-        ):
-            kernel.call.return_value = [x]
-            ksc.elementwise(lambda x: x)(x)
-        entered.assert_called_once_with(torch.device("cuda:1"))
-        self.assertIn("--backend=cuda", load.call_args.args[1])
-        self.assertEqual(kernel.call.call_args.args[2], 42)
-
     def test_a_wrong_argument_is_named(self):
         for x, message in [
             (X.float(), "`x` has dtype torch.float32, but `w` has torch.float64"),

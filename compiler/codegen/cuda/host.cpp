@@ -6,6 +6,7 @@
 #include "codegen/contractions.h"
 #include "codegen/cuda/kernel.h"
 #include "ir/walk.h"
+#include "target/tuning.h"
 
 namespace ksc::codegen {
 namespace {
@@ -48,38 +49,67 @@ class HostEmitter final : public BodyEmitter {
     code.line("Launch launch(grid, {});", where(inst));
     if (!kernel.grid.empty() && !kernel.grid.front()->results.empty())
       code.line("launch.reduces({});", kernel.grid.front()->results.size());
-    std::set<std::string> trips;
-    for (const analysis::Bound& bound : kernel.team_trips) trips.insert(evaluate(bound));
-    for (const std::string& most : trips) code.line("launch.shares({}, {});", most, kernel.walks_rows);
+    constexpr std::string_view kWalks[] = {"Rows", "Columns", "Neither"};
+    std::set<std::string> shares;
+    for (const auto& [trips, is_packed] : kernel.shares)
+      shares.insert(join(
+          {evaluate(trips), is_packed ? fmt::format("device::kPackLength<{}>", context.owner_type(kFloat)) : "1"}));
+    for (const std::string& share : shares)
+      code.line("launch.shares({}, Walk::k{});", share, kWalks[static_cast<int>(kernel.walk)]);
+    if (kernel.exchanges) code.add("launch.exchanges();");
+    if (inst.has(kInterleaved)) code.add("launch.interleaves();");
+    if (!kernel.merges.empty())
+      code.line("launch.keeps_totals({});", kernel.is_light ? tuning.kernels.iterations_per_total : 1);
+    if (kernel.grid.empty() || !kernel.streams.contains(kernel.grid.back())) return;
     Strings streams;
-    for (const gpu::Kernel::Stream& stream : kernel.streams) streams.push_back(on_device(stream.tensor));
-    if (!streams.empty()) code.line("launch.streams(grid, {});", join(streams));
+    for (const gpu::Kernel::Stream& stream : kernel.streams.at(kernel.grid.back()))
+      streams.push_back(on_device(stream.run.row));
+    code.line("launch.streams(grid, {});", join(streams));
+  }
+
+  std::string declare_room(std::string_view owner, const gpu::Kernel::Room& room) {
+    const std::string variable = fresh_name();
+    code.line("Room {}{{Room::k{}, {}, kStoredBytes<{}>, {}, {}}};", variable, owner, evaluate(room.elements),
+              context.owner_type({room.first_tenant.type().scalar}), room.buffers, room.is_staged);
+    code.line("launch.needs({});", variable);
+    return variable;
   }
 
   void emit_launch(const Inst& inst) {
-    const gpu::Kernel kernel(inst, depth_);
+    const gpu::Kernel kernel(gpu::Site(inst, depth_));
     const std::string kernel_name = fmt::format("{}_{}", context.name_of(id), kernel_count_++);
     const KernelFunction written = emit_kernel(context, inst, kernel, kernel_name);
+    if (!kernel.reduced.empty() || !kernel.merges.empty()) context.include("cuda/detail/copies");
     code.add("{");
     declare_launch(inst, kernel);
     if (written.has_checks) code.line("launch.checks(kernels::{}_report);", kernel_name);
 
-    Strings arguments = {"kernels::" + kernel_name};
-    Strings copies;
+    Strings arguments = {fmt::format("KS_KERNEL(kernels, {})", kernel_name)};
+    Strings afterwards;
     for (const Value value : written.captured) {
-      const bool is_reduced = std::ranges::count(kernel.reduced, value) > 0;
-      if (is_reduced)
-        code.line("const Copies {}({}, grid, {});", copies.emplace_back(fresh_name()), name(value), where(inst));
-      arguments.push_back(is_reduced ? copies.back() + ".for_writing()" : on_device(value));
+      if (std::ranges::count(kernel.reduced, value) == 0) {
+        arguments.push_back(on_device(value));
+        continue;
+      }
+      const std::string copies = fresh_name();
+      code.line("const Copies {}({}, grid, {});", copies, name(value), where(inst));
+      arguments.push_back(copies + ".for_writing()");
+      afterwards.push_back(copies + ".add_to_accumulator();");
     }
-    for (const auto& [tensor, elements, buffers, space] : kernel.temporaries) {
-      if (space == Space::kLocal) continue;
-      code.line("const auto {} = launch.for_each_{}<{}>({}, {});", arguments.emplace_back(fresh_name()),
-                space == Space::kPerTeam ? "team" : "thread", context.owner_type({tensor.type().scalar}),
-                evaluate(elements), buffers);
+    for (const gpu::Kernel::Room& room : kernel.rooms) {
+      if (room.space == Space::kLocal) continue;
+      arguments.push_back(declare_room(room.space == Space::kSliced    ? "Slices"
+                                       : room.space == Space::kPerTeam ? "Team"
+                                                                       : "Thread",
+                                       room));
+    }
+    for (const Inst* merge : kernel.merges) {
+      arguments.push_back(declare_room("Result", *kernel.room_of(gpu::unfrozen(merge->operands[1]))));
+      afterwards.push_back(fmt::format("add_rows({}, launch.results<{}>({}), {});", on_device(merge->operands[0]),
+                                       context.owner_type(kFloat), arguments.back(), where(inst)));
     }
     code.line("launch.run({});", join(arguments));
-    for (const std::string& copy : copies) code.line("{}.add_to_accumulator();", copy);
+    for (const std::string& statement : afterwards) code.add(statement);
     code.add("}");
   }
 

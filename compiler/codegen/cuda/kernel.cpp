@@ -14,7 +14,7 @@ namespace ksc::codegen {
 namespace {
 
 using namespace ir;
-using Temporary = gpu::Kernel::Temporary;
+using gpu::Kernel;
 
 class KernelEmitter final : public Statements {
  public:
@@ -23,26 +23,24 @@ class KernelEmitter final : public Statements {
 
   void emit_function(const std::string& function, const Values& captured) {
     code.add("");
-    code.line("static __global__ void __launch_bounds__(kLargestBlock) {}({}) {{", function,
-              join(parameters(captured)));
-    code.add("if (plan.watch.is_cancelled()) return;");
-    code.line("Team<{}> team(plan);", has_teams());
+    const std::string head = fmt::format("KS_GLOBAL {}({})", function, join(parameters(captured)));
+    context.include_for_kernels("temporaries");
+    context.kernel_declarations.line("{};", head);
+    code.line("{} {{", head);
+    code.add("if (is_cancelled(plan.watch)) return;");
+    code.line("Team<{}> team(plan);", kernel_.has_teams());
     for (const Value ref : kernel_.reduced) {
       const std::string copies = name(ref);
       code.line("const auto {} = {}.row(team.number() % {}.size[0]);", define(ref), copies, copies);
     }
-    for (const Temporary& temporary : kernel_.temporaries) {
-      if (temporary.space != Space::kLocal) continue;
-      code.line("{} {}[{}][{}];", element_type(temporary.tensor), places_[temporary.tensor] = fresh_name(),
-                temporary.buffers, std::max(*temporary.elements.as_constant(), 1.0));
+    for (const Kernel::Room& room : kernel_.rooms) {
+      if (room.space != Space::kLocal) continue;
+      code.line("{} {}[{}][{}];", element_type(room.first_tenant), places_[room.first_tenant] = fresh_name(),
+                room.buffers, std::max(*room.elements.as_constant(), 1.0));
     }
-    if (kernel_.grid.empty()) {
-      code.add("team.for_grid([&](Int, Unpacked) KS_INLINE_LAMBDA {");
-      Statements::emit(inst_.body());
-      code.add("});");
-    } else {
-      Statements::emit(inst_.body());
-    }
+    if (kernel_.grid.empty()) code.add("team.for_grid([&](Int, Unpacked) KS_INLINE_LAMBDA {");
+    Statements::emit(inst_.body());
+    if (kernel_.grid.empty()) code.add("});");
     code.add("}");
   }
 
@@ -50,9 +48,8 @@ class KernelEmitter final : public Statements {
   const Strings& failures() const { return failures_; }
 
  private:
-  bool has_teams() const { return !kernel_.team_trips.empty(); }
   // Whether several threads are running this code in step.
-  bool is_in_step() const { return has_teams() && !is_in_team_loop_; }
+  bool is_in_step() const { return kernel_.has_teams() && !is_alone_; }
   std::string element_type(Value tensor) { return context.owner_type(tensor.type().element().as_ref(false)); }
 
   Strings parameters(const Values& captured) {
@@ -63,11 +60,11 @@ class KernelEmitter final : public Statements {
           is_reduced ? fmt::format("Span<double, {}>", value.type().axes + 1) : context.borrower_type(value.type());
       all.push_back(fmt::format("const {} {}", type, define(value)));
     }
-    for (const Temporary& temporary : kernel_.temporaries) {
-      if (temporary.space != Space::kLocal)
-        all.push_back(
-            fmt::format("const Slot<{}> {}", element_type(temporary.tensor), places_[temporary.tensor] = fresh_name()));
+    const auto add_place = [&](Value tensor) { all.push_back("const Place " + (places_[tensor] = fresh_name())); };
+    for (const Kernel::Room& room : kernel_.rooms) {
+      if (room.space != Space::kLocal) add_place(room.first_tenant);
     }
+    for (const Inst* merge : kernel_.merges) add_place(merge->operands[1]);
     return all;
   }
 
@@ -80,43 +77,55 @@ class KernelEmitter final : public Statements {
   }
 
   bool is_in_registers(Value ref) const {
-    const Temporary* temporary = kernel_.find_temporary(base_of(ref));
-    return temporary != nullptr && temporary->space == Space::kLocal;
+    const Kernel::Room* room = kernel_.room_of(base_of(ref));
+    return room != nullptr && room->space == Space::kLocal;
   }
 
-  void sync_for(Value tensor) {
-    if (is_in_step() && !is_in_registers(tensor)) code.add("team.sync();");
-  }
   std::string_view workers_for(Value tensor) const {
     return is_in_step() && !is_in_registers(tensor) ? "team" : "Alone()";
   }
 
+  const std::string& place_of(Value tensor) const { return places_.at(kernel_.room_of(tensor)->first_tenant); }
+
   std::string storage(Value tensor, const std::string& sizes, const std::string& buffer) {
-    const Space space = kernel_.find_temporary(tensor)->space;
-    const std::string& place = places_.at(tensor);
-    if (space == Space::kLocal) return fmt::format("make_span({}[{}], {})", place, buffer, sizes);
-    return fmt::format("team.{}_scratch({}, {}, {})", space == Space::kPerTeam ? "team" : "thread", place, sizes,
-                       buffer);
+    const Space space = kernel_.room_of(tensor)->space;
+    if (space == Space::kLocal) return fmt::format("make_span({}[{}], {})", place_of(tensor), buffer, sizes);
+    if (space == Space::kSliced)
+      return fmt::format("team.slice<{}>({}, {})", element_type(tensor), place_of(tensor), sizes);
+    return fmt::format("team.of_{}<{}>({}, {}, {})", space == Space::kPerTeam ? "team" : "thread", element_type(tensor),
+                       place_of(tensor), sizes, buffer);
   }
 
-  // The team first finishes with whatever was there in an earlier iteration.
   void emit_allocation(const Inst& inst) {
     const Value ref = inst.result();
-    sync_for(ref);
-    let(ref, storage(ref, "{" + join(names(inst.operands)) + "}", "0"));
-    if (inst.op != Op::kZeros) return;
-    code.line("clear({}, {});", workers_for(ref), name(ref));
-    sync_for(ref);
+    const std::string sizes = join(names(inst.operands));
+    code.line("const auto {} = {};", define(ref),
+              storage(ref, kernel_.is_sliced(ref) ? sizes : "{" + sizes + "}", "0"));
+    if (inst.op == Op::kZeros) code.line("clear({}, {});", workers_for(ref), name(ref));
+  }
+
+  void emit_stage(const Inst& inst) {
+    const Value staged = inst.result();
+    const std::string function =
+        kernel_.is_sliced(staged) ? "stage_slice" : fmt::format("stage<{}>", !inst.has(kOverwrites));
+    const Strings run = names(ValueSpan(inst.operands).first(kernel_.is_sliced(staged) ? 4 : 3));
+    code.line("const auto {} = {}(team, {}, {});", define(staged), function, place_of(staged), join(run));
   }
 
   std::string element(const Inst& access) override {
     const std::string row = name(access.operands[0]);
     const std::string index = name(access.operands[1]);
     const auto stream = kernel_.stream_of_access.find(&access);
-    if (stream != kernel_.stream_of_access.end())
-      return fmt::format("{}.at(lane, {}, {})", streams_[stream->second], row, index);
-    const bool is_unchanging = kernel_.unchanging.contains(base_of(access.operands[0]));
-    return fmt::format(fmt::runtime(is_unchanging ? "load_unchanging({}[{}])" : "{}[{}]"), row, index);
+    const bool loads = access.op == Op::kIndex;
+    if (stream == kernel_.stream_of_access.end()) {
+      const bool is_unchanging = kernel_.unchanging.contains(base_of(access.operands[0]));
+      return loads ? fmt::format("load{}({}[{}])", is_unchanging ? "_unchanging" : "", row, index)
+                   : fmt::format("{}[{}]", row, index);
+    }
+    const std::string held = kernel_.has_teams()
+                                 ? fmt::format("{}[lane]", streams_[stream->second])
+                                 : fmt::format("{}.at(lane, {}, {})", streams_[stream->second], row, index);
+    return loads ? "load(" + held + ")" : held;
   }
 
   // The type is left to C++, since the copies of a reduced accumulator hold doubles.
@@ -130,13 +139,13 @@ class KernelEmitter final : public Statements {
     const Value ref = inst.operands[0];
     const std::string_view guard = is_in_step() && !is_in_registers(ref) ? "if (team.leads()) " : "";
     const std::string value = name(inst.operands[2]);
-    if (inst.op == Op::kStore) return code.line("{}{} = {};", guard, element(inst), value);
+    if (inst.op == Op::kStore) return code.line("{}store({}, {});", guard, element(inst), value);
     code.line("{}add_{}({}, {});", guard, inst.has(kAtomic) ? "atomically" : "alone", element(inst), value);
   }
 
   // In a kernel, each product is of one row and one column.
   void emit_product_element(const Inst& inst) {
-    context.include("cuda/detail/matrix");
+    context.include_for_kernels("matrix");
     Contraction contraction = Contraction::of(inst.operands);
     code.line("add_product_at(0, 0, {}, {}, {}, {});",
               join(matrices(*this, contraction, [&](Value tensor) { return name(tensor); })),
@@ -148,22 +157,16 @@ class KernelEmitter final : public Statements {
     Strings next = names(loop.next());
     for (std::size_t k = 0; k < next.size(); ++k) {
       const Value carried = loop.carried()[k];
-      if (kernel_.find_temporary(carried) == nullptr) continue;
+      if (kernel_.room_of(carried) == nullptr) continue;
       const std::string kept = fresh_name();
-      sync_for(carried);
       code.line("const auto {} = {};", kept, storage(carried, next[k] + ".size", name(loop.index()) + " % 2"));
       code.line("copy({}, {}, {});", workers_for(carried), kept, next[k]);
-      sync_for(carried);
       next[k] = kept;
     }
     return next;
   }
 
   // Reductions.
-
-  std::string identity(const Inst& loop, std::size_t output) {
-    return context.constant(identity_of(loop.loop->outputs[output].combine, loop.output_results()[output].type()));
-  }
 
   std::string start_reduction(const Inst& loop, std::size_t output) override {
     const Combine combine = loop.loop->outputs[output].combine;
@@ -175,7 +178,7 @@ class KernelEmitter final : public Statements {
     const auto drifts_in = [&](const Inst* axis) { return drifts(*axis, output); };
     const bool is_long = loop.is_at(Level::kGrid) ? std::ranges::any_of(kernel_.grid, drifts_in) : drifts(loop, output);
     const std::string total = fresh_name();
-    code.line("{} {}({});", is_long ? "LongSum" : type, total, identity(loop, output));
+    code.line("{} {};", is_long ? "LongSum" : type, total);
     if (is_long) long_sums_.push_back(total);
     return total;
   }
@@ -217,18 +220,45 @@ class KernelEmitter final : public Statements {
     for (std::size_t k = 0; k < totals.size(); ++k) continue_reduction(loop, k, totals[k]);
   }
 
+  // Declares the streams of a team's loop, and gives how its packs are to be divided.
+  std::string open_streams(const Inst& loop) {
+    const std::vector<Kernel::Stream>& streams = kernel_.streams.at(&loop);
+    streams_.clear();
+    for (const auto& [run, reads, writes] : streams) {
+      const std::string source =
+          kernel_.is_sliced(run.row) ? name(run.row) : fmt::format("run_of({}, {})", name(run.row), name(run.offset));
+      code.line("auto {} = stream_of<{}, {}>({});", streams_.emplace_back(fresh_name()), reads, writes, source);
+    }
+    if (std::ranges::any_of(streams, [&](const Kernel::Stream& stream) { return kernel_.is_sliced(stream.run.row); }))
+      return fmt::format("team.share_of_slices<{}>({})", context.owner_type(kFloat), name(loop.count()));
+    // What the whole grid reads stays in the cache, and may be out of line.
+    Strings runs;
+    for (std::size_t k = 0; k < streams.size(); ++k) {
+      const auto& [run, reads, writes] = streams[k];
+      const bool is_own =
+          kernel_.grid.empty() || analysis::is_inside(run.row, *kernel_.grid.front()) || !run.offset.is_constant();
+      if (writes || is_own) runs.insert(writes ? runs.begin() : runs.end(), streams_[k] + ".source");
+    }
+    return fmt::format("team.share_along({}, {})", name(loop.count()),
+                       runs.empty() ? streams_.front() + ".source" : join(runs));
+  }
+
   void emit_team_loop(const Inst& loop) {
-    const bool writes = !written_roots(loop).empty();
     const std::size_t earlier_failures = failures_.size();
     const Strings totals = start_reductions(loop);
-    const std::string between_runs = carry();
-    if (writes) code.add("team.sync();");
-    code.line("team.for_each({}, [&](const Int {}) KS_INLINE_LAMBDA {{", name(loop.count()), define(loop.index()));
-    is_in_team_loop_ = true;
+    Strings rest = {carry()};
+    if (kernel_.streams.contains(&loop)) {
+      const std::string share = open_streams(loop);
+      code.line("team.for_packs({}, [&](const Int {}, const int lane) KS_INLINE_LAMBDA {{", share,
+                define(loop.index()));
+      rest.insert(rest.end(), streams_.begin(), streams_.end());
+    } else {
+      code.line("team.for_each({}, [&](const Int {}) KS_INLINE_LAMBDA {{", name(loop.count()), define(loop.index()));
+    }
+    is_alone_ = true;
     emit_iteration(loop, totals);
-    is_in_team_loop_ = false;
-    code.line("}}, {});", between_runs);
-    if (writes) code.add("team.sync();");
+    is_alone_ = false;
+    code.line("}}, {});", join(rest));
     if (failures_.size() > earlier_failures) code.add("if (team.has_failed()) return;");
     for (std::size_t k = 0; k < totals.size(); ++k) let(loop.results[k], "team.reduce(" + totals[k] + ")");
   }
@@ -250,9 +280,11 @@ class KernelEmitter final : public Statements {
   void emit_grid(const Inst& outermost) {
     const Strings totals = start_reductions(outermost);
     const std::string between_runs = carry();
-    for (const gpu::Kernel::Stream& stream : kernel_.streams) {
-      code.line("Stream<{}, {}, {}> {}({}.data);", element_type(stream.tensor), stream.reads, stream.writes,
-                streams_.emplace_back(fresh_name()), name(stream.tensor));
+    const bool is_packed = kernel_.streams.contains(kernel_.grid.back());
+    for (const auto& [run, reads, writes] :
+         is_packed ? kernel_.streams.at(kernel_.grid.back()) : std::vector<Kernel::Stream>()) {
+      code.line("GridStream<{}, {}, {}> {}({}.data);", element_type(run.row), reads, writes,
+                streams_.emplace_back(fresh_name()), name(run.row));
     }
     code.add("const auto iteration = [&](const Int position, const auto lane) KS_INLINE_LAMBDA {");
     emit_grid_indices();
@@ -262,19 +294,21 @@ class KernelEmitter final : public Statements {
     }
     emit_iteration(*kernel_.grid.back(), totals);
     code.add("};");
-    if (streams_.empty()) {
+    if (!is_packed) {
       code.line("team.for_grid(iteration, {});", between_runs);
     } else {
       code.line("team.for_packed_grid<kPackBytes / sizeof({})>(iteration, {}, {});", context.owner_type(kFloat),
                 between_runs, join(streams_));
     }
+    for (const Inst* merge : kernel_.merges)
+      code.line("hand_in(team, {}, {});", places_.at(merge->operands[1]), name(gpu::unfrozen(merge->operands[1])));
     if (totals.empty()) return;
-    for (std::size_t k = 0; k < totals.size(); ++k)
-      code.line("team.publish({}, {}, {});", k, totals[k], identity(outermost, k));
+    for (std::size_t k = 0; k < totals.size(); ++k) code.line("team.publish({}, {});", k, totals[k]);
     code.add("if (!team.is_in_last_block()) return;");
     for (std::size_t k = 0; k < totals.size(); ++k)
-      let(outermost.results[k], fmt::format("team.collect({}, {}, {})", k, totals[k], identity(outermost, k)));
+      let(outermost.results[k], fmt::format("team.collect({}, {})", k, totals[k]));
     code.add("if (threadIdx.x != 0) return;");
+    is_alone_ = true;
   }
 
   // Failures.
@@ -300,7 +334,7 @@ class KernelEmitter final : public Statements {
 
   void emit_device_call(const Inst& inst) {
     const External& external = context.module.externals[static_cast<std::size_t>(inst.external)];
-    context.include("cuda/detail/external");
+    context.include("cuda/detail/device/external");
     context.externals.insert(external.identifier);
     const std::string whole = fresh_name();
     const std::string call = fmt::format("ks::external::{}(x...)", external.identifier);
@@ -340,7 +374,11 @@ class KernelEmitter final : public Statements {
       case Op::kAddTo:
       case Op::kStore: return emit_write(inst);
       case Op::kContract: return emit_product_element(inst);
-      case Op::kFreeze: sync_for(inst.operands[0]); return alias(inst.result(), name(inst.operands[0]));
+      case Op::kBarrier: return code.add("team.sync();");
+      case Op::kStage: return emit_stage(inst);
+      case Op::kUnstage: return code.line("unstage(team, {});", join(names(inst.operands)));
+      case Op::kMerge: return;  // It has gone with the grid, before any threads left.
+      case Op::kFreeze: return alias(inst.result(), name(inst.operands[0]));
       case Op::kSegment: return emit_row(inst);
       case Op::kRagged:
       case Op::kLiteral:
@@ -358,7 +396,7 @@ class KernelEmitter final : public Statements {
       case Op::kLoadRows:
       case Op::kStoreRows:
       case Op::kAddRows:
-      case Op::kMerge:
+      case Op::kClear:
       case Op::kLoadLanes:
       case Op::kStoreLanes:
       case Op::kAddLanes: throw InternalError("a kernel holds an operation that only the host can run");
@@ -367,12 +405,12 @@ class KernelEmitter final : public Statements {
 
   const Inst& inst_;
   const gpu::Kernel& kernel_;
-  ValueMap<std::string> places_;  // Of the temporaries: an array or a Slot.
+  ValueMap<std::string> places_;  // Of the temporaries: an array or a Place.
   ValueSet rows_;
   Strings streams_;
   Strings long_sums_;
   Strings failures_;
-  bool is_in_team_loop_ = false;
+  bool is_alone_ = false;  // Inside a team's loop, or after the grid.
 };
 
 }  // namespace
@@ -388,11 +426,11 @@ Strings matrices(Variables& variables, const Contraction& contraction,
 }
 
 KernelFunction emit_kernel(Context& context, const Inst& inst, const gpu::Kernel& kernel, const std::string& name) {
-  Code& code = context.kernels;
   const Values captured = free_values(inst);
-  KernelEmitter emitter(context, code, inst, kernel);
+  KernelEmitter emitter(context, context.kernels, inst, kernel);
   emitter.emit_function(name, captured);
   if (emitter.failures().empty()) return {captured};
+  Code& code = context.reports;
   code.line("inline void {}_report(const Failure& failure) {{", name);
   for (std::size_t k = 0; const std::string& throwing : emitter.failures())
     code.line("if (failure.check == {}) {};", k++, throwing);

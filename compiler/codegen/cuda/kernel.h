@@ -8,7 +8,7 @@ namespace ksc::codegen {
 
 // What a launch needs to know of the __global__ function that was written for it.
 struct KernelFunction {
-  // Its parameters are a Plan, these values, and then a Slot for each temporary that is not in registers.
+  // Its parameters are a Plan, these values, and a Place for each room that is not in registers and for each merge.
   ir::Values captured;
   bool has_checks = false;  // If so, a host function named `<name>_report` throws their errors.
 };

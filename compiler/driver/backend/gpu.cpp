@@ -27,7 +27,8 @@ int call(void* driver, const char* name, Arguments... arguments) {
 
 }  // namespace
 
-std::string gpu_architecture() {
+std::string gpu_architecture(const pipeline::CompileOptions& options) {
+  if (!options.architecture.empty()) return options.architecture;
   void* driver = dlopen("libcuda.so.1", RTLD_NOW);
   if (driver == nullptr) refuse("there is no driver (libcuda.so.1)");
   int device = 0;

@@ -91,16 +91,18 @@ CxxCompiler::CxxCompiler(std::string command)
     : CxxCompiler(command.empty() ? environment("CXX") : command, "c++",
                   "cannot find the C++ compiler `{}`; set CXX, or use `--backend interp`") {}
 
-CxxCompiler CxxCompiler::of(pipeline::Machine machine) {
+CxxCompiler CxxCompiler::of(const pipeline::CompileOptions& options) {
+  const pipeline::Machine machine = options.machine;
   if (machine != pipeline::Machine::kCuda) {
     CxxCompiler compiler;
     if (machine == pipeline::Machine::kCudaSim)
       compiler.command_.push_back("-I" + (runtime_include_dir() / "ks/cuda/sim").string());
     return compiler;
   }
-  const std::string architecture = names_a_gpu(environment("NVCC")) ? "" : gpu_architecture();
+  const std::string architecture = names_a_gpu(environment("NVCC")) ? "" : gpu_architecture(options);
   CxxCompiler nvcc(environment("NVCC"), "nvcc",
-                   "cannot find the CUDA compiler `{}`; set NVCC, or use `--backend cuda-sim`");
+                   "cannot find the CUDA compiler `{}`, and NVRTC is missing or cannot compile this; set NVCC or "
+                   "KSC_CUDA_PATH, or use `--backend cuda-sim`");
   nvcc.command_.insert(nvcc.command_.end(), {"-x", "cu", "--expt-relaxed-constexpr"});
   if (!architecture.empty()) nvcc.command_.push_back("-arch=" + architecture);
   nvcc.is_nvcc_ = true;
@@ -144,6 +146,7 @@ std::vector<std::string> CxxCompiler::compile(const CxxJob& job) const {
     if (with_openmp) command.push_back("-fopenmp");
     if (is_nvcc_) std::ranges::transform(command, command.begin(), for_nvcc);
     command.insert(command.end(), {"-MMD", "-MT", "output", "-MF", depfile, fs::absolute(source), "-o", job.output});
+    command.insert(command.end(), job.libraries.begin(), job.libraries.end());
     return run_process(command, log);
   };
 

@@ -20,6 +20,7 @@ struct CxxJob {
   std::filesystem::path source;
   std::filesystem::path output;  // In a scratch folder: the compiler's log and depfile go beside it.
   std::vector<std::string> flags;
+  std::vector<std::string> libraries{};  // They go after the source.
   bool wants_openmp = false;
   bool includes_user_code = false;  // If not, code that fails to compile is a bug of ours.
 };
@@ -29,7 +30,7 @@ class CxxCompiler {
   // `command` is a program, perhaps followed by words of its own: `ccache g++ -g`. Empty means $CXX, else `c++`.
   explicit CxxCompiler(std::string command = {});
   // For a GPU it is $NVCC, else `nvcc`, and for the simulator it finds the stand-in for the CUDA runtime.
-  static CxxCompiler of(pipeline::Machine machine);
+  static CxxCompiler of(const pipeline::CompileOptions& options);
 
   // Changes with whatever else shapes the machine code: the compiler, its search paths, the CPU. Starts no process.
   std::string identity() const;

@@ -15,6 +15,7 @@
 #include "driver/binding/formulas.h"
 #include "driver/binding/split.h"
 #include "driver/commands/commands.h"
+#include "driver/report.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -79,7 +80,8 @@ types::EntryDerivative parse_derivative(const std::string& text) {
 
 pipeline::Compiled add_c_binding(pipeline::Compiled compiled, const types::Program& program, const types::Entry& entry,
                                  const pipeline::CompileOptions& options) {
-  compiled.cpp = "#include \"ks/detail/binding.h\"\n" + compiled.cpp +
+  const std::string machine = options.machine == pipeline::Machine::kCuda ? "#define KS_BINDS_CUDA\n" : "";
+  compiled.cpp = machine + "#include \"ks/detail/binding.h\"\n" + compiled.cpp +
                  codegen::emit_c_binding(
                      program, entry, {options.float_bits, options.machine != pipeline::Machine::kCpu, options.storage});
   compiled.uses_threads = false;  // The package supplies them.
@@ -89,16 +91,22 @@ pipeline::Compiled add_c_binding(pipeline::Compiled compiled, const types::Progr
 void write_library(const Bind& command, const Compilation& compilation) {
   pipeline::CompileOptions options = command.options;
   options.includes = absolute_headers(options.includes);
+  const bool is_cuda = options.machine != pipeline::Machine::kCpu;
+  options.storage.gives_cells = is_cuda;
   const auto generate = [&] {
     if (command.split.empty()) {
       return add_c_binding(compilation.to_cpp(pipeline::Artifact::kBinding, codegen::kCppBehindC, options),
                            compilation.program(), compilation.entries().back(), options);
     }
     Split split(compilation, json::parse(command.split), options);
-    return add_c_binding(split.compile(), split.program(), split.entry(), split.options());
+    const pipeline::Compiled compiled = split.compile();
+    if (is_cuda) print_warnings(compilation.sources(), compiled.remarks);
+    return add_c_binding(compiled, split.program(), split.entry(), split.options());
   };
-  const LibraryRecipe recipe{
+  LibraryRecipe recipe{
       generate, {"-fvisibility=hidden"}, "binding " + codegen::join(command.derivatives) + command.split};
+  // Its warnings are due even if the library is in the cache.
+  if (is_cuda) recipe.generate = [compiled = generate()] { return compiled; };
   with_shared_library(compilation, options, recipe, [&](const std::filesystem::path& library) {
     write_file(command.library, read_file(library), Access::kPrivate);
   });

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "ks/allocator.h"
+
 /* Changes whenever a caller built against one version could not call a library of the other. */
 #define KS_C_VERSION 1
 

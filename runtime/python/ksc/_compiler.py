@@ -1,8 +1,11 @@
 """Asks the ksc program about a source text. compiler/driver/commands/bind.cpp is the other side."""
 
 import hashlib
+import importlib.util
 import json
+import os
 import subprocess
+import warnings
 from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,11 +26,30 @@ class Options(NamedTuple):
         return [f"--checkpoint={self.checkpoint}", *headers, *["--strict-float"] * self.strict_float]
 
 
+def _environment() -> dict[str, str]:
+    """NVIDIA's wheels come first, so that a library shares PyTorch's CUDA runtime and its cuBLAS."""
+    wheels = importlib.util.find_spec("nvidia")
+    parts = (
+        [part for folder in wheels.submodule_search_locations or [] for part in Path(folder).iterdir()]
+        if wheels
+        else []
+    )
+    has_nvrtc = any(any(part.glob("lib/libnvrtc.so*")) for part in parts)
+    return ({"KSC_CUDA_PATH": ":".join(map(str, sorted(parts)))} if has_nvrtc else {}) | dict(os.environ)
+
+
 def _bind(path: str, arguments: list[str], text: bytes, folder: Path | None = None) -> Any:
     command = [str(EXECUTABLE), "bind", f"--path={path}", *arguments]
     pipe = subprocess.PIPE
     try:
-        process = subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe)
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=_environment() if "--backend=cuda" in arguments else None,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+        )
     except (OSError, ValueError) as cause:
         raise Error(f"cannot run ksc: {cause}") from cause
     with process:
@@ -37,6 +59,8 @@ def _bind(path: str, arguments: list[str], text: bytes, folder: Path | None = No
             process.terminate()  # After Ctrl-C. Killing it would leave its temporary files.
     if process.returncode != 0:
         raise Error(errors.decode(errors="replace").rstrip() or f"ksc stopped with status {process.returncode}")
+    for warning in errors.decode(errors="replace").splitlines():
+        warnings.warn(warning, RuntimeWarning, stacklevel=1)
     return json.loads(reply)
 
 

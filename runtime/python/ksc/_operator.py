@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ksc import _kernels, _native
 from ksc._compiler import Program
@@ -17,9 +17,19 @@ Flags = tuple[bool, ...]
 _MOST_SITUATIONS = 1024
 
 
-def _slots(leaves: Sequence[Leaf], bits: int) -> str:
+class Gpu(NamedTuple):
+    """What a function is compiled for."""
+
+    architecture: str
+    cells: tuple[int, ...]  # Which of the Floats among its inputs, tensors aside, are vectors of one element there.
+
+    def flags(self) -> list[str]:
+        return ["--backend=cuda", f"--architecture={self.architecture}", *(f"--cell={k}" for k in self.cells)]
+
+
+def _slots(leaves: Sequence[Leaf], bits: int, cells: Sequence[Leaf]) -> str:
     letters = {"Float": "f" if bits == 32 else "d", "Integer": "i", "Bool": "b", "String": "s"}
-    return "".join("t" if leaf.axes else letters[leaf.scalar] for leaf in leaves)
+    return "".join("t" if leaf.axes or leaf in cells else letters[leaf.scalar] for leaf in leaves)
 
 
 def _digits(flags: Flags) -> str:
@@ -58,19 +68,29 @@ class Operator:
         # pass has more outputs and a reverse pass more inputs: the kept tensors, which are not differentiable.
         self.whole = whole or self
         self.gives_arrays = all(len(leaf.ranks) < 2 and leaf.scalar != "String" for leaf in outputs)
-        self._kernels: dict[tuple[Precision | None, str], _native.Kernel] = {}
+        self._kernels: dict[tuple[Precision | None, Gpu | None], _native.Kernel] = {}
         self._derivatives: dict[tuple[Flags, Flags | None], Operator] = {}
         self.choices: dict[Situation, Operator] = {}  # The answers of `for_recording`.
         self._forward_passes: dict[tuple[tuple[int, ...], tuple[int, ...]], Operator] = {}
 
-    def run(
-        self, exchange: _native.Exchange, precision: Precision, values: list[Any], stream: int | None = None
-    ) -> list[Any]:
-        """With a stream, it runs on the current CUDA device."""
-        variant = precision, "cpp" if stream is None else "cuda"
-        kernel = self._kernels.get(variant) or self._compile(*variant)
+    def run(self, exchange: _native.Exchange, precision: Precision, values: list[Any]) -> list[Any]:
         try:
-            return kernel.call(exchange, values, stream or 0)
+            return self._kernel(precision, None).call(exchange, values)
+        except _native.Failure as failure:
+            raise self._error(failure, values) from None
+
+    def run_on_gpu(
+        self,
+        exchange: _native.Exchange,
+        precision: Precision,
+        values: list[Any],
+        gpu: Gpu,
+        stream: int,
+        allocate: Callable[[int], Any],
+    ) -> list[Any]:
+        """On the current CUDA device. native/lender.h says what `allocate` does, and how a result is described."""
+        try:
+            return self._kernel(precision, gpu).call_on_gpu(exchange, values, stream, allocate)
         except _native.Failure as failure:
             raise self._error(failure, values) from None
 
@@ -78,9 +98,9 @@ class Operator:
         self, exchange: _native.Exchange, precision: Precision | None, values: Sequence[Any]
     ) -> list[Any] | None:
         """The results, if it is compiled already and takes the values as they are. Otherwise None."""
-        kernel = self._kernels.get((precision, "cpp"))
+        kernel = self._kernels.get((precision, None))
         try:
-            return kernel.call(exchange, values, 0) if kernel else None
+            return kernel.call(exchange, values) if kernel else None
         except (_native.Refusal, BufferError, RuntimeError):
             return None
         except _native.Failure as failure:
@@ -162,10 +182,16 @@ class Operator:
             self.is_elementwise,
         )
 
-    def _compile(self, precision: Precision, backend: str) -> _native.Kernel:
-        request = [*self.request, *precision.flags(), f"--backend={backend}"]
-        slots = _slots(self.inputs, precision.bits), _slots(self.outputs, precision.bits)
-        kernel = self._kernels[precision, backend] = _kernels.load(self.program, request, *slots, self.is_elementwise)
+    def _kernel(self, precision: Precision, gpu: Gpu | None) -> _native.Kernel:
+        if kernel := self._kernels.get((precision, gpu)):
+            return kernel
+        floats = [leaf for leaf in self.inputs if leaf.is_float and not leaf.axes]
+        cells = (
+            [floats[k] for k in gpu.cells] + [leaf for leaf in self.outputs if leaf.scalar != "String"] if gpu else []
+        )
+        request = [*self.request, *precision.flags(), *(gpu.flags() if gpu else [])]
+        slots = _slots(self.inputs, precision.bits, cells), _slots(self.outputs, precision.bits, cells)
+        kernel = self._kernels[precision, gpu] = _kernels.load(self.program, request, *slots, self.is_elementwise)
         return kernel
 
 

@@ -114,17 +114,19 @@ std::unique_ptr<Borrowed> Exchange::borrow(nb::handle value) const {
   return borrowed;
 }
 
-nb::object Exchange::adopt(const Shared& tensor, const std::vector<std::int64_t>* sizes) const {
+nb::object Exchange::adopt(const Shared& tensor, const std::vector<std::int64_t>* sizes, const Lender* lender) const {
   if (tensor->dtype.code == KS_DL_ROWS) {
     nb::list shape;
     std::int64_t count = 1;
     for (int axis = 0; axis < tensor->ndim; count *= tensor->shape[axis++]) shape.append(tensor->shape[axis]);
     nb::list rows;
-    for (std::int64_t k = 0; k < count; ++k) rows.append(adopt({tensor, static_cast<DLTensor**>(tensor->data)[k]}));
+    for (std::int64_t k = 0; k < count; ++k)
+      rows.append(adopt({tensor, static_cast<DLTensor**>(tensor->data)[k]}, nullptr, lender));
     return nb::make_tuple(nb::tuple(shape), nb::tuple(rows));
   }
 
   std::unique_ptr<Adopted> adopted = describe(tensor, sizes);
+  if (lender != nullptr) return lender->describe(*tensor, adopted->sizes);
   if (!is_torch_) return through_nanobind<nb::numpy>(std::move(adopted));
   if (api_ == nullptr) return through_nanobind<nb::pytorch>(std::move(adopted));
   void* object = nullptr;

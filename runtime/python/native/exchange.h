@@ -9,6 +9,7 @@
 
 #include "failure.h"
 #include "ks/c.h"
+#include "lender.h"
 
 namespace ksc::python {
 
@@ -36,8 +37,8 @@ class Exchange {
   explicit Exchange(nb::handle api);
 
   std::unique_ptr<Borrowed> borrow(nb::handle value) const;
-  // With `sizes`, a dense tensor takes those instead of its own.
-  nb::object adopt(const Shared& tensor, const std::vector<std::int64_t>* sizes = nullptr) const;
+  // With `sizes`, a dense tensor takes those instead of its own. With a lender, it is only described.
+  nb::object adopt(const Shared& tensor, const std::vector<std::int64_t>* sizes, const Lender* lender) const;
 
  private:
   struct Api;

@@ -88,6 +88,8 @@ Kernel::Kernel(const std::string& path, std::string inputs, std::string outputs,
   *symbol<decltype(&run_chunks)>(library, "ksc_run_chunks") = run_chunks;
   *symbol<decltype(&stop_if_interrupted)>(library, "ksc_stop_if_interrupted") = stop_if_interrupted;
   interrupt_flag_ = static_cast<InterruptFlag*>(dlsym(library, "ksc_interrupt_flag"));
+  if (void* set_allocator = dlsym(library, "ksc_set_allocator"))
+    reinterpret_cast<void (*)(const ks_allocator*)>(set_allocator)(&Lender::kAllocator);
 }
 
 // Python's handler runs once the function has stopped. If it raises nothing, the function starts again.
@@ -105,7 +107,18 @@ void Kernel::run(void* const* slots, void* stream) const {
   }
 }
 
-nb::list Kernel::call(const Exchange& exchange, nb::handle arguments, std::uintptr_t stream) const {
+nb::list Kernel::call_on_gpu(const Exchange& exchange, nb::handle arguments, std::uintptr_t stream,
+                             nb::handle allocate) const {
+  Lender lender(allocate);
+  try {
+    return make_call(exchange, arguments, reinterpret_cast<void*>(stream), &lender);
+  } catch (const Failure&) {
+    lender.rethrow();
+    throw;
+  }
+}
+
+nb::list Kernel::make_call(const Exchange& exchange, nb::handle arguments, void* stream, const Lender* lender) const {
   if (nb::len(arguments) != inputs_.size()) throw Refusal("a kernel has the wrong number of arguments");
   std::vector<Slot> slots(inputs_.size() + outputs_.size());
   std::vector<void*> pointers(slots.size());
@@ -116,7 +129,7 @@ nb::list Kernel::call(const Exchange& exchange, nb::handle arguments, std::uintp
     pointers[k] = k < inputs_.size() ? slots[k].place : &slots[k].place;
   }
 
-  run(pointers.data(), reinterpret_cast<void*>(stream));
+  run(pointers.data(), stream);
 
   Slot* const outputs = slots.data() + inputs_.size();
   for (std::size_t k = 0; k < outputs_.size(); ++k) {
@@ -125,7 +138,8 @@ nb::list Kernel::call(const Exchange& exchange, nb::handle arguments, std::uintp
   nb::list results;
   for (std::size_t k = 0; k < outputs_.size(); ++k) {
     const Slot& slot = outputs[k];
-    results.append(slot.result ? exchange.adopt(slot.result, sizes ? &*sizes : nullptr) : slot.scalar(outputs_[k]));
+    results.append(slot.result ? exchange.adopt(slot.result, sizes ? &*sizes : nullptr, lender)
+                               : slot.scalar(outputs_[k]));
   }
   return results;
 }

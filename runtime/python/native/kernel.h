@@ -14,10 +14,16 @@ class Kernel {
   // An elementwise kernel takes contiguous tensors of one shape as vectors, and gives its results that shape.
   Kernel(const std::string& path, std::string inputs, std::string outputs, bool is_elementwise);
 
-  nb::list call(const Exchange& exchange, nb::handle arguments, std::uintptr_t stream) const;
+  nb::list call(const Exchange& exchange, nb::handle arguments) const {
+    return make_call(exchange, arguments, nullptr, nullptr);
+  }
+  // Each tensor of the result is as a Lender over `allocate` describes it.
+  nb::list call_on_gpu(const Exchange& exchange, nb::handle arguments, std::uintptr_t stream,
+                       nb::handle allocate) const;
   void release_memory() const { release_memory_(); }
 
  private:
+  nb::list make_call(const Exchange& exchange, nb::handle arguments, void* stream, const Lender* lender) const;
   void run(void* const* slots, void* stream) const;
 
   std::string inputs_;

@@ -15,6 +15,7 @@ NB_MODULE(_native, module) {
   nb::class_<Kernel>(module, "Kernel")
       .def(nb::init<const std::string&, std::string, std::string, bool>())
       .def("call", &Kernel::call)
+      .def("call_on_gpu", &Kernel::call_on_gpu)
       .def("release_memory", &Kernel::release_memory);
   module.def("use_openmp_of", use_openmp_of);
   watch_for_forks();

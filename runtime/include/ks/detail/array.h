@@ -3,15 +3,6 @@
 
 #include "ks/detail/memory.h"
 
-namespace ks {
-
-// The element of a tensor of empty tuples.
-struct Unit {
-  friend bool operator==(Unit, Unit) { return true; }
-};
-
-}  // namespace ks
-
 namespace ks::detail {
 
 // Note [Memory spaces]
@@ -84,9 +75,6 @@ struct Array : Span<T, Rank> {
 // Of any space.
 template <class T>
 concept AnyArray = requires { T::kRank; };
-
-template <class T>
-inline constexpr std::size_t kStoredBytes = __is_empty(T) ? 0 : sizeof(T);
 
 // Gives the span these sizes, and returns how many elements they make. A negative size is yet to fail its check.
 template <class T, int Rank>

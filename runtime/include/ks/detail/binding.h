@@ -4,7 +4,7 @@
 // All such libraries of a process share one pool of memory for each thread, and one for each GPU. All else is hidden.
 #pragma GCC visibility push(default)
 #include "ks/detail/memory.h"
-#ifdef __CUDACC__
+#ifdef KS_BINDS_CUDA
 #include "ks/cuda/detail/queue.h"
 #endif
 #pragma GCC visibility pop

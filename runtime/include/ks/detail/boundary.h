@@ -136,6 +136,15 @@ class Result {
     }
   }
 
+  // Calls `visit` with the array that holds them.
+  template <class Visit>
+  void visit_scalars(const Visit& visit) const {
+    if constexpr (kIsNested) {
+      if (!is_dense_) return nested_.is_dense() ? visit(nested_.dense()) : visit(nested_.packed().scalars);
+    }
+    visit(dense_);
+  }
+
   Dense<Boxed> dense() { return take(dense_); }
   Nested<Boxed> nested() { return is_dense_ ? Nested<Boxed>(take(dense_)) : take(nested_); }
 

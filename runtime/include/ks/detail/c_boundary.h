@@ -79,7 +79,8 @@ inline void* inspect(const DLTensor* tensor, const char* name, DLDevice device, 
   const DLDevice place = tensor->device;
   if (device.device_type == kDLCPU && place.device_type != kDLCPU && place.device_type != kDLCUDAHost)
     refuse("`%s` is on a device of type %d, but must be on the CPU", name, static_cast<int>(place.device_type));
-  if (device.device_type == kDLCUDA && (place.device_type != kDLCUDA || place.device_id != device.device_id))
+  const bool is_on_device = place.device_type == kDLCUDA && place.device_id == device.device_id;
+  if (device.device_type == kDLCUDA && !is_on_device && place.device_type != kDLCUDAManaged)
     refuse("`%s` must be on the current CUDA device, %d", name, device.device_id);
   if (count == 0) return nullptr;
   if (tensor->data == nullptr) refuse("`%s` has no data", name);
@@ -131,11 +132,7 @@ BasicRagged<Space, T, Ranks...> ragged(const DLTensor* tensor, const char* name)
   using Public = BasicRagged<Space, T, Ranks...>;
   using Boxed = Boxes<Space, T, Ranks...>;
   if (!holds_rows(tensor)) return Access::ragged<Public>(Nested<Boxed>(all_axes<Boxed>(tensor, name)));
-  if constexpr (OnHost<Space>) {
-    return Access::ragged<Public>(Nested<Boxed>::of(boxed_rows<Boxed>(tensor, name), kInCpp));
-  } else {
-    refuse("on a GPU, `%s` must be one tensor of all its axes", name);
-  }
+  return Access::ragged<Public>(Nested<Boxed>::of(boxed_rows<Boxed>(tensor, name), kInCpp));
 }
 
 inline std::string_view text(const char* string, const char* name) {
@@ -214,12 +211,7 @@ Owned rows_to_c(const Rows& rows) {
 template <class Space, class T, int... Ranks>
 Owned to_c(BasicRagged<Space, T, Ranks...>& ragged) {
   const auto rows = Access::rows(ragged).map([](const auto& array) { return unshared(array, Space::kName); });
-  if (rows.is_dense()) return Owned(rows.dense());
-  if constexpr (OnHost<Space>) {
-    return rows_to_c(rows.packed());
-  } else {
-    fail(Space::kName, "a result on a GPU has rows of different sizes, which only C++ can receive");
-  }
+  return rows.is_dense() ? Owned(rows.dense()) : rows_to_c(rows.packed());
 }
 
 // No operation cuts a String, so each ends where a literal or an argument does.

@@ -1,14 +1,12 @@
 // The run-time errors. `where` is "FILE:LINE:COLUMN".
 #pragma once
 
-#include <cstdint>
 #include <cstdio>
 
+#include "ks/detail/element.h"
 #include "ks/error.h"
 
 namespace ks::detail {
-
-using Int = std::int64_t;
 
 template <class... Details>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(const char* where, const char* format, Details... details) {

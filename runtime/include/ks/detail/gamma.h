@@ -1,7 +1,9 @@
 // The logarithm of the gamma function, and its derivatives.
 #pragma once
 
+#ifndef __CUDACC_RTC__
 #include <math.h>  // NOLINT(modernize-deprecated-headers): lgamma_r, which unlike lgamma writes no global.
+#endif
 
 #include "ks/detail/scalar.h"
 

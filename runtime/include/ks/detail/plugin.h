@@ -113,7 +113,7 @@ int serve(double* best, double budget, Writer writer, const Call& call) {
 #endif
       if (best == nullptr) once(&writer);
       if (best != nullptr) *best = best_seconds(budget, [&] { once(nullptr); });
-#ifdef KS_COUNT_OPERATIONS
+#if defined(KS_COUNT_OPERATIONS) && !defined(KS_CUDA_SIM)
       std::fprintf(stderr, "operations: %lld\nallocated bytes: %lld\npeak bytes: %lld\n", counters.operations,
                    counters.bytes, counters.peak_bytes);
 #endif

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "ks/detail/failure.h"
+#include "ks/detail/element.h"
 #include "ks/detail/target.h"
 
 namespace ks::detail {

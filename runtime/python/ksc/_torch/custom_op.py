@@ -16,7 +16,7 @@ from torch import DispatchKey
 from ksc._error import Error
 from ksc._operator import Operator
 from ksc._ragged import Layout, from_atoms, layout_of
-from ksc._torch.execute import autocast_dtype, device_of, dtype_of, tensors_among
+from ksc._torch.execute import autocast_dtype, device_of, result_dtypes, tensors_among
 from ksc._torch.route import LIBRARY, TRANSFORMS_KEY
 from ksc._torch.shapes import result_shapes
 
@@ -138,8 +138,7 @@ class _CustomOp:
         atoms = self._atoms(arguments)
         call, device = self._call(atoms), device_of(atoms)
         shapes = result_shapes(self._operator, from_atoms(call.arguments, iter(atoms)))
-        dtypes = [dtype_of(leaf, call.dtype) for leaf in self._operator.whole.outputs]
-        dtypes += [torch.promote_types(call.dtype, torch.float32)] * (len(shapes) - len(dtypes))
+        dtypes = result_dtypes(self._operator, call.dtype)
         return self._returned([torch.empty(shape, dtype=dtype, device=device) for shape, dtype in zip(shapes, dtypes)])
 
     def _vmap(self, info: Any, in_dims: Sequence[Any], *arguments: Any) -> tuple[Any, int]:

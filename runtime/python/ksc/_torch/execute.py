@@ -10,6 +10,7 @@ from ksc._operator import Operator
 from ksc._precision import PRECISIONS
 from ksc._ragged import atoms_of, map_atoms
 from ksc._signature import Leaf
+from ksc._torch import device as gpu
 
 PRECISION_OF = {getattr(torch, name): precision for name, precision in PRECISIONS.items()}
 
@@ -24,6 +25,12 @@ _native.use_openmp_of(torch._C.__file__)
 
 def dtype_of(leaf: Leaf, float_dtype: Any) -> Any:
     return float_dtype if leaf.is_float else torch.int64 if leaf.scalar == "Integer" else torch.bool
+
+
+def result_dtypes(operator: Operator, float_dtype: Any) -> list[Any]:
+    """The sums that a forward pass keeps are never rounded."""
+    dtypes = [dtype_of(leaf, float_dtype) for leaf in operator.whole.outputs]
+    return dtypes + [torch.promote_types(float_dtype, torch.float32)] * (len(operator.outputs) - len(dtypes))
 
 
 def tensors_among(atoms: Sequence[Any]) -> list[Any]:
@@ -54,23 +61,21 @@ def _plain(tensor: Any) -> Any:
 
 
 def execute(operator: Operator, dtype: Any, values: list[Any]) -> list[Any]:
+    device = device_of(atoms_of(values))
     arguments = []
     for leaf, value in zip(operator.inputs, values):
         if leaf.axes:
             value = map_atoms(_plain, value)
             if operator.is_elementwise:
                 value = value.contiguous()
-        elif isinstance(value, torch.Tensor):
+        elif isinstance(value, torch.Tensor) and not (leaf.is_float and device is not _CPU and value.device == device):
             value = value.item()
         arguments.append(value)
 
-    device = device_of(atoms_of(values))
-    if device is _CPU:
-        share_thread_count()
-        results = operator.run(EXCHANGE, PRECISION_OF[dtype], arguments)
-    else:
-        with torch.cuda.device(device):
-            results = operator.run(EXCHANGE, PRECISION_OF[dtype], arguments, torch.cuda.current_stream().cuda_stream)
+    if device is not _CPU:
+        return gpu.run(operator, EXCHANGE, PRECISION_OF[dtype], arguments, device, result_dtypes(operator, dtype))
+    share_thread_count()
+    results = operator.run(EXCHANGE, PRECISION_OF[dtype], arguments)
     for k, leaf in enumerate(operator.outputs):
         if not leaf.axes and leaf.scalar != "String":
             results[k] = torch.tensor(results[k], dtype=dtype_of(leaf, dtype), device=device)

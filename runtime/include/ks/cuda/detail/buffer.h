@@ -71,7 +71,7 @@ class Buffer {
 
   [[gnu::noinline]] void send() {
     if (device_ == nullptr) {
-      owned_ = DeviceMemory(bytes(), where_);
+      owned_ = queue().allocate(bytes(), where_);
       device_ = static_cast<T*>(owned_.data());
     }
     if (state_ == State::kZeros && bytes() > 0) check(cudaMemsetAsync(device_, 0, bytes(), queue().stream), where_);
@@ -81,6 +81,7 @@ class Buffer {
 
   // Either way the host's side is about to be read, written or freed, so the copy must be over.
   void transfer(void* target, const void* source, cudaMemcpyKind direction) const {
+    queue().refuse_capture(where_);
     check(cudaMemcpyAsync(target, source, bytes(), direction, queue().stream), where_);
     queue().wait();
   }

@@ -1,7 +1,7 @@
-// Matrix products that threads work out for themselves: those inside a kernel, and those that cuBLAS cannot take.
+// An operand of a matrix product, or its total.
 #pragma once
 
-#include "ks/cuda/detail/team.h"
+#include "ks/cuda/detail/span.h"
 
 namespace ks::cuda::detail::device {
 
@@ -25,16 +25,5 @@ struct Matrix {
   Int row_stride = 0;
   Int column_stride = 0;
 };
-
-// Adds one element of sign * left * right to the total, whose elements may be wider. Under a guard, a zero on the left
-// times anything is zero.
-template <class Wide, class T>
-KS_DEVICE void add_product_at(Int row, Int column, const Matrix<Wide>& total, const Matrix<T>& left,
-                              const Matrix<T>& right, Int inner, int sign, bool is_guarded) {
-  T sum = 0;
-  for (Int k = 0; k < inner; ++k)
-    sum += is_guarded ? guarded_mul(left(row, k), right(k, column)) : left(row, k) * right(k, column);
-  add_atomically(total(row, column), static_cast<Wide>(sign < 0 ? -sum : sum));
-}
 
 }  // namespace ks::cuda::detail::device

@@ -23,6 +23,24 @@ auto read_argument(const Argument& leaf) {
   }
 }
 
+// One call, which makes no wait of its own for its checks or its results.
+struct WholeCall : Call {
+  WholeCall() : Call(nullptr) {
+#ifdef KS_COUNT_OPERATIONS
+    sim::counts = {};
+#endif
+  }
+
+  static void finish() {
+    queue().wait();
+#ifdef KS_COUNT_OPERATIONS
+    const auto [global_bytes, atomics, launches, waits] = sim::counts;
+    std::fprintf(stderr, "global bytes: %zu\natomics: %zu\nlaunches: %zu\nwaits: %zu\n", global_bytes, atomics,
+                 launches, waits - 1);
+#endif
+  }
+};
+
 template <class Boxed>
 auto on_host(const Nested<Boxed>& rows) {
   return rows.map([](const auto& array) { return on_host(array); });

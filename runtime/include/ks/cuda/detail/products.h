@@ -1,91 +1,15 @@
 // Matrix products that the host starts. Only a program that has some includes this, and must link with cuBLAS.
 #pragma once
 
-#include <cublas_v2.h>
-
+#include "ks/cuda/detail/blas.h"
+#include "ks/cuda/detail/kernels/products.h"
 #include "ks/cuda/detail/launch.h"
-#include "ks/cuda/detail/matrix.h"
 #include "ks/detail/contraction.h"
 
 namespace ks::cuda::detail {
 
+using device::Batch;
 using device::Matrix;
-
-// total += sign * left * right, `count` times, with each matrix a fixed step further on each time.
-template <class T>
-struct Batch {
-  Matrix<T> total;
-  Matrix<T> left;
-  Matrix<T> right;
-  Int rows;
-  Int columns;
-  Int inner;
-  int sign;
-  Int count = 1;
-  Int steps[3] = {};  // Of the total, the left and the right.
-
-  __host__ KS_DEVICE Batch only(Int k) const {
-    Batch one = *this;
-    one.total.offset += k * steps[0];
-    one.left.offset += k * steps[1];
-    one.right.offset += k * steps[2];
-    one.count = 1;
-    return one;
-  }
-};
-
-namespace device {
-
-template <class T>
-__global__ void add_products(const Plan plan, const Batch<T> batch) {
-  if (plan.watch.is_cancelled()) return;
-  Team<false>(plan).for_grid([&](Int position, Unpacked) {
-    const Int line = position / batch.columns;
-    const Batch<T> one = batch.only(line / batch.rows);
-    add_product_at(line % batch.rows, position % batch.columns, one.total, one.left, one.right, one.inner, one.sign,
-                   false);
-  });
-}
-
-// cuBLAS has no product in which zero times anything is zero. So it gets a copy of the right operands with 1 or -1 for
-// each element that is not finite, whose terms are added here, and swamp those of its stand-in.
-template <class T>
-__global__ void make_right_finite(const Plan plan, const Batch<T> batch, const Span<T, 1> copy) {
-  if (plan.watch.is_cancelled()) return;
-  Team<false>(plan).for_grid([&](Int position, Unpacked) {
-    const Int line = position / batch.columns;
-    const Int column = position % batch.columns;
-    const Int k = line % batch.inner;
-    const Batch<T> one = batch.only(line / batch.inner);
-    const T right = one.right(k, column);
-    const bool is_finite = right - right == 0;
-    copy[position] = is_finite ? right : right < 0 ? T(-1) : T(1);
-    for (Int row = 0; row < one.rows && !is_finite; ++row)
-      add_atomically(one.total(row, column), guarded_mul(one.left(row, k), one.sign < 0 ? -right : right));
-  });
-}
-
-}  // namespace device
-
-inline void check(cublasStatus_t status, const char* where) {
-  if (status != CUBLAS_STATUS_SUCCESS) fail(where, "cuBLAS failed: %s", cublasGetStatusString(status));
-}
-
-// A handle belongs to one device, and its stream can be set by only one thread.
-inline cublasHandle_t blas_handle(const char* where) {
-  static thread_local struct Handles {
-    cublasHandle_t of_device[Device::kMostDevices] = {};
-    ~Handles() {
-      for (const cublasHandle_t handle : of_device) {
-        if (handle != nullptr) cublasDestroy(handle);
-      }
-    }
-  } handles;
-  cublasHandle_t& handle = handles.of_device[queue().device.ordinal];
-  if (handle == nullptr) check(cublasCreate(&handle), where);
-  check(cublasSetStream(handle, queue().stream), where);
-  return handle;
-}
 
 // A matrix as cuBLAS names it: column-major or the transpose of that, with a leading dimension. That is 0 if it is
 // neither.
@@ -157,14 +81,23 @@ void run(const Batch<T>& batch, const char* where) {
     for (Int k = 1; k < batch.count; ++k) try_blas(batch.only(k), where);
     return;
   }
-  Launch({batch.count, batch.rows, batch.columns}, where).run(device::add_products<T>, batch);
+  Launch launch({batch.count, batch.rows, batch.columns}, where);
+  if constexpr (sizeof(T) == 4) {
+    launch.run(KS_KERNEL(device, add_products_32), batch);
+  } else {
+    launch.run(KS_KERNEL(device, add_products_64), batch);
+  }
 }
 
 template <class T>
 void run_guarded(Batch<T> batch, const char* where) {
   const Array<T, 3> copy = allocate<T, 3>({batch.count, batch.inner, batch.columns}, where);
   const device::Span<T, 1> elements{copy.for_writing().data, {copy.count()}};
-  Launch(copy.size, where).run(device::make_right_finite<T>, batch, elements);
+  if constexpr (sizeof(T) == 4) {
+    Launch(copy.size, where).run(KS_KERNEL(device, make_right_finite_32), batch, elements);
+  } else {
+    Launch(copy.size, where).run(KS_KERNEL(device, make_right_finite_64), batch, elements);
+  }
   batch.right = Matrix<T>(elements, 0, batch.columns, 1);
   batch.steps[2] = copy.count(1);
   run(batch, where);

@@ -1,93 +1,68 @@
-// The host's side of a device: its memory pool, and what each thread has queued on each stream.
+// The work that one call queues on a stream, and the memory that it takes.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-
-#include "ks/cuda/detail/status.h"
+#include "ks/allocator.h"
+#include "ks/cuda/detail/gpu.h"
 #include "ks/detail/memory.h"
 
 namespace ks::cuda::detail {
 
-inline constexpr const char* kInCuda = "ks::cuda";
+// Null for ksc's own pool.
+inline const ks_allocator* current_allocator = nullptr;
 
-inline void check(cudaError_t result, const char* where = kInCuda) {
-  if (result == cudaSuccess) return;
-  cudaGetLastError();  // We report it, so the application must not find it again.
-  if (result == cudaErrorMemoryAllocation) fail(where, "there is not enough device memory for a tensor");
-  fail(where, "CUDA failed: %s", cudaGetErrorString(result));
-}
-
-struct Device {
-  static constexpr int kMostDevices = 256;
-
-  explicit Device(int number) : ordinal(number), pool(pool_of(number)) {
-    check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, ordinal));
-    check(cudaDeviceGetAttribute(&threads_per_processor, cudaDevAttrMaxThreadsPerMultiProcessor, ordinal));
+// Owns memory of the current device, and frees it in the order of the stream that allocated it.
+class DeviceMemory {
+ public:
+  DeviceMemory() = default;
+  DeviceMemory(std::size_t bytes, cudaStream_t stream, const char* where) {
+    if (bytes == 0) return;
+    held_ = {nullptr, stream, __atomic_load_n(&current_allocator, __ATOMIC_ACQUIRE)};
+    if (held_.allocator == nullptr) {
+      check(cudaMallocFromPoolAsync(&held_.data, bytes, Gpu::current().pool(), stream), where);
+    } else if (held_.data = held_.allocator->allocate(held_.allocator->context, bytes, stream); data() == nullptr) {
+      check(cudaErrorMemoryAllocation, where);
+    }
+  }
+  DeviceMemory(const DeviceMemory&) = delete;
+  DeviceMemory& operator=(DeviceMemory&& other) noexcept {
+    const Held old = held_;
+    held_ = other.held_;
+    other.held_ = old;
+    return *this;
+  }
+  // A destructor cannot throw. If the device has failed, the next checked call says so.
+  ~DeviceMemory() {
+    const auto [data, stream, allocator] = held_;
+    if (data != nullptr && allocator == nullptr) cudaFreeAsync(data, stream);
+    if (data != nullptr && allocator != nullptr) allocator->release(allocator->context, data, stream);
   }
 
-  // How many threads run at once.
-  Int capacity() const { return Int{processors} * threads_per_processor; }
-
-  int ordinal;
-  cudaMemPool_t pool;
-  int processors = 0;
-  int threads_per_processor = 0;
+  void* data() const { return held_.data; }
 
  private:
-  // The default pool gives its memory back at each synchronisation, and is the application's to configure.
-  static cudaMemPool_t pool_of(int ordinal) {
-    static cudaMemPool_t pools[kMostDevices] = {};
-    if (ordinal >= kMostDevices) fail(kInCuda, "device %d is beyond those that ksc can use", ordinal);
-    cudaMemPool_t first = __atomic_load_n(&pools[ordinal], __ATOMIC_ACQUIRE);
-    if (first != nullptr) return first;
-
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location.type = cudaMemLocationTypeDevice;
-    properties.location.id = ordinal;
-    cudaMemPool_t pool = nullptr;
-    check(cudaMemPoolCreate(&pool, &properties));
-    std::uint64_t keeps_all = UINT64_MAX;
-    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keeps_all));
-    if (__atomic_compare_exchange_n(&pools[ordinal], &first, pool, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-      return pool;
-    check(cudaMemPoolDestroy(pool));
-    return first;
-  }
+  struct Held {
+    void* data = nullptr;
+    cudaStream_t stream = nullptr;
+    const ks_allocator* allocator = nullptr;
+  } held_;
 };
 
-// The work of one thread on one stream. No other thread sees its failures, and stream order protects its Status.
+// Whether a call waits to learn that its checks have passed.
+enum class Returns : bool { kAtOnce, kWhenChecked };
+
+// See Note [Failures on the device].
 class Queue {
  public:
-  // For the current device.
-  static Queue& of(cudaStream_t stream) {
-    int ordinal = 0;
-    check(cudaGetDevice(&ordinal));
-    static thread_local List queues;
-    Queue** link = &queues.first;
-    while (*link != nullptr && ((*link)->stream != stream || (*link)->device.ordinal != ordinal))
-      link = &(*link)->next_;
-    if (*link == nullptr) *link = new Queue(stream, ordinal);
-    return **link;
-  }
+  Queue(cudaStream_t handle, Returns when) : stream(handle), returns(when) {}
 
-  Queue(const Queue&) = delete;
-  Queue& operator=(const Queue&) = delete;
-  ~Queue() { cudaFree(status_); }
-
-  void* allocate(std::size_t bytes, const char* where) const {
-    void* memory = nullptr;
-    if (bytes > 0) check(cudaMallocFromPoolAsync(&memory, bytes, device.pool, stream), where);
-    return memory;
-  }
+  DeviceMemory allocate(std::size_t bytes, const char* where) const { return {bytes, stream, where}; }
 
   Status* status() {
-    if (status_ != nullptr) return status_;
-    check(cudaMalloc(&status_, sizeof(Status)));
-    check(cudaMemsetAsync(status_, 0, sizeof(Status), stream));
-    return status_;
+    if (status_.data() == nullptr) {
+      status_ = allocate(sizeof(Status), kInCuda);
+      check(cudaMemsetAsync(status_.data(), 0, sizeof(Status), stream));
+    }
+    return static_cast<Status*>(status_.data());
   }
 
   // For the next kernel. It need not look for a failure if no kernel since the last wait could have had one.
@@ -98,14 +73,17 @@ class Queue {
   }
 
   // Waits for all that is queued, and throws the error of the first check that failed.
-  void wait() {
+  void wait(const char* where = kInCuda) {
+    refuse_capture(where);
     Status seen{};
-    if (may_have_failed_) check(cudaMemcpyAsync(&seen, status_, sizeof seen, cudaMemcpyDeviceToHost, stream));
+    if (may_have_failed_) check(cudaMemcpyAsync(&seen, status(), sizeof seen, cudaMemcpyDeviceToHost, stream));
     check(cudaStreamSynchronize(stream));
     may_have_failed_ = false;
-    if (seen.failed_launch == 0) return;
-    check(cudaMemsetAsync(status_, 0, sizeof(Status), stream));
-    seen.failure.report(seen.failure);
+    if (seen.failed_launch != 0) {
+      status_ = {};
+      seen.failure.report(seen.failure);
+    }
+    Gpu::throw_if_failed();
   }
 
   // Before the host does what an earlier failure should have prevented.
@@ -113,32 +91,42 @@ class Queue {
     if (may_have_failed_) wait();
   }
 
+  // Before any work that a wait is to follow.
+  void refuse_capture(const char* where) const {
+    if (is_captured()) fail(where, "the host needs to wait for the device here, which a CUDA graph cannot capture");
+  }
+
+  // At the end of the call. One that is to return when checked waits here, unless it is being captured.
+  bool may_have_failed() {
+    if (may_have_failed_ && returns == Returns::kWhenChecked && !is_captured()) wait();
+    return may_have_failed_;
+  }
+
   const cudaStream_t stream;
-  const Device device;
+  const Returns returns;
+  Gpu& gpu = Gpu::current();
+  DeviceMemory workspace;  // For a library's use.
 
  private:
-  struct List {
-    Queue* first = nullptr;
-    ~List() {
-      while (Queue* queue = first) {
-        first = queue->next_;
-        delete queue;
-      }
-    }
-  };
+  bool is_captured() const {
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    check(cudaStreamIsCapturing(stream, &capture));
+    return capture != cudaStreamCaptureStatusNone;
+  }
 
-  Queue(cudaStream_t handle, int ordinal) : stream(handle), device(ordinal) {}
-
-  Queue* next_ = nullptr;
-  Status* status_ = nullptr;
+  DeviceMemory status_;
   unsigned long long launches_ = 0;
   bool may_have_failed_ = false;
 };
 
-// For its lifetime, the work of this thread goes to that stream.
+// For its lifetime, the work of this thread goes to that stream. A call inside one that waits for its checks does too.
 class Call {
  public:
-  explicit Call(cudaStream_t stream) : outer_(current_) { current_ = &Queue::of(stream); }
+  explicit Call(cudaStream_t stream, Returns returns = Returns::kAtOnce)
+      : outer_(current_), queue_(stream, outer_ != nullptr && returns == Returns::kAtOnce ? outer_->returns : returns) {
+    Gpu::throw_if_failed();
+    current_ = &queue_;
+  }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() { current_ = outer_; }
@@ -147,36 +135,10 @@ class Call {
 
  private:
   static inline thread_local Queue* current_ = nullptr;
-  Queue* outer_;
+  Queue* const outer_;
+  mutable Queue queue_;
 };
 
 inline Queue& queue() { return *Call::current_; }
-
-// Owns memory of the device, and frees it in the order of the stream that allocated it.
-class DeviceMemory {
- public:
-  DeviceMemory() = default;
-  DeviceMemory(std::size_t bytes, const char* where) : data_(queue().allocate(bytes, where)), stream_(queue().stream) {}
-  DeviceMemory(const DeviceMemory&) = delete;
-  DeviceMemory& operator=(DeviceMemory&& other) noexcept {
-    void* const old = data_;
-    const cudaStream_t old_stream = stream_;
-    data_ = other.data_;
-    stream_ = other.stream_;
-    other.data_ = old;
-    other.stream_ = old_stream;
-    return *this;
-  }
-  // A destructor cannot throw. If the device has failed, the next checked call says so.
-  ~DeviceMemory() {
-    if (data_ != nullptr) cudaFreeAsync(data_, stream_);
-  }
-
-  void* data() const { return data_; }
-
- private:
-  void* data_ = nullptr;
-  cudaStream_t stream_ = nullptr;
-};
 
 }  // namespace ks::cuda::detail

@@ -1,8 +1,12 @@
-// How a check that fails on the device reaches the host.
+// Note [Failures on the device]
+//
+// A call does not wait for its kernels, so it cannot throw when one of their checks fails. The failure goes in the
+// call's Status, and the call's later kernels, which rely on that check, do nothing. If the call waits after all, it
+// finds the failure there. Otherwise its last kernel fills its results with NaN, and posts the failure to a Mailbox in
+// the host's memory, which every call and every wait looks in.
 #pragma once
 
-#include <cuda_runtime.h>
-
+#include "ks/cuda/detail/dialect.h"
 #include "ks/detail/scalar.h"
 
 namespace ks::cuda::detail {
@@ -30,33 +34,20 @@ struct Status {
   Failure failure;
 };
 
+// It holds one failure of one device. No word of it is written by both sides, as the bus need not carry atomics.
+struct Mailbox {
+  unsigned claimed;
+  unsigned posted;
+  unsigned taken;  // By the host.
+  Failure failure;
+};
+
 // What one launch needs in order to heed the failures before it, and to record its own.
 struct Watch {
   Status* status;
   Report report;
   unsigned long long launch;
   bool looks;
-
-  // A kernel relies on the checks of those before it, so it must not run once one has failed. All its threads agree.
-  __device__ bool is_cancelled() const {
-    if (!looks) return false;
-    const unsigned long long failed = *static_cast<volatile unsigned long long*>(&status->failed_launch);
-    return failed != 0 && failed != launch;
-  }
-
-  // Of many failures, that of the highest priority stays. Only a thread that beats all before it takes the lock.
-  __device__ void record(unsigned long long priority, const Failure& failure) const {
-    if (atomicMax(&status->priority, priority) >= priority) return;
-    while (atomicCAS(&status->lock, 0U, 1U) != 0) {
-    }
-    __threadfence();
-    if (atomicMax(&status->priority, priority) == priority) {
-      status->failure = failure;
-      status->failed_launch = launch;
-    }
-    __threadfence();
-    atomicExch(&status->lock, 0U);
-  }
 };
 
 }  // namespace ks::cuda::detail

@@ -1,46 +1,27 @@
 // Between the caller's views, which may be strided, and the arrays of generated code.
 #pragma once
 
+#include "ks/cuda/detail/kernels/copy_strided.h"
 #include "ks/cuda/detail/launch.h"
 #include "ks/detail/views.h"
 
 namespace ks::cuda::detail {
 
-namespace device {
-
+// Between a view and as many contiguous elements.
 template <class T, int Rank>
-struct Strided {
-  T* data;
-  Int size[Rank];
-  Int stride[Rank];
-
-  KS_DEVICE T& operator[](Int position) const {
-    Int offset = 0;
-    for (int axis = Rank - 1; axis >= 0; position /= size[axis--]) offset += position % size[axis] * stride[axis];
-    return Span<T, 1>{data + offset, {1}}[0];
-  }
-};
-
-template <class Target, class Source>
-__global__ void copy_between(const Plan plan, const Target target, const Source source) {
-  Team<false>(plan).for_grid([&](Int position, Unpacked) { target[position] = source[position]; });
-}
-
-}  // namespace device
-
-template <class T, int Rank>
-device::Strided<T, Rank> strided(const ks::View<T, Rank, DeviceSpace>& view) {
-  device::Strided<T, Rank> elements{view.data(), {}, {}};
+void copy_strided(const ks::View<T, Rank, DeviceSpace>& view, const void* contiguous, bool gathers) {
+  device::StridedCopy job{const_cast<std::remove_const_t<T>*>(view.data()),
+                          const_cast<void*>(contiguous),
+                          gathers,
+                          kStoredBytes<T>,
+                          Rank,
+                          {},
+                          {}};
   for (std::size_t axis = 0; axis < Rank; ++axis) {
-    elements.size[axis] = view.sizes()[axis];
-    elements.stride[axis] = view.strides()[axis];
+    job.size[axis] = view.sizes()[axis];
+    job.stride[axis] = view.strides()[axis];
   }
-  return elements;
-}
-
-template <class Target, class Source>
-void launch_copy(const Target& target, const Source& source) {
-  Launch(target.size, kInCuda).run(device::copy_between<Target, Source>, target, source);
+  Launch(span_of(view).size, kInCuda).run(KS_KERNEL(device, copy_strided_elements), job);
 }
 
 // The same addresses, for arithmetic alone.
@@ -69,7 +50,7 @@ Array<T, Rank> contiguous(const ks::View<const T, Rank, DeviceSpace>& view) {
   } else if (view.is_contiguous() || kStoredBytes<T> == 0) {
     array.buffer()->borrow(const_cast<T*>(view.data()), true);
   } else {
-    launch_copy(array.for_writing(), strided(view));
+    copy_strided(view, array.for_writing().data, true);
   }
   return array;
 }
@@ -90,7 +71,7 @@ template <class T, int Rank>
 void unstage(const ks::View<T, Rank, DeviceSpace>& view, const Array<T, Rank>& staged) {
   if constexpr (Portable<T>) {
     const auto elements = staged.for_reading();
-    if (!view.is_contiguous()) launch_copy(strided(view), elements);
+    if (!view.is_contiguous()) copy_strided(view, elements.data, false);
   } else {
     for (Int k = 0; k < staged.count(); ++k) layout_of(view)[static_cast<std::size_t>(k)] = staged.at(k);
   }
@@ -99,6 +80,7 @@ void unstage(const ks::View<T, Rank, DeviceSpace>& view, const Array<T, Rank>& s
 // Copies between the host and the device. Each waits for the stream.
 template <class T>
 void transfer(T* target, const T* source, Int count, cudaMemcpyKind direction) {
+  queue().refuse_capture(kInCuda);
   if constexpr (!Portable<T>) {
     for (Int k = 0; k < count; ++k) target[k] = source[k];
   } else if (const std::size_t bytes = static_cast<std::size_t>(count) * kStoredBytes<T>; bytes > 0) {

@@ -1,9 +1,9 @@
-// A stand-in for the one routine of cuBLAS that ksc's code calls.
+// A stand-in for the part of cuBLAS that ksc's code calls.
 #pragma once
 
 #include <cuda_runtime.h>
 
-enum cublasStatus_t { CUBLAS_STATUS_SUCCESS = 0, CUBLAS_STATUS_INVALID_VALUE = 7 };
+enum cublasStatus_t { CUBLAS_STATUS_SUCCESS = 0, CUBLAS_STATUS_NOT_INITIALIZED = 1, CUBLAS_STATUS_INVALID_VALUE = 7 };
 enum cublasOperation_t { CUBLAS_OP_N = 0, CUBLAS_OP_T = 1 };
 
 struct cublasContext {
@@ -15,12 +15,14 @@ inline const char* cublasGetStatusString(cublasStatus_t status) {
   return status == CUBLAS_STATUS_SUCCESS ? "success" : "an unsupported value or parameter was passed to the function";
 }
 inline cublasStatus_t cublasCreate(cublasHandle_t* handle) {
+  if (ks::cuda::sim::Captures::forbid_unsafe_calls()) return CUBLAS_STATUS_NOT_INITIALIZED;
   return *handle = new cublasContext, CUBLAS_STATUS_SUCCESS;
 }
 inline cublasStatus_t cublasDestroy(cublasHandle_t handle) { return delete handle, CUBLAS_STATUS_SUCCESS; }
 inline cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
   return handle->stream = stream, CUBLAS_STATUS_SUCCESS;
 }
+inline cublasStatus_t cublasSetWorkspace(cublasHandle_t, void*, std::size_t) { return CUBLAS_STATUS_SUCCESS; }
 
 namespace ks::cuda::sim {
 
@@ -47,6 +49,10 @@ cublasStatus_t gemm(cublasHandle_t handle, cublasOperation_t op_a, cublasOperati
     const auto total = [&](long long e) -> T& {
       return at(c + e / size * stride_c, CUBLAS_OP_N, ldc, e % m, e % size / m);
     };
+    // A product is counted at its best, with each operand read once.
+    ++counts.launches;
+    counts.global_bytes +=
+        static_cast<std::size_t>(count * ((beta == 0 ? 1 : 2) * size + (0LL + m + n) * k)) * sizeof(T);
     T* const sums = new T[static_cast<std::size_t>(size * count)];
     for (long long e = 0; e < size * count; ++e) {
       T sum = 0;

@@ -1,25 +1,32 @@
 // What simulated device code can call. Only one thread runs at a time, so an atomic operation is a plain one.
 #pragma once
 
-#include "ks/cuda/sim/scheduler.h"
+#include "ks/cuda/sim/accesses.h"
 
 #define __global__
 #define __device__
 #define __host__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
-#define __shared__ static  // Blocks run one at a time.
+#define __shared__ static  // Blocks run one at a time, unless the launch is cooperative.
 
 inline constexpr int warpSize = ks::cuda::sim::kWarp;
 
-inline void __threadfence() {}
-inline void __syncthreads() { ks::cuda::sim::scheduler.meet_block({}); }
-inline int __syncthreads_or(int predicate) { return ks::cuda::sim::scheduler.meet_block({predicate != 0}).any; }
+inline void __threadfence() { ks::cuda::sim::races().fence(); }
+inline void __threadfence_system() { __threadfence(); }
+inline void __nanosleep(unsigned) { ks::cuda::sim::scheduler.sleep(); }
+
+inline int __syncthreads_or(int predicate) {
+  return ks::cuda::sim::scheduler.meet_block({.value = predicate != 0, .orders_memory = true}).any;
+}
+inline void __syncthreads() { __syncthreads_or(0); }
 
 inline int __any_sync(unsigned mask, int predicate) {
   return ks::cuda::sim::scheduler.meet_lanes(mask, {predicate != 0, ks::cuda::sim::scheduler.lane()}).any;
 }
-inline void __syncwarp(unsigned mask = ~0U) { __any_sync(mask, 0); }
+inline void __syncwarp(unsigned mask = ~0U) {
+  ks::cuda::sim::scheduler.meet_lanes(mask, {.source = ks::cuda::sim::scheduler.lane(), .orders_memory = true});
+}
 
 template <class T>
 T __shfl_sync(unsigned mask, T value, int source, int width = warpSize) {
@@ -46,6 +53,8 @@ T __ldg(const T* address) {
 
 template <class T>
 T atomicExch(T* address, T value) {
+  ++ks::cuda::sim::counts.atomics;
+  ks::cuda::sim::scheduler.note_progress();
   const T old = *address;
   *address = value;
   return old;

@@ -13,12 +13,36 @@
 
 namespace ks::cuda::sim {
 
+// A run of bytes that kernels may touch.
+struct Extent {
+  Extent() = default;
+  Extent(char* first, std::size_t count) : data(first), bytes(count) {}
+  Extent(const Extent&) = delete;
+  Extent& operator=(const Extent&) = delete;
+  ~Extent() { forget_accesses(); }
+
+  bool holds(const void* address, std::size_t count) const {
+    const std::size_t offset = distance(data, address);
+    return offset <= bytes && count <= bytes - offset;
+  }
+  void forget_accesses() {
+    for (void*& record : accesses) std::free(record), record = nullptr;
+  }
+  static std::size_t distance(const void* start, const void* address) {
+    return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start);
+  }
+
+  char* data = nullptr;
+  std::size_t bytes = 0;
+  void* accesses[2] = {};  // What races.h remembers of its narrow elements, and of the others.
+};
+
 // It has no destructor, as tensors may be freed at any time during exit.
 class Memory {
  public:
   // Null if there is no room.
   void* allocate(std::size_t bytes) {
-    constexpr std::size_t kAlignment = 16;
+    constexpr std::size_t kAlignment = 32;  // A sector.
     // The system would promise terabytes, which no device has.
     constexpr std::size_t kLargest = std::size_t{256} << 30;
     if (bytes > kLargest) return nullptr;
@@ -28,7 +52,7 @@ class Memory {
     void* mapping = mmap(nullptr, usable + 2 * page_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED) return nullptr;
     char* pages = static_cast<char*>(mapping) + page_;
-    first_ = new Allocation{pages, usable, pages + usable - padded, bytes, true, first_};
+    first_ = new Allocation{{pages + usable - padded, bytes}, pages, usable, true, first_};
     return first_->data;
   }
 
@@ -42,18 +66,18 @@ class Memory {
     delete found;
   }
 
-  // Whether the bytes lie within one allocation. That one moves to the front, where the next search starts.
-  bool holds(const void* address, std::size_t bytes) {
+  // The allocation that the bytes lie within, or null. It moves to the front, where the next search starts.
+  Extent* find(const void* address, std::size_t bytes) {
     for (Allocation** link = &first_; Allocation* allocation = *link; link = &allocation->next) {
-      const std::size_t offset = distance(allocation->data, address);
-      if (offset > allocation->bytes || bytes > allocation->bytes - offset) continue;
+      if (!allocation->holds(address, bytes)) continue;
       *link = allocation->next;
       allocation->next = first_;
       first_ = allocation;
-      return true;
+      return allocation;
     }
-    return false;
+    return nullptr;
   }
+  bool holds(const void* address, std::size_t bytes) { return find(address, bytes) != nullptr; }
 
   void set_open(bool is_open) {
     // New memory holds NaNs, so that reading it shows. Of a huge allocation, only the pages in use are ever made.
@@ -69,18 +93,13 @@ class Memory {
   }
 
  private:
-  struct Allocation {
+  // It is as near to the end of its pages as alignment allows.
+  struct Allocation : Extent {
     char* pages;
     std::size_t page_bytes;
-    char* data;  // As near to the end of the pages as alignment allows.
-    std::size_t bytes;
     bool is_new;
     Allocation* next;
   };
-
-  static std::size_t distance(const void* start, const void* address) {
-    return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start);
-  }
 
   void start() {
     page_ = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
@@ -94,7 +113,7 @@ class Memory {
   // A fault elsewhere is not ours: it happens again, under the handler that was there before.
   void explain(const void* address) const {
     for (const Allocation* allocation = first_; allocation != nullptr; allocation = allocation->next) {
-      if (distance(allocation->pages - page_, address) < allocation->page_bytes + 2 * page_)
+      if (Extent::distance(allocation->pages - page_, address) < allocation->page_bytes + 2 * page_)
         stop(is_open_ ? "a kernel's access is out of range" : "host code has touched device memory");
     }
     sigaction(SIGSEGV, &earlier_action_, nullptr);

@@ -1,9 +1,8 @@
-// Runs a simulated grid. Blocks run one at a time, and the threads of a block are fibers that take turns at barriers.
-// Both go in an order shuffled by $KSC_SIM_SEED.
+// Runs a simulated grid. The threads of a block are fibers that take turns at barriers. A block runs to its end before
+// the next starts, unless the launch is cooperative and it sleeps. Both go in an order shuffled by $KSC_SIM_SEED.
 #pragma once
 
-#include "ks/cuda/sim/context.h"
-#include "ks/cuda/sim/memory.h"
+#include "ks/cuda/sim/block.h"
 
 struct dim3 {
   constexpr dim3(unsigned vx = 1, unsigned vy = 1, unsigned vz = 1) : x(vx), y(vy), z(vz) {}  // NOLINT: as CUDA's does.
@@ -16,103 +15,101 @@ namespace ks::cuda::sim {
 
 inline std::size_t volume(dim3 sizes) { return std::size_t{sizes.x} * sizes.y * sizes.z; }
 
-inline constexpr unsigned kMostThreads = 1024;
-inline constexpr unsigned kWarp = 32;
-
 inline bool is_launchable(dim3 grid, dim3 block) {
   return volume(grid) > 0 && grid.x < 1U << 31 && grid.y < 1U << 16 && grid.z < 1U << 16 && volume(block) > 0 &&
-         volume(block) <= kMostThreads && block.z <= 64;
+         volume(block) <= 1024 && block.z <= 64;
 }
 
-// What the threads at a barrier give to each other.
-struct Exchange {
-  std::uint64_t value = 0;
-  unsigned source = 0;  // The lane whose value this one wants.
-  std::uint64_t received = 0;
-  bool any = false;  // Whether some value was not zero.
+struct Grid {
+  dim3 blocks;
+  dim3 threads;
+  std::size_t shared_bytes;
+  bool is_cooperative;
 };
 
 class Scheduler {
  public:
   template <class Body>
-  void run_grid(dim3 grid, dim3 block, const Body& body) {
+  void run(const Grid& grid, const Body& body) {
     body_ = &body;
     run_body_ = [](const void* self) { (*static_cast<const Body*>(self))(); };
-    run_blocks(grid, block);
+    run_blocks(grid);
   }
 
-  Exchange meet_block(Exchange given) { return meet(kBlock, given); }
+  // Those that are running.
+  Block& block() const { return *block_; }
+  Thread& thread() const { return block_->threads[current_]; }
+  unsigned thread_number() const { return current_; }
+  unsigned lane() const { return current_ % kWarp; }
+
+  Exchange meet_block(Exchange given) { return meet(Block::kAll, given); }
   Exchange meet_lanes(unsigned mask, Exchange given) {
     require((mask >> lane() & 1) != 0, "a thread is not in the mask that it names");
     require((mask >> given.source & 1) != 0, "a shuffle reads a lane that is not in its mask");
     return meet(mask, given);
   }
-  unsigned lane() const { return current_ % kWarp; }
 
-  // Lets the other threads run. Doing so a few times finds a race as well as doing so always, at far less cost.
-  void give_way() {
-    constexpr int kMostTimes = 4;
-    if (threads_[current_].times_given_way++ < kMostTimes) suspend();
+  // Lets the other blocks run.
+  void sleep() {
+    require(is_cooperative_, "a block waits for another, in a launch that is not cooperative");
+    is_asleep_ = true;
+    suspend();
   }
-
-  bool is_on_stack(const void* address) const { return threads_[current_].fiber->context.is_on_stack(address); }
+  // Something has changed that a sleeper may be waiting for.
+  void note_progress() { has_progressed_ = true; }
 
  private:
-  static constexpr std::uint64_t kBlock = std::uint64_t{1} << kWarp;
-
-  struct Fiber {
-    char stack[1 << 18];
-    Context context;
-    Fiber* next_idle;
-  };
-  struct Thread {
-    Fiber* fiber = nullptr;     // From its start to its end.
-    std::uint64_t awaited = 0;  // A mask of lanes, or kBlock.
-    Exchange exchange;
-    int times_given_way = 0;
-  };
-
   static dim3 place_of(std::size_t number, dim3 sizes) {
     return {static_cast<unsigned>(number % sizes.x), static_cast<unsigned>(number / sizes.x % sizes.y),
             static_cast<unsigned>(number / sizes.x / sizes.y)};
   }
 
   // Fisher and Yates's shuffle, over Knuth's linear congruential generator.
-  void shuffle(unsigned* order, std::size_t count) {
+  static void shuffle(std::vector<unsigned>& order, std::size_t count) {
     static std::uint64_t state = setting("KSC_SIM_SEED");
+    order.resize(count);
     for (std::size_t k = 0; k < count; ++k) {
       state = state * 6364136223846793005U + 1442695040888963407U;
       const std::size_t other = (state >> 33) % (k + 1);
-      if (other != k) order[k] = order[other];
+      order[k] = order[other];
       order[other] = static_cast<unsigned>(k);
     }
   }
 
-  [[gnu::noinline]] void run_blocks(dim3 grid, dim3 block) {
-    gridDim = grid;
-    blockDim = block;
-    count_ = static_cast<unsigned>(volume(block));
-    auto* order = new unsigned[volume(grid)];
-    shuffle(order, volume(grid));
-    for (std::size_t k = 0; k < volume(grid); ++k) {
-      blockIdx = place_of(order[k], grid);
-      run_block();
+  [[gnu::noinline]] void run_blocks(const Grid& grid) {
+    gridDim = grid.blocks;
+    blockDim = grid.threads;
+    is_cooperative_ = grid.is_cooperative;
+    std::vector<unsigned> order;
+    shuffle(order, volume(gridDim));
+    std::vector<Block> blocks(is_cooperative_ ? order.size() : 1);
+    for (std::size_t k = 0; k < order.size(); ++k) {
+      Block& block = blocks[k % blocks.size()];
+      block.start(order[k], static_cast<unsigned>(volume(blockDim)), grid.shared_bytes);
+      shuffle(block.order, volume(blockDim));
+      advance(block);
     }
-    delete[] order;
+    for (bool is_over = !is_cooperative_; !is_over;) {
+      is_over = true;
+      has_progressed_ = false;
+      for (Block& block : blocks) advance(block), is_over &= block.is_over();
+      require(is_over || has_progressed_, "blocks wait for each other for ever");
+    }
   }
 
-  void run_block() {
-    shuffle(order_, count_);
-    for (unsigned k = 0; k < count_; ++k) threads_[k] = {};
-    started_ = finished_ = at_barrier_ = 0;
-    while (started_ < count_) home_.switch_to(idle_fiber().context);
-    while (finished_ < count_) {
+  // Runs it until it ends or sleeps.
+  void advance(Block& block) {
+    block_ = &block;
+    blockIdx = place_of(block.number, gridDim);
+    is_asleep_ = false;
+    while (block.started < block.threads.size()) home_.switch_to(idle_fiber().context);
+    while (!block.is_over() && !is_asleep_) {
       bool has_moved = false;
-      for (unsigned k = 0; k < count_; ++k) {
-        const Thread& thread = threads_[order_[k]];
+      for (const unsigned number : block.order) {
+        const Thread& thread = block.threads[number];
         if (thread.fiber == nullptr || thread.awaited != 0) continue;
         has_moved = true;
-        become(order_[k]);
+        become(number);
         home_.switch_to(thread.fiber->context);
       }
       require(has_moved, "some threads wait at a barrier or a shuffle that others never reach");
@@ -133,12 +130,12 @@ class Scheduler {
   [[noreturn]] void serve() {
     for (Fiber* const self = idle_;;) {
       idle_ = self->next_idle;
-      while (started_ < count_) {
-        become(order_[started_++]);
-        threads_[current_].fiber = self;
+      while (block_->started < block_->threads.size()) {
+        become(block_->order[block_->started++]);
+        thread().fiber = self;
         run_body_(body_);
-        threads_[current_].fiber = nullptr;
-        ++finished_;
+        thread().fiber = nullptr;
+        ++block_->finished;
       }
       self->next_idle = idle_;
       idle_ = self;
@@ -150,31 +147,12 @@ class Scheduler {
     current_ = thread;
     threadIdx = place_of(thread, blockDim);
   }
-  void suspend() { threads_[current_].fiber->context.switch_to(home_); }
+  void suspend() { thread().fiber->context.switch_to(home_); }
 
   [[gnu::noinline]] Exchange meet(std::uint64_t awaited, Exchange given) {
-    Thread& self = threads_[current_];
-    self.awaited = awaited;
-    self.exchange = given;
-    const unsigned first = awaited == kBlock ? 0 : current_ - lane();
-    const unsigned end = awaited == kBlock || first + kWarp > count_ ? count_ : first + kWarp;
-    const auto takes_part = [&](unsigned k) { return awaited == kBlock || (awaited >> (k - first) & 1) != 0; };
-
-    bool is_complete = awaited != kBlock || ++at_barrier_ == count_;
-    bool any = false;
-    for (unsigned k = first; is_complete && k < end; ++k) {
-      is_complete = !takes_part(k) || threads_[k].awaited == awaited;
-      any |= takes_part(k) && threads_[k].exchange.value != 0;
-    }
-    for (unsigned k = first; is_complete && k < end; ++k) {
-      if (!takes_part(k)) continue;
-      threads_[k].awaited = 0;
-      threads_[k].exchange.any = any;
-      threads_[k].exchange.received = threads_[first + threads_[k].exchange.source].exchange.value;
-    }
-    if (!is_complete) suspend();
-    if (is_complete && awaited == kBlock) at_barrier_ = 0;
-    return self.exchange;
+    note_progress();
+    if (!block_->arrive(current_, awaited, given)) suspend();
+    return thread().exchange;
   }
 
   static inline Scheduler* running_ = nullptr;
@@ -182,28 +160,13 @@ class Scheduler {
   void (*run_body_)(const void*) = nullptr;
   Context home_;
   Fiber* idle_ = nullptr;
-  Thread threads_[kMostThreads];
-  unsigned order_[kMostThreads] = {};
-  unsigned count_ = 0;
+  Block* block_ = nullptr;
   unsigned current_ = 0;
-  unsigned started_ = 0;
-  unsigned finished_ = 0;
-  unsigned at_barrier_ = 0;
+  bool is_cooperative_ = false;
+  bool is_asleep_ = false;
+  bool has_progressed_ = false;
 };
 
 inline Scheduler scheduler;
-
-// The checks that ksc's kernels ask for on each access, which are finer than guard pages.
-template <class T>
-void check_access(const T* data, std::int64_t position, std::int64_t count) {
-  require(position >= 0 && position < count, "a kernel's access is out of range");
-  const T* element = data + position;
-  require(reinterpret_cast<std::uintptr_t>(element) % alignof(T) == 0, "a kernel's access is misaligned");
-  require(scheduler.is_on_stack(element) || memory.holds(element, sizeof(T)),
-          "a kernel's access is outside device memory");
-}
-
-// Between the load and the store of an addition that is not atomic: if it should have been, an update is lost.
-inline void invite_race() { scheduler.give_way(); }
 
 }  // namespace ks::cuda::sim

@@ -26,11 +26,34 @@ struct Task {
   Task* next = nullptr;
 };
 
-struct Stream {
-  bool is_apart = false;  // If not, it is ordered with the default stream, and here shares its tasks.
+struct Tasks {
   Task* first = nullptr;
   Task* last = nullptr;
   int length = 0;
+
+  void append(Task* task) {
+    (first == nullptr ? first : last->next) = task;
+    last = task;
+    ++length;
+  }
+  void run() const {
+    for (Task* task = first; task != nullptr; task = task->next) task->run();
+  }
+  void clear() {
+    while (Task* task = first) {
+      first = task->next;
+      delete task;
+    }
+    length = 0;
+  }
+};
+
+struct Graph;
+
+struct Stream {
+  bool is_apart = false;  // If not, it is ordered with the default stream, and here shares its tasks.
+  Tasks queued{};
+  Graph* graph = nullptr;  // That it is capturing.
 
   static Stream& of(Stream* handle) {
     static constinit Stream by_default;
@@ -38,23 +61,18 @@ struct Stream {
   }
 
   void run_all() {
-    if (first == nullptr) return;
+    if (queued.first == nullptr) return;
     memory.set_open(true);
-    while (Task* task = first) {
-      first = task->next;
-      task->run();
-      delete task;
-    }
-    length = 0;
+    queued.run();
+    queued.clear();
     memory.set_open(false);
   }
 
   void append(Task* task) {
     // Freeing is a task too, so a queue without limit would hold on to all memory.
     constexpr int kLongest = 256;
-    (first == nullptr ? first : last->next) = task;
-    last = task;
-    if (++length == kLongest) run_all();
+    queued.append(task);
+    if (queued.length == kLongest) run_all();
   }
 };
 
@@ -64,14 +82,13 @@ struct Event {
 };
 
 template <class Work>
-void enqueue(Stream* handle, const Work& work) {
+Task* task_of(const Work& work) {
   struct Wrapped final : Task {
     explicit Wrapped(const Work& given) : held(given) {}
     void run() override { held(); }
     Work held;
   };
-  const Lock lock;
-  Stream::of(handle).append(new Wrapped(work));
+  return new Wrapped(work);
 }
 
 inline void finish(Stream* handle) {

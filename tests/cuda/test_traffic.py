@@ -1,0 +1,155 @@
+"""By the simulator's count, kernels move little more than their inputs and results."""
+
+import json
+import math
+import random
+import re
+import unittest
+
+from harness import ROOT, KscTest
+
+KERNELS = ROOT / "bench/kernels"
+numbers = random.Random(0)
+
+# The same work as some of those kernels, as others would write it.
+SPELLINGS = """
+(import "nn.ks")
+(def softmax_by_index (Tensor 2 Float) (m : Tensor 2 Float)
+  (let (((rows columns) (size m))
+        (shifted (map (lam (x : Float) (exp x)) m)))
+    (build (size m) (lam (at : Tuple Integer Integer)
+      (let (i (get$1$2 at))
+        (div (index at shifted) (sumbuild columns (lam (j : Integer) (index (tuple i j) shifted)))))))))
+(def scaled_rows (Vec (Vec Float)) ((m : Vec (Vec Float)) (gain : Vec Float))
+  (build (size m) (lam (i : Integer)
+    (let ((row (index i m)) (length (sqrt (dot row row))))
+      (build (size gain) (lam (j : Integer) (div (mul (index j row) (index j gain)) length)))))))
+(def column_maxima (Vec Float) (m : Tensor 2 Float) (map (lam (column : Vec Float) (max column)) (rows (transpose m))))
+(def running_sums (Vec (Vec Float)) (m : Vec (Vec Float))
+  (map (lam (row : Vec Float) (scan (lam (p : Tuple Float Float) (add (mul 0.9 (get$1$2 p)) (get$2$2 p))) 0.0 row)) m))
+"""
+
+
+def floats(*sizes):
+    return [floats(*sizes[1:]) for _ in range(sizes[0])] if sizes else round(numbers.uniform(-1, 1), 3)
+
+
+def keys(limit, count):
+    return [numbers.randrange(limit) for _ in range(count)]
+
+
+def flat(value):
+    return [number for part in value for number in flat(part)] if isinstance(value, list) else [value]
+
+
+def like(value):
+    return [like(part) for part in value] if isinstance(value, list) else floats()
+
+
+def size_in_bytes(value):
+    return sum(8 if isinstance(number, int) else 4 for number in flat(value))
+
+
+class Traffic(KscTest):
+    def count(self, file, name, arguments, *flags):
+        """The counts of one call, which must agree with the interpreter, and its result."""
+        paths = [self.write(f"{k}.json", json.dumps(argument)) for k, argument in enumerate(arguments)]
+        command = ["call", file, name, *paths, *flags]
+        finished = self.ksc(*command, "--backend", "cuda-sim", "--count-operations")
+        result = json.loads(finished.stdout, parse_int=float)
+        expected = flat(json.loads(self.ksc(*command, "--backend", "interp").stdout))
+        largest = max(map(abs, expected))
+        self.assertLess(max(abs(a - b) for a, b in zip(flat(result), expected, strict=True)), 1e-4 * largest)
+        counts = {name: int(number) for name, number in re.findall(r"^(.*): (\d+)$", finished.stderr, re.MULTILINE)}
+        self.assertEqual(list(counts), ["global bytes", "atomics", "launches", "waits"])
+        return counts, result
+
+    def hold(self, file, name, *cases, most=(1.2, 1.2), looked_up=0, scatters=False, waits=0):
+        """Each case is the arguments. `looked_up` is the bytes of the rows that are, beyond those of their table."""
+        for arguments in cases:
+            for function, limit in zip((name, f"[rev {name}]"), most):
+                with self.subTest(function, first_size=len(arguments[0])):
+                    counts, result = self.count(file, function, arguments)
+                    least = size_in_bytes([arguments, result]) + looked_up
+                    arguments = [*arguments, like(result)]  # noqa: PLW2901
+                    self.assertLessEqual(counts["global bytes"] / least, limit)
+                    self.assertEqual(counts["waits"], waits)
+                    if not scatters:
+                        self.assertLess(counts["atomics"], len(flat(arguments[0])) / 100)
+
+    def test_softmax(self):
+        self.hold(KERNELS / "rows.ks", "softmaxes", [floats(20, 1024)], [floats(21, 1001)], [floats(1100, 16)])
+
+    def test_a_row_that_outgrows_a_block(self):
+        self.hold(KERNELS / "rows.ks", "softmaxes", [floats(1, 70001)], most=(1.7, 1.7))
+
+    def test_norms(self):
+        self.hold(
+            KERNELS / "rows.ks",
+            "layer_norms",
+            *([floats(r, c), floats(c), floats(c)] for r, c in [(64, 512), (67, 1001)]),
+        )
+        self.hold(KERNELS / "rows.ks", "rms_norms", [floats(33, 1023), floats(1023)])
+
+    def test_cross_entropy(self):
+        self.hold(KERNELS / "rows.ks", "mean_cross_entropy", [floats(9, 5001), keys(5001, 9)])
+
+    def test_maps(self):
+        self.hold(KERNELS / "rows.ks", "swiglu", [floats(19, 1001), floats(19, 1001)])
+        self.hold(KERNELS / "rows.ks", "bias_gelu", [floats(35, 1001), floats(1001)])
+
+    def test_rotary(self):
+        self.hold(KERNELS / "rows.ks", "rotary", [floats(64, 8, 256), floats(64, 256), floats(64, 256)], most=(1.2,))
+
+    def test_across_rows(self):
+        self.hold(KERNELS / "layouts.ks", "column_squares", [floats(301, 257)], [floats(9000, 3)])
+        self.hold(KERNELS / "layouts.ks", "plus_transpose", [floats(160, 192), floats(192, 160)])
+
+    def test_looked_up_rows(self):
+        self.hold(
+            KERNELS / "layouts.ks", "embed", [floats(100, 256), keys(100, 300)], looked_up=200 * 256 * 4, scatters=True
+        )
+        starts = [sum(1 + k * k % 29 for k in range(node)) for node in range(301)]
+        graph = [floats(300, 64), floats(starts[-1]), starts, keys(300, starts[-1])]
+        rows = starts[-1] * 64 * 4
+        self.hold(
+            KERNELS / "layouts.ks", "graph_attention", graph, most=(1.2, 2.4), looked_up=rows, scatters=True, waits=1
+        )
+
+    def test_a_recurrence(self):
+        self.hold(
+            KERNELS / "science.ks",
+            "recurrence",
+            *([floats(20, n), floats(20, n)] for n in (1024, 1001)),
+            most=(1.2, 1.7),
+        )
+
+    def test_sums_over_pairs_take_no_atomic_additions(self):
+        counts, _ = self.count(
+            KERNELS / "science.ks", "[rev gaussian_sums]", [floats(50, 3), floats(70, 3), floats(70), floats(50)]
+        )
+        self.assertEqual(counts["atomics"], 0)
+
+    def test_other_spellings(self):
+        file = self.write("spellings.ks", SPELLINGS)
+        self.hold(file, "softmax_by_index", [floats(21, 1001)])
+        self.hold(file, "scaled_rows", [floats(35, 1001), floats(1001)])
+        self.hold(file, "column_maxima", [floats(1001, 67)], most=(1.2,))
+        self.hold(file, "running_sums", [floats(20, 1001)])
+
+    def test_the_count_tells_good_shapes_from_bad(self):
+        """Without the passes that give a kernel its shape, it moves what that worse shape must."""
+        for file, name, arguments, skipped, times in [
+            ("layouts.ks", "plus_transpose", [floats(160, 160), floats(160, 160)], "orient-nests", 10 / 3),
+            ("science.ks", "recurrence", [floats(32, 512), floats(32, 512)], "stage-steps", 8),
+            ("rows.ks", "softmaxes", [floats(16, 1024)], "stage-rows", 3 / 2),
+        ]:
+            counts, result = self.count(KERNELS / file, name, arguments, "--skip", skipped)
+            self.assertTrue(
+                math.isclose(counts["global bytes"] / size_in_bytes([arguments, result]), times, rel_tol=0.3),
+                (name, counts),
+            )
+
+
+if __name__ == "__main__":
+    unittest.main()
