@@ -1,5 +1,5 @@
 ; The MLP and the KANs of examples/models, with their three layers in a tuple. In a Vec, layers that differ in size are
-; ragged, and would run on the host.
+; ragged, and a call would wait for their sizes.
 (import "../../examples/models/kan.ks")
 
 (deftype Layers (Tuple Linear Linear Linear))

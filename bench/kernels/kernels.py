@@ -1,24 +1,25 @@
-"""The kernels that `race` times: each one's program, its PyTorch twin, and its inputs for a GPU and for a CPU."""
+"""The kernels that race.py times: each one's program, its PyTorch twin, and its inputs for a GPU and for a CPU."""
 
 import torch
+from torch import Tensor
 from torch.nn import functional as F
 
-from race_kernel import Kernel, indices, normal, uniform
+from bench.kernels.kernel import Kernel, indices, normal, uniform
 
 
-def rotary(x, cosines, sines):
+def rotary(x: Tensor, cosines: Tensor, sines: Tensor) -> Tensor:
     first, second = x.chunk(2, -1)
     return x * cosines[:, None] + torch.cat([-second, first], -1) * sines[:, None]
 
 
-def graph(nodes, width):
+def graph(nodes: int, width: int) -> tuple[Tensor, ...]:
     counts = torch.randint(1, 32, (nodes,))
     starts = F.pad(counts.cumsum(0), (1, 0))
     edges = int(starts[-1])
     return normal(nodes, width), normal(edges), starts, indices(nodes, edges)
 
 
-def graph_attention(features, scores, starts, neighbours):
+def graph_attention(features: Tensor, scores: Tensor, starts: Tensor, neighbours: Tensor) -> Tensor:
     nodes = len(starts) - 1
     owners = torch.repeat_interleave(starts.diff(), output_size=len(scores))
     top = scores.new_full((nodes,), -torch.inf).scatter_reduce(0, owners, scores.detach(), "amax")
@@ -27,7 +28,7 @@ def graph_attention(features, scores, starts, neighbours):
     return torch.zeros_like(features).index_add(0, owners, weights[:, None] * features[neighbours])
 
 
-def recurrence(a, b):
+def recurrence(a: Tensor, b: Tensor) -> Tensor:
     """By doubling, which is the fastest plain form in PyTorch."""
     shift = 1
     while shift < a.shape[1]:
@@ -37,7 +38,7 @@ def recurrence(a, b):
     return b
 
 
-def pendulums(angles, lengths, steps):
+def pendulums(angles: Tensor, lengths: Tensor, steps: int) -> Tensor:
     speeds = torch.zeros_like(angles)
     for _ in range(steps):
         speeds = 0.999 * speeds - 0.01 * angles.sin() / lengths
@@ -45,14 +46,14 @@ def pendulums(angles, lengths, steps):
     return angles
 
 
-def diffuse(u, rate, steps):
+def diffuse(u: Tensor, rate: Tensor, steps: int) -> Tensor:
     for _ in range(steps):
         around = u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]
         u = u + F.pad(rate[1:-1, 1:-1] * (around - 4 * u[1:-1, 1:-1]), (1, 1, 1, 1))
     return u
 
 
-def softmax(name, gpu, cpu):
+def softmax(name: str, gpu: tuple[int, ...], cpu: tuple[int, ...]) -> Kernel:
     return Kernel(name, "rows.ks", "softmaxes", lambda x: x.softmax(1), lambda r, c: [normal(r, c)], gpu, cpu)
 
 

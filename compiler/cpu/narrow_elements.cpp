@@ -11,12 +11,14 @@
 //       store y, i, x[i] * g(w) }                 store y, i, x[i] * g(wide) }
 //
 // A tensor changes type where it lies if the entry only loads or only stores its elements. Any other is copied, such as
-// the operand of a product or a call, and an accumulator.
+// the operand of a call, and an accumulator. So is a factor of a product, unless a GPU's library takes both as they
+// are.
 #include <algorithm>
 
 #include "analysis/nest.h"
 #include "analysis/variance.h"
 #include "cpu/passes.h"
+#include "ir/contraction.h"
 #include "ir/tensors.h"
 
 namespace ksc::cpu {
@@ -60,6 +62,7 @@ class Narrower : public Rewriter {
       : Rewriter(target),
         body_(function.body),
         users_(find_users(function)),
+        multiplies_narrow_(machine.is_gpu),
         // A GPU would sooner widen an element many times than launch one more kernel.
         reloaded_(machine.is_gpu ? ValueSet() : find_reloaded(function)) {}
 
@@ -73,6 +76,9 @@ class Narrower : public Rewriter {
     builder.origin = {builder.function().location};
     Values arguments = builder.params();
     for (std::size_t k = 0; k < arguments.size(); ++k) {
+      if (arguments[k].type().is_narrow()) narrow_params_[body_.params[k]] = arguments[k];
+    }
+    for (std::size_t k = 0; k < arguments.size(); ++k) {
       const Value old = body_.params[k];
       if (arguments[k].type().is_narrow() && (reloaded_.contains(old) || !is_only_loaded(old)))
         arguments[k] = copy_as(builder, arguments[k], Scalar::kFloat);
@@ -83,10 +89,17 @@ class Narrower : public Rewriter {
   }
 
  private:
+  bool is_narrow_product(const Inst& inst) const {
+    return multiplies_narrow_ && inst.op == Op::kContract && !inst.has(kGuarded) &&
+           narrow_params_.contains(inst.operands[Contraction::kLeft]) &&
+           narrow_params_.contains(inst.operands[Contraction::kRight]);
+  }
+
   bool is_only_loaded(Value view) const {
     return !view.type().is_tensor() || std::ranges::all_of(lookup(users_, view), [&](const Inst* user) {
-      return user != nullptr && (user->op == Op::kSize || user->op == Op::kIndex || user->op == Op::kRebox) &&
-             is_only_loaded(user->result());
+      if (user == nullptr) return false;
+      const bool looks = user->op == Op::kSize || user->op == Op::kIndex || user->op == Op::kRebox;
+      return looks ? is_only_loaded(user->result()) : is_narrow_product(*user);
     });
   }
 
@@ -113,6 +126,12 @@ class Narrower : public Rewriter {
   }
 
   void visit(const Inst& inst) override {
+    if (is_narrow_product(inst)) {
+      Values operands = map_all(inst.operands);
+      for (const std::size_t k : {Contraction::kLeft, Contraction::kRight})
+        operands[k] = narrow_params_.at(inst.operands[k]);
+      return void(builder.emit(inst, std::move(operands), std::span<Type>()));
+    }
     if (inst.op != Op::kAllocate || !narrowed_.contains(inst.result())) return copy(inst);
     const Type type = inst.result().type().with_scalar(builder.module().storage.elements);
     bind(inst.result(), builder.allocate(type, map_all(inst.operands)));
@@ -120,7 +139,9 @@ class Narrower : public Rewriter {
 
   const Region& body_;
   const Users users_;
+  const bool multiplies_narrow_;
   const ValueSet reloaded_;
+  ValueMap<Value> narrow_params_;
   ValueSet narrowed_;
 };
 

@@ -33,6 +33,7 @@ void for_each_first_write(const Region& region,
       const std::optional<analysis::Touch> write = only_write(*inst, root, touches);
       if (write && write->tensor == root && try_storing(*inst, *write)) root.def()->op = Op::kAllocate;
     }
+    if (inst->op == Op::kKernel) continue;
     for (const Region& inner : inst->regions) for_each_first_write(inner, try_storing);
   }
 }

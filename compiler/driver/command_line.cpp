@@ -99,6 +99,9 @@ void add_compile_options(CLI::App& app, pipeline::CompileOptions& options, int d
   add_choice(app, "--float", options.float_bits, widths, "The bits in a Float");
   app.add_flag("--strict-float", options.strict_float,
                "Round every operation as written: no fused multiply-add, no reciprocals");
+  app.add_flag("--deterministic", options.deterministic,
+               "On a GPU, give the same bits on every run even where threads add to one element");
+  app.add_flag("--tf32", options.tf32, "On a GPU, let matrix products round their factors to TF32");
   add_choice(app, "--checkpoint", options.checkpoint,
              {{"auto", pipeline::Checkpoint::kAuto},
               {"store", pipeline::Checkpoint::kStore},

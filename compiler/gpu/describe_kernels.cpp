@@ -30,6 +30,12 @@ std::string_view describe_temporary(Value tensor) {
   }
 }
 
+std::string_view describe_addition(const Inst& addition, const Inst& kernel) {
+  if (addition.has(kBinned)) return "adds atomically to integer bins, so that the order does not show";
+  if (kernel.has(kLoneTeam)) return "adds in order, as one team runs the whole kernel";
+  return kernel.has(kLoneThreads) ? "adds in order, as each team is one thread" : "adds atomically, in no fixed order";
+}
+
 void describe(Module& module, const Inst& inst, const Site& site) {
   const Kernel kernel(site);
   const auto remark = [&](Origin origin, std::string_view text) {
@@ -39,7 +45,7 @@ void describe(Module& module, const Inst& inst, const Site& site) {
     if (inner.loop) remark(inner.origin, describe_loop(inner, kernel, inst.has(kInterleaved)));
     if (inner.op == Op::kMerge)
       remark(inner.origin, "each team sums its own additions, and a second kernel joins them");
-    if (inner.has(kAtomic)) remark(inner.origin, "adds atomically, in no fixed order");
+    if (inner.has(kAtomic)) remark(inner.origin, describe_addition(inner, inst));
   });
   for (const Value tensor : find_temporaries(inst))
     remark((tensor.def() != nullptr ? tensor.def() : tensor.binder())->origin, describe_temporary(tensor));

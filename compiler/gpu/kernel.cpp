@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpu/atomics.h"
 #include "gpu/obstacles.h"
 #include "support/error.h"
 #include "target/tuning.h"
@@ -85,8 +86,9 @@ class Analysis {
         return access.tensor == base &&
                std::ranges::any_of(site_.grid, [&](const Inst* axis) { return !moves(access, *axis); });
       };
-      if (base.type().scalar == Scalar::kFloat && is_only_added_to(base) &&
-          std::ranges::any_of(site_.touches, stays_put))
+      result_.is_binned |= addition.inst->has(kBinned);
+      if (addition.inst->has(kBinned) || (base.type().scalar == Scalar::kFloat && is_only_added_to(base, site_) &&
+                                          std::ranges::any_of(site_.touches, stays_put)))
         result_.reduced.push_back(base);
     }
   }
@@ -109,14 +111,6 @@ class Analysis {
   bool moves(const Touch& access, const Inst& axis) const {
     const bool has_own_offset = access.inst->op == Op::kContract && variance_->varies(access.inst->operands[3], axis);
     return has_own_offset || access.stride(axis, *variance_) != Stride::kNone;
-  }
-
-  bool is_only_added_to(Value base) const {
-    return site_.is_given(base) && !contains(site_.kernel, [&](const Inst& inst) {
-             const auto is_view = [&](Value view) { return !site_.is_given(view); };
-             return (inst.op == Op::kStore || inst.op == Op::kFreeze) &&
-                    analysis::Access::of(inst.operands[0], is_view).tensor == base;
-           });
   }
 
   Kernel& result_;

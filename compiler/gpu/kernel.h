@@ -59,7 +59,10 @@ struct Kernel {
 
   std::vector<Room> rooms;
   ir::ValueSet unchanging;  // The tensors of numbers that it is given and only reads.
-  ir::Values reduced;       // The accumulators that the whole grid adds to atomically, in the same places.
+  // The accumulators whose atomic additions go to copies: those that the whole grid adds to in the same places, or all
+  // that are binned.
+  ir::Values reduced;
+  bool is_binned = false;
   std::vector<const ir::Inst*> merges;
 
   // For each packed loop. Those of the grid are under its innermost axis.

@@ -79,6 +79,7 @@ class KernelMaker final : public KernelBuilder {
   void place(const Inst& inst) override {
     if (confinement_) return place_confined(inst);
     if (inst.op == Op::kContract) return confine(inst, "");
+    if (inst.loop && inst.loop->saves_memory) return place_around_kernels(inst);
     if (inst.op == Op::kCall) plan_.launching.insert(inst.callee);
     const std::string obstacle = find_obstacle(inst, host_depth(), builder.module());
     if (is_parallel(inst) && obstacle.empty()) return place_parallel(inst);

@@ -11,6 +11,11 @@ bool inline_into_loops(const ir::Unit& unit);
 // Makes one dense tensor of a literal whose rows are alike.
 bool copy_literals(const ir::Unit& unit);
 
+// Splits the rows of a product that is only normalised and used again, as in attention, so that memory stays linear.
+bool tile_scores(const ir::Unit& unit);
+// Moves the loop over those tiles outside the parallel loop around it.
+bool lift_tiles(const ir::Unit& unit);
+
 // Computes an element of a temporary again where it is read alone, so that no thread needs another's.
 bool recompute_points(const ir::Unit& unit);
 
@@ -54,6 +59,9 @@ bool place_temporaries(const ir::Unit& unit);
 
 // Marks the additions in which two threads may meet.
 bool mark_atomics(const ir::Unit& unit);
+
+// Under `--deterministic`, sees that the order of those additions does not show.
+bool order_additions(const ir::Unit& unit);
 
 // Marks the accesses that move 16 bytes at a time.
 bool pack_accesses(const ir::Unit& unit);

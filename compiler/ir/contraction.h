@@ -18,7 +18,7 @@ struct Contraction {
     Triple<Value> strides;
   };
 
-  Triple<Value> tensors;  // Dense tensors of Floats. The total is a reference.
+  Triple<Value> tensors;  // Dense tensors of Floats. The total is a reference. Both factors may be narrow.
   Triple<Value> offsets;  // In flat elements.
   // The last three make a matrix product: rows, which `right` does not move along; columns, which `left` does not;
   // and terms, which the total does not. Those before them give a batch of such products.

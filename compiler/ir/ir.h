@@ -98,6 +98,8 @@ struct LoopForm {
   bool is_short = false;
   // It fills a buffer that a scheduler wants, and is not to be fused into its readers.
   bool is_staging = false;
+  // It goes over tiles so that they need not all be in memory, and so is to stay a loop around kernels.
+  bool saves_memory = false;
   Level level = Level::kSequential;
   int registers = 0;  // How many SIMD registers a loop in lanes fills at each step.
 };
@@ -127,6 +129,10 @@ enum Flag : unsigned {
   // See Note [Packs] in gpu/packs.h.
   kPacked = 1 << 5,       // Of an access to an element.
   kInterleaved = 1 << 6,  // Of a kKernel.
+  // See Note [The same bits] in gpu/atomics.cpp.
+  kBinned = 1 << 7,       // Of an atomic addition.
+  kLoneThreads = 1 << 8,  // Of a kKernel: each team is one thread.
+  kLoneTeam = 1 << 9,     // Of a kKernel: one team takes all the iterations.
 };
 
 // What tells apart two instructions with equal operands and regions. `info(op)` says which field counts.
@@ -246,6 +252,9 @@ struct External {
 struct Arithmetic {
   int float_bits = 32;
   bool strict = false;
+  // For a GPU.
+  bool deterministic = false;
+  bool allows_tf32 = false;
 };
 
 // What a pass did or declined to do, for `ksc explain`.

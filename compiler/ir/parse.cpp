@@ -137,6 +137,7 @@ class Parser {
       form.is_conditional |= name == "conditional";
       form.is_staging |= name == "staging";
       form.is_short |= name == "short";
+      form.saves_memory |= name == "saving";
       form.level = find_name<Level>(kLevelNames, name).value_or(form.level);
     }
     form.registers = number();

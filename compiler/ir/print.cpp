@@ -75,6 +75,7 @@ class Printer {
     if (form.is_conditional) text += ".conditional";
     if (form.is_staging) text += ".staging";
     if (form.is_short) text += ".short";
+    if (form.saves_memory) text += ".saving";
     if (form.level != Level::kSequential) text += fmt::format(".{}", spell(kLevelNames, form.level));
     return form.registers > 0 ? text + fmt::format("({})", form.registers) : text;
   }

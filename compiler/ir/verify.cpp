@@ -154,8 +154,9 @@ class Verifier {
       case Op::kUnstage: return in[0].is_ref && in[0] == in[1] && in[2] == kInt && in[3] == kInt;
       case Op::kMerge: return in[0] == in[1].as_ref();
       case Op::kContract: {
-        const auto is_matrix = [](Type type) { return type.is_dense() && type.scalar == Scalar::kFloat; };
-        return in[0].is_ref && std::all_of(in.begin(), in.begin() + 3, is_matrix) && in.size() % 4 == 2 &&
+        const auto is_matrix = [](Type type) { return type.is_dense() && type.holds_floats(); };
+        return in[0].is_ref && !in[0].is_narrow() && in[1].scalar == in[2].scalar &&
+               std::all_of(in.begin(), in.begin() + 3, is_matrix) && in.size() % 4 == 2 &&
                std::ranges::count(in, kInt) + 3 == std::ssize(in);
       }
       case Op::kBarrier:

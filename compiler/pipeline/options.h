@@ -19,6 +19,8 @@ struct CompileOptions {
   int float_bits = 32;
   ir::Storage storage;  // Only the Python package asks for narrow elements, and then with 32-bit Floats.
   bool strict_float = false;
+  bool deterministic = false;
+  bool tf32 = false;
   Checkpoint checkpoint = Checkpoint::kAuto;
   Optimize optimize = Optimize::kBoth;
   bool debug_nans = false;

@@ -89,6 +89,8 @@ constexpr Step kReshapeForCpu[] = {
 constexpr Step kReshapeForGpu[] = {
     {"copy-literals", gpu::copy_literals, Then::kImproveLoops},
     kBatchFolds,
+    {"tile-scores", gpu::tile_scores, Then::kRemoveDeadCode},
+    {"lift-tiles", gpu::lift_tiles, Then::kImproveAndRepeat},
     kExtractProducts,
     {"recompute-points", gpu::recompute_points, Then::kImproveAndRepeat},
     {"unroll-additions", gpu::unroll_additions, Then::kImproveAndRepeat},
@@ -104,9 +106,10 @@ constexpr Step kPassCells = required({"pass-cells", gpu::pass_cells});
 constexpr Step kNarrowElements = required({"narrow-elements", cpu::narrow_elements, Then::kRemoveDeadCode});
 constexpr Step kFlattenRagged = required({"flatten-ragged", cpu::flatten_ragged, Then::kRemoveDeadCode});
 constexpr Step kCoalesceRows = {"coalesce-rows", cpu::coalesce_rows, Then::kRemoveDeadCode};
+constexpr Step kStoreProducts = {"store-products", cpu::store_products};
 constexpr Step kScheduleForCpu[] = {
     kCoalesceRows,
-    {"store-products", cpu::store_products},
+    kStoreProducts,
     {"jam-loops", cpu::jam_loops, Then::kRemoveDeadCode},
     {"choose-lanes", cpu::choose_lanes},
     {"threads", cpu::spread_over_threads},
@@ -118,6 +121,7 @@ constexpr Step kScheduleForGpu[] = {
     {"orient-nests", gpu::orient_nests, Then::kRemoveDeadCode},
     {"measure-sizes", gpu::measure_sizes, Then::kRemoveDeadCode},
     required({"kernels", gpu::make_kernels, Then::kRemoveDeadCode}),
+    kStoreProducts,
     {"keep-totals", gpu::keep_totals},
     {"stage-steps", gpu::stage_steps},
     {"stage-rows", gpu::stage_rows},
@@ -128,8 +132,8 @@ constexpr Step kScheduleForGpu[] = {
 constexpr Step kPlaceForCpu[] = {required({"place-buffers", cpu::place_buffers})};
 constexpr Step kPlaceForGpu[] = {
     required({"place-temporaries", gpu::place_temporaries}), required({"mark-atomics", gpu::mark_atomics}),
-    required({"pack-accesses", gpu::pack_accesses}),         required({"place-barriers", gpu::place_barriers}),
-    required({"describe-kernels", gpu::describe_kernels}),
+    required({"order-additions", gpu::order_additions}),     required({"pack-accesses", gpu::pack_accesses}),
+    required({"place-barriers", gpu::place_barriers}),       required({"describe-kernels", gpu::describe_kernels}),
 };
 
 constexpr Runner::FollowUps kFollowUps = {kRemoveDeadCode, kImproveLoops};
@@ -144,6 +148,12 @@ void optimize(Runner& runner, const Step& tidy_up = kPrune) {
 // An optimiser runs operations that the program would not, and their NaNs are nobody's fault.
 bool optimizes(const CompileOptions& options, Optimize when) {
   return !options.debug_nans && (options.optimize == Optimize::kBoth || options.optimize == when);
+}
+
+// TF32 holds every narrow number exactly, and rounds any other no more than a narrow result is rounded.
+ir::Arithmetic arithmetic(const CompileOptions& options) {
+  return {options.float_bits, options.strict_float, options.deterministic,
+          options.tf32 || options.storage.elements != ir::Scalar::kFloat};
 }
 
 ad::Checkpointing checkpointing(Checkpoint option) {
@@ -171,7 +181,7 @@ bool takes_threads(const ir::Inst& inst) { return is_product(inst) || inst.is_at
 ir::Module optimize_entry(const types::Program& program, const types::Entry& entry, std::vector<ir::Type> params,
                           CompileOptions options) {
   options.machine = Machine::kCpu;
-  ir::Module module = lower::lower(program, entry, std::move(params), {options.float_bits, options.strict_float});
+  ir::Module module = lower::lower(program, entry, std::move(params), arithmetic(options));
   Runner runner(module, options, kFollowUps);
   runner.run(kPrepare);
   optimize(runner);
@@ -202,7 +212,7 @@ Compiled compile(const Sources& sources, const types::Program& program, std::spa
                  Artifact artifact, std::string_view name_space, const CompileOptions& options) {
   ir::Module module;
   Runner(module, options, kFollowUps).stage("lower", [&] {
-    module = lower::lower(program, entries, {options.float_bits, options.strict_float});
+    module = lower::lower(program, entries, arithmetic(options));
   });
   if (artifact == Artifact::kRemarks) {
     for (ir::Entry& entry : module.entries) entry.general = entry.fast;

@@ -136,6 +136,9 @@ struct Tuning {
     std::int64_t transposed_tile = 32;  // A warp moves a row of it at a time.
     std::int64_t iterations_per_total =
         16;  // Of a light kernel, so that its teams' totals are a small part of its data.
+    // A tile of scores, over the whole batch, stays in the second-level cache unless it would have too few rows.
+    std::int64_t tile_of_scores = 1 << 22;
+    std::int64_t fewest_rows_of_scores = 256;
     // A sum down columns is cut into bands until it has that many threads, but each sums a number in this range.
     std::int64_t threads_for_bands = 1 << 17;
     std::int64_t shortest_band = 64;

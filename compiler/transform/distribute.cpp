@@ -52,6 +52,8 @@ void Distribution::Copier::visit(const Inst& inst) {
   copy(inst);
   if (inst.op == Op::kZeros && from_.is_supplied(inst.result()))
     add_into(builder, map(inst.result()), read(inst.result()));
+  if (inst.op == Op::kAllocate && from_.is_supplied(inst.result()))
+    fill(builder, map(inst.result()), read(inst.result()));
 }
 
 void Distribution::Copier::replay(const Enclosure& enclosure) {

@@ -18,7 +18,7 @@ class FoldPermuter {
     from_.materialize(path_, inputs);
     slice_ = from_.slice(path_, inputs);
 
-    LoopForm form;
+    LoopForm form{.saves_memory = fold_.loop->saves_memory};
     for (const std::uint64_t axes : fold_.loop->invariant_axes) form.invariant_axes.push_back(axes << 1 | 1);
     starts_ = stack_starts();
     const auto step = [&](Value index, ValueSpan states) { return take_step(index, states); };
@@ -69,7 +69,7 @@ class FoldPermuter {
   Value ref_for(Value ref, Distribution::Copier& copier, Value outer_index) {
     if (!from_.holds(ref)) return from_.outside.map(ref);
     const Inst& def = *ref.def();
-    if (def.op == Op::kZeros) return builder_.index(from_.table(ref).tensor, outer_index);
+    if (has(def.op, kAllocates)) return builder_.index(from_.table(ref).tensor, outer_index);
     return builder_.index(ref_for(def.operands[0], copier, outer_index), copier.map(def.operands[1]));
   }
 
@@ -147,7 +147,8 @@ bool can_permute_fold(const Enclosure& around_fold, const analysis::Analyses& an
   const auto is_in_nest = [&](Value value) { return analysis::is_inside(value, *around_fold.owner); };
   const auto can_gain_an_axis = [&](Value value) {
     const Value whole = analysis::Access::of(value, is_in_nest).tensor;
-    const Inst* zeros = def_if(whole, Op::kZeros);
+    const Inst* zeros =
+        whole.type().is_dense() && def_if(whole, Op::kAllocate) != nullptr ? whole.def() : def_if(whole, Op::kZeros);
     return !value.type().is_ref || !is_in_nest(whole) ||
            (zeros != nullptr && std::ranges::none_of(zeros->operands, is_in_nest));
   };

@@ -1,4 +1,4 @@
-foreach(suite simulator launches traffic narrow nvcc nvrtc)
+foreach(suite simulator launches traffic determinism narrow nvcc nvrtc)
   set(python Python3::Interpreter)
   if(suite STREQUAL nvrtc AND Python_EXECUTABLE)
     set(python "${Python_EXECUTABLE}")  # It has PyTorch's wheels.

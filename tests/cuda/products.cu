@@ -44,7 +44,8 @@ void try_a_batch(std::mt19937& random) {
   std::vector<double> values(kElements);
   for (double& value : values) value = static_cast<double>(random() % 100);
   ks::cuda::Tensor<double, 1> total(values);
-  std::vector<double> expected = values;
+  const bool overwrites = random() % 4 == 0;
+  std::vector<double> expected = overwrites ? std::vector<double>(kElements) : values;
 
   // Zeros meet what is not finite.
   const bool is_guarded = random() % 4 == 0;
@@ -64,7 +65,7 @@ void try_a_batch(std::mt19937& random) {
                               {rows, {t[1], a[1], 0}},
                               {columns, {t[2], 0, b[2]}},
                               {inner, {0, a[2], b[1]}}},
-                             sign, is_guarded, "a test");
+                             {sign, is_guarded, overwrites, random() % 2 == 0}, "a test");
   for (Int k = 0; k < count; ++k) {
     for (Int term = 0; term < rows * columns * inner; ++term) {
       const Int r = term % rows, c = term / rows % columns, j = term / rows / columns;

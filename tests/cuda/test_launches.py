@@ -101,6 +101,15 @@ class Launches(KscTest):
             events = self.traced("product.ks", "[rev f]", arguments, [])
             self.assertEqual(sum(event[0] == "product" for event in events), 2)
 
+    def test_a_product_overwrites_its_total_and_takes_tf32_only_when_asked(self):
+        self.write("product.ks", "(def f (Tensor 2 Float) ((a : Tensor 2 Float) (b : Tensor 2 Float)) (matmul a b))")
+        self.environment["KSC_SIM_TRACE"] = "1"
+        fine = self.write("fine.json", f"[[{1 + 2**-12}]]")
+        for flags, square in ([], 1 + 2**-11), (["--tf32"], 1):
+            finished = self.ksc("call", "product.ks", "f", fine, fine, "--backend=cuda-sim", *flags)
+            self.assertAlmostEqual(json.loads(finished.stdout)[0][0], square, delta=2e-7)
+            self.assertNotIn("fill", finished.stderr)
+
     def test_a_batch_of_products_is_one_call(self):
         self.write(
             "batch.ks",

@@ -71,7 +71,7 @@ class Traffic(KscTest):
                 with self.subTest(function, first_size=len(arguments[0])):
                     counts, result = self.count(file, function, arguments)
                     least = size_in_bytes([arguments, result]) + looked_up
-                    arguments = [*arguments, like(result)]  # noqa: PLW2901
+                    arguments = [*arguments, like(result)]
                     self.assertLessEqual(counts["global bytes"] / least, limit)
                     self.assertEqual(counts["waits"], waits)
                     if not scatters:

@@ -48,6 +48,21 @@ TEST_CASE("mark-atomics: only an addition that two threads may make to one eleme
   CHECK(count(marked(with(kBufferedScatter, "%total, %k", "%total, %i")), "atomic") == 0);
 }
 
+TEST_CASE("order-additions: the host's tensor gets bins, and a team's temporary one thread") {
+  const auto in_order = [](const ir::Unit& unit) {
+    unit.module.arithmetic.deterministic = true;
+    return gpu::order_additions(unit);
+  };
+  const auto ordered = [&](const std::string& text) {
+    return after({gpu::make_kernels, gpu::place_temporaries, gpu::mark_atomics, in_order}, text);
+  };
+  CHECK(count(ordered(kBufferedScatter), "add_to.atomic.binned") == 1);
+  CHECK(count(ordered(kBufferedScatter), "lone") == 0);
+  const std::string wide = ordered(with(kBufferedScatter, "loop 2", "loop %width"));
+  CHECK(count(wide, "lone_threads") == 1);
+  CHECK(count(wide, "lone_team") == 0);
+}
+
 // Each row less its sum, by way of a temporary, with the sums of the columns.
 const char* const kCentredRows = R"(func @"f"(%a: [.f]) -> ([.f], [f]) {
   %n: i = size %a

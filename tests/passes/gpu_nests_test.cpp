@@ -20,6 +20,44 @@ TEST_CASE("copy-literals: rows that are alike become one tensor, unless a loop w
   CHECK(count(after({gpu::copy_literals}, with(text, "SECOND", "%b"), calls), "[[f]] = literal") == 1);
 }
 
+// For each of a batch, the largest score of each row.
+const char* const kScores = R"(func @"f"(%batch: [..f], %keys: [.f]) -> ([.f]) {
+  %h: i = size %batch
+  %n: i = size(1) %batch
+  %d: i = size(2) %batch
+  %m: i = size %keys
+  %all: [.f] = loop.stack(%n) %h { (%b: i)
+    %queries: [.f] = index %batch, %b
+    %tops: [f] = loop.stack %n { (%i: i)
+      %query: [f] = index %queries, %i
+      %top: f = loop.max %m { (%j: i)
+        %key: [f] = index %keys, %j
+        %score: f = loop.sum %d { (%k: i)
+          %x: f = index %query, %k
+          %y: f = index %key, %k
+          %term: f = mul %x, %y
+          yield %term
+        }
+        yield %score
+      }
+      yield %top
+    }
+    yield %tops
+  }
+  yield %all
+})";
+
+TEST_CASE("tile-scores: only rows that take a maximum are tiled") {
+  const std::vector<Data> calls = {{sample({2, 3, 2}), sample({4, 2})}};
+  CHECK(count(after({gpu::tile_scores}, kScores, calls), "saving") == 1);
+  CHECK(count(after({gpu::tile_scores}, with(kScores, "loop.max", "loop.sum"), calls), "saving") == 0);
+}
+
+TEST_CASE("lift-tiles: the loop over the tiles goes outside the batch") {
+  CHECK(depth_of(after({gpu::tile_scores, gpu::lift_tiles}, kScores, {{sample({2, 3, 2}), sample({4, 2})}}),
+                 "saving") == 0);
+}
+
 TEST_CASE("recompute-points: a temporary that is read at one place is not made") {
   const std::string text = R"(func @"f"(%a: [.f], %at: i) -> (f) {
   %n: i = size %a

@@ -147,6 +147,22 @@ class FromPytorch(PackageTest):
         _, (k, *_), stream, _ = load.return_value.call_on_gpu.call_args.args
         self.assertEqual((k.shape, stream), ((1,), 42))
 
+    def test_pytorchs_switches_are_followed(self):
+        function, x = ksc.load(LIBRARY).waves, torch.ones(3)
+
+        def switches():
+            with self.on_a_fake_gpu([np.ones(3, np.float32)]) as load:
+                function(2.0, x, x)
+            return {"--deterministic", "--tf32"} & set(load.call_args.args[1])
+
+        self.assertEqual(switches(), set())
+        self.addCleanup(torch.use_deterministic_algorithms, False)
+        torch.use_deterministic_algorithms(True)
+        self.assertEqual(switches(), {"--deterministic"})
+        self.addCleanup(torch.set_float32_matmul_precision, "highest")
+        torch.set_float32_matmul_precision("high")
+        self.assertEqual(switches(), {"--deterministic", "--tf32"})
+
     def test_a_number_comes_back_in_a_tensor(self):
         with self.on_a_fake_gpu([np.array([7], dtype=np.float32)]) as load:
             total = ksc.load(LIBRARY).energy(torch.ones(3), torch.tensor([1]))

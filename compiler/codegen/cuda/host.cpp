@@ -58,6 +58,8 @@ class HostEmitter final : public BodyEmitter {
       code.line("launch.shares({}, Walk::k{});", share, kWalks[static_cast<int>(kernel.walk)]);
     if (kernel.exchanges) code.add("launch.exchanges();");
     if (inst.has(kInterleaved)) code.add("launch.interleaves();");
+    if (inst.has(kLoneThreads)) code.add("launch.has_lone_threads();");
+    if (inst.has(kLoneTeam)) code.add("launch.has_lone_team();");
     if (!kernel.merges.empty())
       code.line("launch.keeps_totals({});", kernel.is_light ? tuning.kernels.iterations_per_total : 1);
     if (kernel.grid.empty() || !kernel.streams.contains(kernel.grid.back())) return;
@@ -92,7 +94,8 @@ class HostEmitter final : public BodyEmitter {
         continue;
       }
       const std::string copies = fresh_name();
-      code.line("const Copies {}({}, grid, {});", copies, name(value), where(inst));
+      code.line("const auto {} = copies_of<{}>({}, grid, {});", copies, element_of_copies(kernel), name(value),
+                where(inst));
       arguments.push_back(copies + ".for_writing()");
       afterwards.push_back(copies + ".add_to_accumulator();");
     }
@@ -115,9 +118,15 @@ class HostEmitter final : public BodyEmitter {
 
   void emit_products(const Inst& inst) {
     context.include("cuda/detail/products");
-    code.line("contract<{}>({}, {}, {}, {}, {});", context.owner_type(kFloat),
+    const Arithmetic& arithmetic = context.module.arithmetic;
+    Strings manner = {fmt::format(".sign = {}", inst.has(kNegated) ? -1 : 1)};
+    if (inst.has(kGuarded)) manner.emplace_back(".is_guarded = true");
+    if (inst.has(kOverwrites)) manner.emplace_back(".overwrites = true");
+    if (arithmetic.deterministic) manner.emplace_back(".is_in_order = true");
+    if (arithmetic.allows_tf32) manner.emplace_back(".allows_tf32 = true");
+    code.line("contract({}, {}, {{{}}}, {});",
               join(matrices(*this, Contraction::of(inst.operands), [&](Value tensor) { return on_device(tensor); })),
-              axes_of(*this, inst), inst.has(kNegated) ? -1 : 1, inst.has(kGuarded), where(inst));
+              axes_of(*this, inst), join(manner), where(inst));
   }
 
   void emit(const Region& region) override {

@@ -25,6 +25,7 @@ class KernelEmitter final : public Statements {
     code.add("");
     const std::string head = fmt::format("KS_GLOBAL {}({})", function, join(parameters(captured)));
     context.include_for_kernels("temporaries");
+    if (kernel_.is_binned) context.include_for_kernels("bins");
     context.kernel_declarations.line("{};", head);
     code.line("{} {{", head);
     code.add("if (is_cancelled(plan.watch)) return;");
@@ -56,8 +57,9 @@ class KernelEmitter final : public Statements {
     Strings all = {"const Plan plan"};
     for (const Value value : captured) {
       const bool is_reduced = std::ranges::count(kernel_.reduced, value) > 0;
-      const std::string type =
-          is_reduced ? fmt::format("Span<double, {}>", value.type().axes + 1) : context.borrower_type(value.type());
+      const std::string type = is_reduced
+                                   ? fmt::format("Span<{}, {}>", element_of_copies(kernel_), value.type().axes + 1)
+                                   : context.borrower_type(value.type());
       all.push_back(fmt::format("const {} {}", type, define(value)));
     }
     const auto add_place = [&](Value tensor) { all.push_back("const Place " + (places_[tensor] = fresh_name())); };
@@ -128,7 +130,7 @@ class KernelEmitter final : public Statements {
     return loads ? "load(" + held + ")" : held;
   }
 
-  // The type is left to C++, since the copies of a reduced accumulator hold doubles.
+  // The type is left to C++, since the copies of a reduced accumulator have other elements.
   void emit_row(const Inst& inst) {
     rows_.insert(inst.result());
     const std::string row = row_of(inst);
@@ -414,6 +416,8 @@ class KernelEmitter final : public Statements {
 };
 
 }  // namespace
+
+std::string_view element_of_copies(const gpu::Kernel& kernel) { return kernel.is_binned ? "Bins" : "double"; }
 
 Strings matrices(Variables& variables, const Contraction& contraction,
                  const std::function<std::string(Value)>& span_of) {

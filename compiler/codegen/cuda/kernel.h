@@ -19,4 +19,6 @@ KernelFunction emit_kernel(Context& context, const ir::Inst& inst, const gpu::Ke
 Strings matrices(Variables& variables, const ir::Contraction& contraction,
                  const std::function<std::string(ir::Value)>& span_of);
 
+std::string_view element_of_copies(const gpu::Kernel& kernel);
+
 }  // namespace ksc::codegen

@@ -22,9 +22,17 @@ class Gpu(NamedTuple):
 
     architecture: str
     cells: tuple[int, ...]  # Which of the Floats among its inputs, tensors aside, are vectors of one element there.
+    is_deterministic: bool
+    allows_tf32: bool
 
     def flags(self) -> list[str]:
-        return ["--backend=cuda", f"--architecture={self.architecture}", *(f"--cell={k}" for k in self.cells)]
+        switches = ["--deterministic"] * self.is_deterministic + ["--tf32"] * self.allows_tf32
+        return [
+            "--backend=cuda",
+            f"--architecture={self.architecture}",
+            *switches,
+            *(f"--cell={k}" for k in self.cells),
+        ]
 
 
 def _slots(leaves: Sequence[Leaf], bits: int, cells: Sequence[Leaf]) -> str:

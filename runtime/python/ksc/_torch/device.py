@@ -16,6 +16,12 @@ def _architecture_of(device: Any) -> str:
     return "sm_{}{}".format(*torch.cuda.get_device_capability(device))
 
 
+def _allows_tf32() -> bool:
+    """From PyTorch 2.9 on, the older switch sets the newer one, and may itself refuse to be read."""
+    matmul = torch.backends.cuda.matmul
+    return bool(matmul.fp32_precision == "tf32" if hasattr(matmul, "fp32_precision") else matmul.allow_tf32)
+
+
 def run(
     operator: Operator, exchange: Exchange, precision: Precision, values: list[Any], device: Any, dtypes: Sequence[Any]
 ) -> list[Any]:
@@ -26,7 +32,8 @@ def run(
         values[floats[number]] = values[floats[number]].detach().reshape(1)
     allocate = functools.partial(torch.UntypedStorage, device=device)
     with torch.cuda.device(device):
-        gpu, stream = Gpu(_architecture_of(device), cells), torch.cuda.current_stream().cuda_stream
+        gpu = Gpu(_architecture_of(device), cells, torch.are_deterministic_algorithms_enabled(), _allows_tf32())
+        stream = torch.cuda.current_stream().cuda_stream
         results = operator.run_on_gpu(exchange, precision, values, gpu, stream, allocate)
 
     def adopt(result: Any, dtype: Any, is_number: bool = False) -> Any:

@@ -6,9 +6,11 @@
 
 namespace ks::cuda::detail {
 
+using device::Bins;
+
 template <class T>
 device::Numbers numbers_at(T* data, Int count) {
-  return {data, count, sizeof(T) == sizeof(double)};
+  return {data, count, sizeof(T)};
 }
 
 inline void sum_copies(device::Numbers target, device::Numbers copies, bool adds, const char* where) {
@@ -46,36 +48,43 @@ void add_rows(const device::Span<Target, Rank>& target, const device::Span<T, 2>
 }
 
 // For additions that may collide within a team too. They are atomic, and spread over several copies so that few do.
-// The copies are doubles, so that long sums do not drift.
-template <class T, int Rank>
+// The elements are doubles or Bins, so that long sums do not drift.
+template <class Element, class T, int Rank>
 class Copies {
  public:
-  template <int GridRank>
-  Copies(const Array<T, Rank>& accumulator, const Int (&grid)[GridRank], const char* where)
+  Copies(const Array<T, Rank>& accumulator, double iterations, const char* where)
       : accumulator_(accumulator), where_(where) {
     constexpr double kMostCopies = 1024;
-    constexpr double kElementsInCache = 1 << 19;
+    constexpr double kBytesInCache = 1 << 22;
     constexpr double kIterationsPerCopy = 8;
-    double wanted = 1 / kIterationsPerCopy;
-    for (const Int count : grid) wanted *= magnitude(count);
-    wanted = min(min(wanted, kMostCopies), kElementsInCache / magnitude(accumulator.count() + 1));
-    Int sizes[Rank + 1] = {max(static_cast<Int>(wanted), Int{1})};
-    for (int axis = 0; axis < Rank; ++axis) sizes[axis + 1] = accumulator.size[axis];
-    copies_ = allocate<double, Rank + 1>(sizes, where);
-    clear(copies_);
+    const double fitting = kBytesInCache / sizeof(Element) / magnitude(accumulator.count() + 1);
+    copies_.size[0] = max(static_cast<Int>(min(min(iterations / kIterationsPerCopy, kMostCopies), fitting)), Int{1});
+    for (int axis = 0; axis < Rank; ++axis) copies_.size[axis + 1] = accumulator.size[axis];
+    const std::size_t bytes = static_cast<std::size_t>(copies_.count()) * sizeof(Element);
+    memory_ = queue().allocate(bytes, where);
+    copies_.data = static_cast<Element*>(memory_.data());
+    if (bytes > 0) check(cudaMemsetAsync(copies_.data, 0, bytes, queue().stream), where);
   }
 
-  device::Span<double, Rank + 1> for_writing() const { return copies_.for_writing(); }
+  device::Span<Element, Rank + 1> for_writing() const { return copies_; }
 
   void add_to_accumulator() const {
-    add_rows(accumulator_.for_writing(),
-             device::Span<double, 2>{copies_.for_reading().data, {copies_.size[0], accumulator_.count()}}, where_);
+    add_rows(accumulator_.for_writing(), device::Span<Element, 2>{copies_.data, {copies_.size[0], copies_.count(1)}},
+             where_);
   }
 
  private:
   Array<T, Rank> accumulator_;
-  Array<double, Rank + 1> copies_;
+  DeviceMemory memory_;
+  device::Span<Element, Rank + 1> copies_;
   const char* where_;
 };
+
+template <class Element, class T, int Rank, int GridRank>
+Copies<Element, T, Rank> copies_of(const Array<T, Rank>& accumulator, const Int (&grid)[GridRank], const char* where) {
+  double iterations = 1;
+  for (const Int count : grid) iterations *= magnitude(count);
+  return {accumulator, iterations, where};
+}
 
 }  // namespace ks::cuda::detail

@@ -27,6 +27,8 @@ class Launch {
   // The threads of a team wait for each other.
   void exchanges() { exchanges_ = true; }
   void interleaves() { plan_.is_interleaved = true; }
+  void has_lone_threads() { has_lone_threads_ = true; }
+  void has_lone_team() { has_lone_team_ = true; }
   // Each team leaves a row of totals to be read again, and so is to take at least that many iterations.
   void keeps_totals(Int fewest) { plan_.keeps_totals = true, fewest_per_team_ = fewest; }
 
@@ -132,13 +134,13 @@ class Launch {
     if (cooperates()) teams = min(teams, resident_blocks(shared_bytes) / blocks_per_team());
     // Then all the rows that a team takes start at the same point of a pack.
     if (plan_.keeps_totals && teams > 4) teams -= teams % 4;
-    plan_.teams = max(teams, Int{1});
+    plan_.teams = has_lone_team_ ? 1 : max(teams, Int{1});
   }
 
   bool cooperates() const { return exchanges_ && width() > kBlock; }
 
   [[gnu::noinline]] cudaLaunchConfig_t configure() {
-    choose_width();
+    if (!has_lone_threads_) choose_width();
     while (width() > 1 && rooms_.own_bytes_per_thread() * static_cast<double>(width()) > kScratchBytes)
       --plan_.width_bits;
     // A small grid takes small blocks, so as to reach more processors.
@@ -184,6 +186,8 @@ class Launch {
   Report report_ = nullptr;
   int reductions_ = 0;
   bool exchanges_ = false;
+  bool has_lone_threads_ = false;
+  bool has_lone_team_ = false;
   Int fewest_per_team_ = 1;
   double turns_ = 0;  // That the longest shared loop would take one thread.
   Walk walk_ = Walk::kNeither;

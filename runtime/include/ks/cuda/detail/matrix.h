@@ -5,6 +5,10 @@
 
 namespace ks::cuda::detail::device {
 
+// What arithmetic on such elements is done in.
+template <class Element>
+using Computed = decltype(Element() * 1.0F);
+
 // Element (r, c) is flat element offset + r * row_stride + c * column_stride of a tensor. Two elements may be one.
 template <class T>
 struct Matrix {

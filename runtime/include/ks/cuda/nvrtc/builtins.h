@@ -19,6 +19,7 @@ inline constexpr bool ks_is_same<T, T> = true;
 #define __builtin_fabsf ::fabsf
 #define __builtin_floor ::floor
 #define __builtin_floorf ::floorf
+#define __builtin_ldexp ::ldexp
 #define __builtin_sqrt ::sqrt
 #define __builtin_sqrtf ::sqrtf
 #define __builtin_exp ::exp

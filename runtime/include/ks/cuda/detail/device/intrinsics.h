@@ -5,15 +5,6 @@
 
 namespace ks::cuda::detail::device {
 
-// The same pointer, of which the optimiser knows nothing.
-template <class T>
-KS_DEVICE T* opaque(T* pointer) {
-#ifndef KS_CUDA_SIM
-  asm("" : "+l"(pointer));
-#endif
-  return pointer;
-}
-
 #ifdef KS_CUDA_SIM
 using sim::shared_memory;
 inline void refuse_fast_math() {}

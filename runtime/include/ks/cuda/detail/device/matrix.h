@@ -8,9 +8,10 @@ namespace ks::cuda::detail::device {
 
 // Adds one element of sign * left * right to the total, whose elements may be wider. Under a guard, a zero on the left
 // times anything is zero.
-template <class Wide, class T>
-KS_DEVICE void add_product_at(Int row, Int column, const Matrix<Wide>& total, const Matrix<T>& left,
-                              const Matrix<T>& right, Int inner, int sign, bool is_guarded) {
+template <class Wide, class Factor>
+KS_DEVICE void add_product_at(Int row, Int column, const Matrix<Wide>& total, const Matrix<Factor>& left,
+                              const Matrix<Factor>& right, Int inner, int sign, bool is_guarded) {
+  using T = Computed<Factor>;
   T sum = 0;
   for (Int k = 0; k < inner; ++k) {
     const T a = load(left(row, k));

@@ -67,7 +67,7 @@ struct Cursor {
   // Of a whole turn.
   KS_DEVICE Pack<T> load_turn(Int turn) const {
     T* const first = start + turn * stride;
-    if (is_aligned()) return load_pack(*reinterpret_cast<Pack<T>*>(first));
+    if (is_aligned()) return load_pack(pack_of(turn));
     Pack<T> pack;
     KS_UNROLL
     for (int lane = 0; lane < kPackLength<T>; ++lane) pack.lanes[lane] = load(first[lane]);
@@ -75,13 +75,15 @@ struct Cursor {
   }
   KS_DEVICE void store_turn(Int turn, const Pack<T>& pack) const {
     T* const first = start + turn * stride;
-    if (is_aligned()) return store_pack(*reinterpret_cast<Pack<T>*>(first), pack);
-    // If it could see that both ways store the same, the compiler would keep only this one.
-    T* const unaligned = opaque(first);
+    if (is_aligned()) return store_pack(pack_of(turn), pack);
     KS_UNROLL
-    for (int lane = 0; lane < kPackLength<T>; ++lane) store(unaligned[lane], pack.lanes[lane]);
+    for (int lane = 0; lane < kPackLength<T>; ++lane) store(first[lane], pack.lanes[lane]);
   }
 
+  // The arithmetic is in packs, or nvcc would forget the alignment and split the store.
+  KS_DEVICE Pack<T>& pack_of(Int turn) const {
+    return reinterpret_cast<Pack<T>*>(start)[turn * (stride / kPackLength<T>)];
+  }
   KS_DEVICE bool is_aligned() const {
     return is_surely_aligned || reinterpret_cast<std::uintptr_t>(start) % sizeof(Pack<T>) == 0;
   }

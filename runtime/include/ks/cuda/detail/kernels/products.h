@@ -3,6 +3,7 @@
 
 #include "ks/cuda/detail/matrix.h"
 #include "ks/cuda/detail/plan.h"
+#include "ks/detail/narrow.h"
 
 #ifndef KS_KERNELS_APART
 #include "ks/cuda/detail/device/matrix.h"
@@ -14,7 +15,7 @@ namespace ks::cuda::detail::device {
 // total += sign * left * right, `count` times, with each matrix a fixed step further on each time.
 template <class T>
 struct Batch {
-  Matrix<T> total;
+  Matrix<Computed<T>> total;
   Matrix<T> left;
   Matrix<T> right;
   Int rows;
@@ -34,6 +35,8 @@ struct Batch {
   }
 };
 
+KS_GLOBAL add_products_f16(Plan plan, Batch<Float16> batch);
+KS_GLOBAL add_products_bf16(Plan plan, Batch<BFloat16> batch);
 KS_GLOBAL add_products_32(Plan plan, Batch<float> batch);
 KS_GLOBAL add_products_64(Plan plan, Batch<double> batch);
 KS_GLOBAL make_right_finite_32(Plan plan, Batch<float> batch, Span<float, 1> copy);
@@ -69,6 +72,8 @@ KS_DEVICE void make_right_finite(const Plan& plan, const Batch<T>& batch, const 
   });
 }
 
+KS_GLOBAL add_products_f16(Plan plan, Batch<Float16> batch) { add_products(plan, batch); }
+KS_GLOBAL add_products_bf16(Plan plan, Batch<BFloat16> batch) { add_products(plan, batch); }
 KS_GLOBAL add_products_32(Plan plan, Batch<float> batch) { add_products(plan, batch); }
 KS_GLOBAL add_products_64(Plan plan, Batch<double> batch) { add_products(plan, batch); }
 KS_GLOBAL make_right_finite_32(Plan plan, Batch<float> batch, Span<float, 1> copy) {

@@ -1,9 +1,11 @@
 // Sums copies of a vector, in doubles and in a fixed order.
 #pragma once
 
+#include "ks/cuda/detail/bins.h"
 #include "ks/cuda/detail/plan.h"
 
 #ifndef KS_KERNELS_APART
+#include "ks/cuda/detail/device/bins.h"
 #include "ks/cuda/detail/device/team.h"
 #endif
 
@@ -12,7 +14,7 @@ namespace ks::cuda::detail::device {
 struct Numbers {
   void* data;
   Int count;
-  bool are_doubles;
+  int element_bytes;  // Which tells floats, doubles and Bins apart.
 };
 
 struct CopiesJob {
@@ -50,12 +52,15 @@ KS_GLOBAL sum_copies(const Watch watch, const CopiesJob job) {
   for (Int first = Int{blockIdx.x} * together; first < length; first += Int{gridDim.x} * together) {
     const Int element = first + thread % together;
     const Int start = element < length ? thread / together * length + element : job.copies.count;
-    double sum = job.copies.are_doubles ? sum_from<double>(job, start) : sum_from<float>(job, start);
+    double sum = job.copies.element_bytes == sizeof(float)    ? sum_from<float>(job, start)
+                 : job.copies.element_bytes == sizeof(double) ? sum_from<double>(job, start)
+                                                              : sum_from<Bins>(job, start);
     store(parts[thread], sum);
     __syncthreads();
     if (thread < together && element < length) {
       for (int group = 1; group < job.groups; ++group) sum += load(parts[group * together + thread]);
-      job.target.are_doubles ? deliver_sum<double>(job, element, sum) : deliver_sum<float>(job, element, sum);
+      job.target.element_bytes == sizeof(double) ? deliver_sum<double>(job, element, sum)
+                                                 : deliver_sum<float>(job, element, sum);
     }
     __syncthreads();
   }
