@@ -6,6 +6,7 @@
 //     add_to w', d, g[x] * v[x + d] } }
 //
 // The first statement is skewed into a gather, and the second has its loops permuted. `lift_adds` makes a sum of each.
+// Where a stencil's points are written out instead of looped over, their additions become one gather together.
 #include <algorithm>
 #include <ranges>
 
@@ -115,24 +116,43 @@ void move_inwards(Distribution& from, const Path& path, const Inst* innermost) {
   transform::permute(from, path, order, [&](const Inst& loop) { return &loop == window; });
 }
 
-// What to do with the addition that ends a path, given the sizes of its accumulator.
-using Policy = transform::TakeOut (*)(const Path& path, ValueSpan sizes, const Analyses& analyses);
-
-transform::TakeOut try_gather(const Path& path, ValueSpan sizes, const Analyses& /*analyses*/) {
-  const auto axes = choose_skew(path, Access::of(*path.back().child, *path.front().owner), sizes);
-  if (axes.empty()) return {};
-  return [=](Distribution& from) { gather(from, path, axes); };
+void gather_points(Distribution& from, const std::vector<Path>& paths) {
+  Builder& builder = from.builder;
+  Value can_gather = Value::boolean(true);
+  for (const Path& path : paths) {
+    prepare(from, path, false, "its shifted additions became a gather");
+    can_gather = builder.both(can_gather, transform::checks_pass(from, path));
+  }
+  const auto scatter = [&] {
+    for (const Path& path : paths) transform::permute(from, path, loops_of(path));
+    return Values();
+  };
+  builder.branch(
+      can_gather, [&] { return transform::skew_together(from, paths), Values(); }, scatter);
 }
 
-transform::TakeOut try_interchange(const Path& path, ValueSpan /*sizes*/, const Analyses& analyses) {
-  const Inst* innermost = choose_innermost(path, analyses.variance());
-  if (innermost == nullptr) return {};
-  return [=](Distribution& from) { move_inwards(from, path, innermost); };
-}
+// An addition to an accumulator of those sizes. Its path starts at the nest that it may leave.
+struct Addition {
+  Path path;
+  Access target;
+  ValueSpan sizes;
 
-transform::Plan plan(Policy policy, const Analyses& analyses) {
-  transform::Plan plan;
-  if (!contains_op(analyses.function.body, Op::kZeros)) return plan;
+  const Inst* nest() const { return path.front().owner; }
+  // Whether it is one point of a stencil that is written out: it goes over nearly all of its tensor, with no window.
+  bool is_point() const {
+    const std::vector<SkewedAxis> axes = transform::find_skew(path);
+    const Loops loops = loops_of(path);
+    const auto covers = [&](const SkewedAxis& axis, Value size) {
+      return is_invariant(axis.shift, *nest()) && nearly_covers(axis, size, loops);
+    };
+    return axes.size() == loops.size() && target.tensor.type().is_dense() &&
+           std::ranges::equal(axes, sizes.last(target.positions.size()), covers);
+  }
+};
+
+std::vector<Addition> find_additions(const Analyses& analyses) {
+  std::vector<Addition> additions;
+  if (!contains_op(analyses.function.body, Op::kZeros)) return additions;
   for_each_statement(analyses.function, [&](const Path& whole) {
     const Inst* add = whole.back().child;
     const Inst* zeros =
@@ -142,9 +162,41 @@ transform::Plan plan(Policy policy, const Analyses& analyses) {
     while (first != whole.end() && !analyses.is_permutable({first, whole.end()})) ++first;
     if (first == whole.end()) return;
     const Path path(first, whole.end());
-    if (is_inside(Access::of(*add, *first->owner).tensor, *first->owner) || would_repeat_work(path)) return;
-    if (auto take_out = policy(path, zeros->operands, analyses)) plan[first->owner].push_back(std::move(take_out));
+    const Access target = Access::of(*add, *first->owner);
+    if (!is_inside(target.tensor, *first->owner) && !would_repeat_work(path))
+      additions.push_back({path, target, zeros->operands});
   });
+  return additions;
+}
+
+transform::Plan plan_gathers(const Analyses& analyses) {
+  transform::Plan plan;
+  const std::vector<Addition> additions = find_additions(analyses);
+  std::unordered_map<const Inst*, ValueMap<std::vector<Path>>> points;
+  for (const Addition& addition : additions) {
+    if (addition.is_point()) points[addition.nest()][addition.target.tensor].push_back(addition.path);
+  }
+  for (const Addition& addition : additions) {
+    const auto& [path, target, sizes] = addition;
+    const std::vector<SkewedAxis> axes = choose_skew(path, target, sizes);
+    if (axes.empty()) continue;
+    std::vector<Path>& stencil = points[addition.nest()][target.tensor];
+    if (!addition.is_point() || stencil.size() == 1) {
+      plan[addition.nest()].emplace_back([axes, alone = path](Distribution& from) { gather(from, alone, axes); });
+    } else if (!stencil.empty()) {
+      plan[addition.nest()].emplace_back(
+          [all = std::exchange(stencil, {})](Distribution& from) { gather_points(from, all); });
+    }
+  }
+  return plan;
+}
+
+transform::Plan plan_interchanges(const Analyses& analyses) {
+  transform::Plan plan;
+  for (const Addition& addition : find_additions(analyses)) {
+    if (const Inst* innermost = choose_innermost(addition.path, analyses.variance()))
+      plan[addition.nest()].emplace_back([=](Distribution& from) { move_inwards(from, addition.path, innermost); });
+  }
   return plan;
 }
 
@@ -152,8 +204,8 @@ transform::Plan plan(Policy policy, const Analyses& analyses) {
 
 // One after the other, as the weights' nest may lie inside the image's.
 bool split_stencils(const Unit& unit) {
-  const bool gathered = transform::distribute(unit, std::bind_front(plan, try_gather));
-  return transform::distribute(unit, std::bind_front(plan, try_interchange)) || gathered;
+  const bool gathered = transform::distribute(unit, plan_gathers);
+  return transform::distribute(unit, plan_interchanges) || gathered;
 }
 
 }  // namespace ksc::opt

@@ -21,20 +21,28 @@ void Statement::enter(std::span<const Inst* const> loops, const Body& body,
   from_.builder.loop(from_.count(loop), {}, step, {.is_short = is_short && is_short(loop)});
 }
 
+Values Statement::descend(Distribution::Copier& copier, std::span<const Enclosure> path,
+                          const Builder::MakeRegion& statement, const Values& otherwise) {
+  if (path.empty()) return statement();
+  const Inst& owner = *path.front().owner;
+  const auto inside = [&] {
+    copier.replay(path.front());
+    return descend(copier, path.subspan(1), statement, otherwise);
+  };
+  if (owner.loop) return copier.bind(owner.index(), map(owner.index())), inside();
+  const Value condition = copier.map(owner.operands[0]);
+  return from_.builder.branch(path.front().is_then() ? condition : from_.builder.negate(condition), inside,
+                              [&] { return otherwise; });
+}
+
 void Statement::run(const std::function<void(Distribution::Copier&)>& statement) {
   Distribution::Copier copier(from_, &slice_);
-  const std::function<void(std::span<const Enclosure>)> descend = [&](std::span<const Enclosure> path) {
-    if (path.empty()) return statement(copier);
-    const Inst& owner = *path.front().owner;
-    const auto inside = [&] {
-      copier.replay(path.front());
-      descend(path.subspan(1));
-    };
-    if (owner.loop) return copier.bind(owner.index(), map(owner.index())), inside();
-    const Value condition = copier.map(owner.operands[0]);
-    from_.builder.when(path.front().is_then() ? condition : from_.builder.negate(condition), inside);
-  };
-  descend(path_);
+  descend(copier, path_, [&] { return statement(copier), Values(); }, {});
+}
+
+Value Statement::find(Value input) {
+  Distribution::Copier copier(from_, &slice_);
+  return descend(copier, path_, [&] { return Values{copier.map(input)}; }, {Value::zero(input.type())}).front();
 }
 
 Values inputs_of(const Inst& add, const analysis::Access& target) {

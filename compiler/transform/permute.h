@@ -27,8 +27,13 @@ class Statement {
   }
   // Runs the old iteration up to the statement, through its branches and checks. Needs: every index has a value.
   void run(const std::function<void(Distribution::Copier&)>& statement);
+  // The same, to find one of its inputs. That is zero where the branches go another way.
+  ir::Value find(ir::Value input);
 
  private:
+  ir::Values descend(Distribution::Copier& copier, std::span<const Enclosure> path,
+                     const ir::Builder::MakeRegion& statement, const ir::Values& otherwise);
+
   Distribution& from_;
   const Path& path_;
   Distribution::Slice slice_;

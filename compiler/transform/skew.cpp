@@ -22,6 +22,32 @@ bool has_small_steps(const Affine& form, const Inst& nest) {
   return analysis::is_affine(form, nest) && std::ranges::all_of(analysis::loops_in(form), is_small);
 }
 
+// Gives the axis's loop the index at which it reaches that position.
+Value solve(Builder& builder, Statement& statement, const SkewedAxis& axis, Value position) {
+  const Value shift = analysis::emit(builder, axis.shift, [&](Value value) { return statement.map(value); });
+  const Value index = axis.direction > 0 ? builder.sub(position, shift) : builder.sub(shift, position);
+  statement.set_index(*axis.loop, index);
+  return index;
+}
+
+// What the addition that ends the path adds at those positions.
+Value term_at(Distribution& from, const Path& path, ValueSpan positions) {
+  Builder& builder = from.builder;
+  const Inst& add = *path.back().child;
+  Statement statement(from, path, inputs_of(add, analysis::Access::of(add, from.nest)));
+  statement.drop_checks();
+  Value is_reached = Value::boolean(true);
+  for (auto position = positions.begin(); const SkewedAxis& axis : find_skew(path)) {
+    const Value index = solve(builder, statement, axis, *position++);
+    is_reached = builder.both(is_reached, builder.in_range(index, from.count(*axis.loop)));
+  }
+  const Value term = add.operands[2];
+  return builder
+      .branch(
+          is_reached, [&] { return Values{statement.find(term)}; }, [&] { return Values{Value::zero(term.type())}; })
+      .front();
+}
+
 class Skewer {
  public:
   Skewer(Distribution& from, const Path& path, std::span<const SkewedAxis> axes)
@@ -69,9 +95,7 @@ class Skewer {
       const SkewedAxis& axis = axes_[k];
       if (is_solved[k] || std::ranges::any_of(unopened, [&](const Inst* loop) { return shifts(*loop, axis); }))
         continue;
-      const Value shift = analysis::emit(builder_, axis.shift, [&](Value value) { return statement_.map(value); });
-      const Value index = axis.direction > 0 ? builder_.sub(positions_[k], shift) : builder_.sub(shift, positions_[k]);
-      statement_.set_index(*axis.loop, index);
+      const Value index = solve(builder_, statement_, axis, positions_[k]);
       is_solved[k] = true;
       const bool is_reached = !axis.takes_whole_axis && analysis::is_invariant(axis.shift, from_.nest);
       return builder_.when(is_reached ? Value::boolean(true) : builder_.in_range(index, from_.count(*axis.loop)),
@@ -139,5 +163,21 @@ Value checks_pass(Distribution& from, const Path& path) {
 }
 
 void skew(Distribution& from, const Path& path, std::span<const SkewedAxis> axes) { Skewer(from, path, axes).run(); }
+
+void skew_together(Distribution& from, std::span<const Path> paths) {
+  Builder& builder = from.builder;
+  for (const Path& path : paths) from.drop(*path.back().child);
+  Values positions;
+  const std::function<void(Value)> go_along = [&](Value ref) {
+    for_each(builder, builder.size(ref), [&](Value position) {
+      positions.push_back(position);
+      if (ref.type().axes > 1) return go_along(builder.index(ref, position));
+      Value sum = term_at(from, paths.front(), positions);
+      for (const Path& path : paths.subspan(1)) sum = builder.add(sum, term_at(from, path, positions));
+      builder.add_to(ref, position, sum);
+    });
+  };
+  go_along(from.outside.map(analysis::Access::of(*paths.front().back().child, from.nest).tensor));
+}
 
 }  // namespace ksc::transform

@@ -22,5 +22,7 @@ std::vector<SkewedAxis> find_skew(const Path& path);
 // Whether every check on the path is sure to pass. Only then is it right, as a gather would miss an error.
 ir::Value checks_pass(Distribution& from, const Path& path);
 void skew(Distribution& from, const Path& path, std::span<const SkewedAxis> axes);
+// Several additions to one tensor become one, in a nest over all of it. Needs: each has an axis for each of its loops.
+void skew_together(Distribution& from, std::span<const Path> paths);
 
 }  // namespace ksc::transform

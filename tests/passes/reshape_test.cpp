@@ -73,6 +73,34 @@ TEST_CASE("split-stencils: overlapping additions become sums, and a bad index is
   CHECK(count(after({opt::split_stencils}, apart), "loop") == 2);
 }
 
+TEST_CASE("split-stencils: the points of a stencil that is written out become one addition") {
+  const std::string text = R"(func @"f"(%g: [f], %w: [f]) -> ([f]) {
+  %n: i = size %g
+  %m: i = size %w
+  %total: &[f] = zeros %n
+  loop %n { (%i: i)
+    %x: f = index %g, %i
+    add_to %total, %i, %x
+    %inside: b = lt 1, %i
+    if %inside {
+      %ok: b = in_range %i, %m
+      check.index %ok, %i, %m
+      %y: f = index %w, %i
+      %near: i = sub %i, 1
+      add_to %total, %near, %y
+      %far: i = sub %i, 2
+      add_to %total, %far, %x
+    } {
+    }
+  }
+  %result: [f] = freeze %total
+  yield %result
+})";
+  const std::vector<Data> calls = {{sample({5}), sample({5})}, {sample({5}), sample({4})}, {sample({2}), sample({0})}};
+  // The other three are for when a check may fail.
+  CHECK(count(after({opt::split_stencils}, text, calls), "add_to") == 1 + 3);
+}
+
 TEST_CASE("interchange: sums down columns go along a few rows at a time") {
   CHECK(count(after({cpu::interchange_loops}, kColumnSums, {{sample({19, 3})}}), "loop.sum.short") == 1);
   CHECK(count(after({cpu::interchange_loops}, kRowSums), "short") == 0);

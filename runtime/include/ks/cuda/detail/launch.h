@@ -35,7 +35,7 @@ class Launch {
   // Teams share out loops of up to that many iterations, of which a thread takes `lanes` at a time.
   void shares(double trips, int lanes, Walk walk) {
     // A short row with an odd length would be mostly parts of packs.
-    constexpr double kShortRow = 16;
+    constexpr double kShortRow = 80;
     if (lanes > 1 && trips < kShortRow && static_cast<int>(trips) % lanes != 0) interleaves(), lanes = 1;
     turns_ = max(turns_, trips / lanes);
     walk_ = walk;
