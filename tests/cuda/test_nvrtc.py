@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib.util
+import re
 import shutil
 import subprocess
 import sys
@@ -68,6 +69,16 @@ class Nvrtc(BindingTest):
         library = load(self.bind("--name=square", "--architecture=sm_80"))
         self.assertEqual(library.ksc_version(), 1)
         self.assertRegex(Path("/proc/self/maps").read_text(encoding="utf-8"), r"nvidia/.*/libcublas\.so")
+
+    def test_no_header_is_needed_but_those_of_the_runtime_and_cublas(self):
+        """Other wheels, or a toolkit, may have put theirs where the compiler finds them."""
+        needed = {"crt/host_defines.h", "nv/target"}
+        include = Path(self.ksc("--include-dir").stdout.strip())
+        flags = ["-std=c++20", "-DKS_KERNELS_APART", f"-I{include}", f"-I{include}/ks/cuda/wheel", "-xc++", "-H"]
+        command = [*CXX, *flags, "-isystem", FOLDERS[0] / "include", "-fsyntax-only", "-"]
+        source = '#include "ks/cuda/detail/products.h"'
+        read = subprocess.run(command, input=source, capture_output=True, text=True, check=True).stderr
+        self.assertEqual(set(re.findall(r"/((?:crt|nv|cccl)/\S+)$", read, re.MULTILINE)), needed)
 
     def test_what_is_missing_is_named(self):
         self.assert_holds(self.bind("--name=square", "--architecture=sm_35", status=1), "libnvrtc", "sm_35")

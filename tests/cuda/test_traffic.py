@@ -1,12 +1,14 @@
 """By the simulator's count, kernels move little more than their inputs and results."""
 
+import itertools
 import json
 import math
 import random
 import re
+import subprocess
 import unittest
 
-from harness import ROOT, KscTest
+from harness import KSC, ROOT, KscTest
 
 KERNELS = ROOT / "bench/kernels"
 numbers = random.Random(0)
@@ -129,6 +131,29 @@ class Traffic(KscTest):
             KERNELS / "science.ks", "[rev gaussian_sums]", [floats(50, 3), floats(70, 3), floats(70), floats(50)]
         )
         self.assertEqual(counts["atomics"], 0)
+
+    def test_the_reverse_of_a_stencil_takes_a_few_kernels_for_each_step(self):
+        def count(steps):
+            grids = [floats(200, 200) for _ in range(3)]
+            return self.count(KERNELS / "science.ks", "[rev diffuse]", [*grids[:2], steps, grids[2]])[0]
+
+        one, two = count(1), count(2)
+        self.assertEqual((two["launches"] - one["launches"], two["atomics"]), (4, 0))
+
+    def test_attention_takes_memory_linear_in_the_sequence(self):
+        def largest_allocation(name, count, length):
+            path = self.write("q.json", json.dumps(floats(1, length, 2)))
+            command = [KSC, "call", KERNELS / "products.ks", name, *[path] * count, "--backend=cuda-sim"]
+            environment = self.environment | {"KSC_SIM_TRACE": "1"}
+            with subprocess.Popen(command, cwd=self.folder, env=environment, stderr=subprocess.PIPE, text=True) as ksc:
+                # The kernels would take minutes, but these lines come before any has run.
+                queued = "".join(itertools.islice(ksc.stderr, 55))
+                ksc.kill()
+            self.assertGreaterEqual(queued.count("product"), 2)
+            return max(map(int, re.findall(r"allocate (\d+)", queued)))
+
+        for name, count in ("causal_attention", 3), ("[rev causal_attention]", 4):
+            self.assertLessEqual(largest_allocation(name, count, 6000), 2 * largest_allocation(name, count, 3000))
 
     def test_other_spellings(self):
         file = self.write("spellings.ks", SPELLINGS)

@@ -52,4 +52,5 @@ def random_options(arguments: argparse.Namespace, seed: int, may_be_strict: bool
     bits, simd = int(chosen.pop("float")), chosen.pop("simd")
     words = ["--backend", backend, *(word for name, choice in chosen.items() for word in (f"--{name}", choice))]
     words += ["--debug-nans"] * (chosen["optimize"] == "none" and backend == "cpp" and rng.random() < 0.3)
+    words += ["--deterministic"] * (backend != "cpp" and rng.random() < 0.3)
     return Options((*words, *["--strict-float"] * (may_be_strict and bits == 64)), bits, compiler_for(simd))

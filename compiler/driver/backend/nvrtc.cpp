@@ -16,8 +16,12 @@ constexpr int kCompilationError = 6;
 
 class Nvrtc {
  public:
-  explicit Nvrtc(const std::filesystem::path& path) : library_(dlopen(path.c_str(), RTLD_NOW)) {
-    if (library_ == nullptr) throw UserError(fmt::format("cannot load NVRTC: {}", dlerror()));
+  explicit Nvrtc(const CudaLibraries& libraries) {
+    // It opens the first by its bare name, and some of its wheels do not tell the loader where to look.
+    for (const char* name : {"nvrtc-builtins", "nvrtc"}) {
+      library_ = dlopen(libraries.library(name).c_str(), RTLD_NOW);
+      if (library_ == nullptr) throw UserError(fmt::format("cannot load NVRTC: {}", dlerror()));
+    }
   }
 
   template <class Result = int, class... Arguments>
@@ -37,14 +41,14 @@ class Nvrtc {
   }
 
  private:
-  void* library_;
+  void* library_ = nullptr;
 };
 
 }  // namespace
 
-std::string compile_kernels(const std::filesystem::path& path, const std::string& source,
+std::string compile_kernels(const CudaLibraries& libraries, const std::string& source,
                             const std::string& architecture) {
-  const Nvrtc nvrtc(path);
+  const Nvrtc nvrtc(libraries);
   const std::string own[] = {"--gpu-architecture=" + architecture, "-I" + runtime_include_dir().string(),
                              "-I" + (runtime_include_dir() / "ks/cuda/nvrtc").string()};
   const char* options[] = {
@@ -59,7 +63,8 @@ std::string compile_kernels(const std::filesystem::path& path, const std::string
   if (status == kCompilationError)
     throw InternalError(fmt::format("the generated kernels do not compile:\n{}", result.c_str()));
   if (status == kInvalidOption)
-    throw UserError(fmt::format("`{}` cannot compile for a GPU of type {}", path.string(), architecture));
+    throw UserError(
+        fmt::format("`{}` cannot compile for a GPU of type {}", libraries.library("nvrtc").string(), architecture));
   throw UserError(
       fmt::format("NVRTC failed: {}\n{}", nvrtc.call<const char*>("nvrtcGetErrorString", status), result.c_str()));
 }

@@ -77,15 +77,15 @@ std::vector<std::string> compile_apart(const CudaLibraries& libraries, const pip
   std::ranges::copy(libraries.link_flags("cudart"), std::back_inserter(link.libraries));
   if (compiled.uses_cublas) std::ranges::copy(libraries.link_flags("cublas"), std::back_inserter(link.libraries));
 
-  auto image =
-      std::async(std::launch::async, compile_kernels, libraries.library("nvrtc"), compiled.kernels, architecture);
+  auto image = std::async(std::launch::async, compile_kernels, libraries, compiled.kernels, architecture);
   std::vector<std::string> headers = CxxCompiler().compile(host);
   write_file(link.source, fmt::format("extern \"C\" {{ [[gnu::visibility(\"hidden\")]] alignas(64) extern const char "
                                       "ksc_kernels[] = {}; }}\n",
                                       codegen::quote(image.get())));
   CxxCompiler().compile(link);
-  for (const fs::path& header : fs::directory_iterator(runtime_include_dir() / "ks/cuda/detail/device"))
-    headers.push_back(header);
+  for (const char* folder : {"ks/cuda/detail/device", "ks/cuda/nvrtc"}) {
+    for (const fs::path& header : fs::directory_iterator(runtime_include_dir() / folder)) headers.push_back(header);
+  }
   return headers;
 }
 

@@ -25,12 +25,16 @@ ours = ksc.compile(SOURCE)
 CYCLES_OF_A_PAUSE = 10**9
 
 
+def normal(*shape):
+    return torch.randn(shape, device="cuda")
+
+
 def their_loss(scale, x, w):
     return scale * (x @ w).logsumexp(1).sum()
 
 
 def leaves():
-    return [torch.randn(shape).requires_grad_() for shape in ((), (300, 70), (70, 50))]
+    return [normal(*shape).requires_grad_() for shape in ((), (300, 70), (70, 50))]
 
 
 def step(loss, inputs):
@@ -48,7 +52,7 @@ class InsidePytorch(unittest.TestCase):
         self.addCleanup(torch.cuda.synchronize)
 
     def test_memory_is_pytorchs(self):
-        x = torch.randn(1 << 22)
+        x = normal(1 << 22)
         ours.activate(x)
         before = torch.cuda.memory_allocated()
         y = ours.activate(x)
@@ -58,8 +62,8 @@ class InsidePytorch(unittest.TestCase):
 
     def test_running_out_of_memory_is_pytorchs_error(self):
         with self.assertRaises(torch.cuda.OutOfMemoryError):
-            ours.product(torch.ones(1 << 19, 1), torch.ones(1, 1 << 19))
-        assert_close(ours.product(torch.ones(2, 1), torch.ones(1, 2)), torch.ones(2, 2))
+            ours.product(torch.ones(1 << 19, 1).cuda(), torch.ones(1, 1 << 19).cuda())
+        assert_close(ours.product(torch.ones(2, 1).cuda(), torch.ones(1, 2).cuda()), torch.ones(2, 2).cuda())
 
     def test_a_call_goes_on_the_current_stream_and_does_not_wait(self):
         inputs = leaves()
@@ -73,7 +77,7 @@ class InsidePytorch(unittest.TestCase):
             agree(found, step(their_loss, late))
 
     def test_record_stream_protects_a_result(self):
-        x = torch.randn(1 << 20)
+        x = normal(1 << 20)
         y, other = ours.activate(x), torch.cuda.Stream()
         other.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(other):
@@ -104,17 +108,17 @@ class InsidePytorch(unittest.TestCase):
 
     def test_narrow_tensors_are_not_copied(self):
         for dtype in torch.bfloat16, torch.float16:
-            x = torch.randn(1 << 22, dtype=dtype)
+            x = normal(1 << 22).to(dtype)
             torch.cuda.reset_peak_memory_stats()
             before = torch.cuda.memory_allocated()
             y = ours.activate(x)
             self.assertLess(torch.cuda.max_memory_allocated() - before, 1.5 * y.nbytes)
             assert_close(y, F.gelu(x))
-            a = torch.randint(-3, 4, (64, 64)).to(dtype)
+            a = torch.randint(-3, 4, (64, 64)).cuda().to(dtype)
             assert_close(ours.product(a, a), a @ a)
 
     def test_tf32_only_when_pytorch_allows_it(self):
-        a = torch.randn(512, 512)
+        a = normal(512, 512)
 
         def error():
             return float((ours.product(a, a) - a.double() @ a.double()).abs().max())
@@ -126,8 +130,8 @@ class InsidePytorch(unittest.TestCase):
         self.assertLess(error(), 1e-1)
 
     def test_a_deterministic_scatter_repeats(self):
-        v, keys, seed = torch.randn(100, requires_grad=True), torch.randint(100, (1 << 20,)), torch.randn(1 << 20)
-        expected = torch.zeros(100, dtype=torch.double).index_add(0, keys, seed.double()).float()
+        v, keys, seed = normal(100).requires_grad_(), torch.randint(100, (1 << 20,)).cuda(), normal(1 << 20)
+        expected = torch.zeros(100, dtype=torch.double).cuda().index_add(0, keys, seed.double()).float()
         self.addCleanup(torch.use_deterministic_algorithms, False)
         torch.use_deterministic_algorithms(True)
         first, *rest = (torch.autograd.grad(ours.pick(v, keys), v, seed)[0] for _ in range(5))
@@ -135,14 +139,14 @@ class InsidePytorch(unittest.TestCase):
         self.assertTrue(all(torch.equal(first, each) for each in rest))
 
     def test_a_bad_index_gives_nan_and_then_an_error_in_any_thread(self):
-        v, good = torch.randn(5), torch.tensor([4, 0])
-        self.assertTrue(ours.pick(v, torch.tensor([1, 5])).isnan().all())
+        v, good = normal(5), torch.tensor([4, 0]).cuda()
+        self.assertTrue(ours.pick(v, torch.tensor([1, 5]).cuda()).isnan().all())
         with ThreadPoolExecutor() as pool, self.assertRaisesRegex(ksc.Error, r":4:.*index 5"):
             pool.submit(ours.pick, v, good).result()
         assert_close(ours.pick(v, good), v[good])
 
     def test_a_first_call_needs_no_nvcc(self):
-        x = torch.randn(1000)
+        x = normal(1000)
         with tempfile.TemporaryDirectory() as cache:
             with mock.patch.dict(os.environ, KSC_CACHE_DIR=cache, PATH=os.defpath):
                 start = time.perf_counter()
@@ -152,5 +156,4 @@ class InsidePytorch(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    torch.set_default_device("cuda")
     unittest.main()

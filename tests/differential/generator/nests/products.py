@@ -5,7 +5,17 @@ from generator.nests.loops import loop, total
 from generator.nests.reads import element_wise, guarded, nonlinear, read, reader
 from generator.nests.writer import Index, Indices, Writer, element
 
-FLAWS = {"none": 10, "factor": 2, "scale": 1, "nonlinear": 2, "shared": 1.5, "guard": 1.5, "distance": 1, "terms": 1}
+FLAWS = {
+    "none": 10,
+    "factor": 2,
+    "scale": 1,
+    "nonlinear": 2,
+    "shared": 1.5,
+    "guard": 1.5,
+    "distance": 1,
+    "terms": 1,
+    "sign": 3,
+}
 
 
 @element(14)
@@ -37,6 +47,8 @@ def product(w: Writer, depth: int) -> str:
                 return guarded(w, plain)
             case "distance":
                 return real(f"(pow (sub {left} {right}) 2)")
+            case "sign":
+                return real(f"(neg {plain})")
             case "terms":
                 return real(f"({w.pick('add', 'sub')} {plain} (mul {factor(inner, 'right')} {factor(inner, 'left')}))")
         return plain

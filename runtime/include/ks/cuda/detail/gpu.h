@@ -1,49 +1,10 @@
 // What the process knows of each GPU, and keeps on it.
 #pragma once
 
-#include <pthread.h>
-
-#include "ks/cuda/detail/status.h"
-#include "ks/detail/failure.h"
+#include "ks/cuda/detail/check.h"
+#include "ks/cuda/detail/once.h"
 
 namespace ks::cuda::detail {
-
-inline constexpr const char* kInCuda = "ks::cuda";
-
-inline void check(cudaError_t result, const char* where = kInCuda) {
-  if (result == cudaSuccess) return;
-  cudaGetLastError();  // We report it, so the application must not find it again.
-  if (result == cudaErrorMemoryAllocation) fail(where, "there is not enough device memory for a tensor");
-  fail(where, "CUDA failed: %s", cudaGetErrorString(result));
-}
-
-// For its lifetime this thread sets things up, alone. What it makes lasts, so a capture need not record or forbid it.
-class SettingUp {
- public:
-  SettingUp() {
-    pthread_mutex_lock(&mutex_);
-    cudaThreadExchangeStreamCaptureMode(&mode_);
-  }
-  SettingUp(const SettingUp&) = delete;
-  SettingUp& operator=(const SettingUp&) = delete;
-  ~SettingUp() {
-    cudaThreadExchangeStreamCaptureMode(&mode_);
-    pthread_mutex_unlock(&mutex_);
-  }
-
- private:
-  static inline pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
-
-// The pointer in that place, which `make` gives the first time.
-template <class Pointer, class Make>
-Pointer once(Pointer& place, const Make& make) {
-  if (const Pointer known = __atomic_load_n(&place, __ATOMIC_ACQUIRE)) return known;
-  const SettingUp alone;
-  if (place == nullptr) __atomic_store_n(&place, make(), __ATOMIC_RELEASE);
-  return place;
-}
 
 class Gpu {
  public:
@@ -129,19 +90,5 @@ class Gpu {
   cudaMemPool_t pool_ = nullptr;
   Mailbox* mailbox_ = nullptr;
 };
-
-// It is here, without its type, so that libraries which share this file's state share it too.
-struct LibraryHandle {
-  LibraryHandle() = default;
-  LibraryHandle(const LibraryHandle&) = delete;
-  LibraryHandle& operator=(const LibraryHandle&) = delete;
-  ~LibraryHandle() {
-    if (handle != nullptr) destroy(handle);
-  }
-
-  void* handle = nullptr;
-  void (*destroy)(void*) = nullptr;
-};
-inline thread_local LibraryHandle blas_handles[Gpu::kMostDevices];
 
 }  // namespace ks::cuda::detail

@@ -6,8 +6,7 @@
 namespace ks::cuda::detail::device {
 
 inline constexpr int kWarp = 32;
-inline constexpr int kBlockBits = 8;
-inline constexpr int kLargestBlock = 1 << kBlockBits;
+inline constexpr int kLargestBlock = 256;
 inline constexpr int kSectorBytes = 32;  // The least that global memory moves.
 inline constexpr int kPackBytes = 16;    // The most that a thread moves at once.
 // A pack of narrow elements is as long as one of floats, since a kernel may stream both.

@@ -58,7 +58,8 @@ Batch<T> transposed(const Batch<T>& batch) {
 template <class T>
 bool try_blas(Batch<T> batch, Manner manner, const char* where) {
   if (Layout(batch.total, batch.rows, batch.columns).operation == CUBLAS_OP_T) batch = transposed(batch);
-  if (batch.count == 1) batch.steps[0] = batch.steps[1] = batch.steps[2] = 1;  // cuBLAS allows no step of 0.
+  // cuBLAS allows no step of 0, and one out of line might keep it from its best kernels.
+  if (batch.count == 1) batch.steps[0] = batch.steps[1] = batch.steps[2] = 256;
   const auto& [total, left, right, rows, columns, inner, sign, count, steps] = batch;
   const Layout c(total, rows, columns);
   const Layout a(left, rows, inner);
@@ -76,7 +77,7 @@ bool try_blas(Batch<T> batch, Manner manner, const char* where) {
                                          : __is_same(T, float) && manner.allows_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32
                                                                                      : CUBLAS_COMPUTE_32F;
   const auto start = [](const auto& matrix) { return matrix.elements.data + matrix.offset; };
-  check(cublasGemmStridedBatchedEx(blas_handle(where), a.operation, b.operation, static_cast<int>(rows),
+  check(cublasGemmStridedBatchedEx(BlasHandle(where), a.operation, b.operation, static_cast<int>(rows),
                                    static_cast<int>(columns), static_cast<int>(inner), &scale, start(left),
                                    kDataType<T>, a.leading, steps[1], start(right), kDataType<T>, b.leading, steps[2],
                                    &keep, start(total), kDataType<Total>, c.leading, steps[0], static_cast<int>(count),

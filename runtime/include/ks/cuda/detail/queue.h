@@ -91,6 +91,12 @@ class Queue {
     if (may_have_failed_) wait();
   }
 
+  bool is_captured() const {
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    check(cudaStreamIsCapturing(stream, &capture));
+    return capture != cudaStreamCaptureStatusNone;
+  }
+
   // Before any work that a wait is to follow.
   void refuse_capture(const char* where) const {
     if (is_captured()) fail(where, "the host needs to wait for the device here, which a CUDA graph cannot capture");
@@ -108,12 +114,6 @@ class Queue {
   DeviceMemory workspace;  // For a library's use.
 
  private:
-  bool is_captured() const {
-    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    check(cudaStreamIsCapturing(stream, &capture));
-    return capture != cudaStreamCaptureStatusNone;
-  }
-
   DeviceMemory status_;
   unsigned long long launches_ = 0;
   bool may_have_failed_ = false;

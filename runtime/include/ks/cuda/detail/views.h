@@ -36,7 +36,9 @@ Array<Element, Rank> allocate_for(const ks::View<T, Rank, DeviceSpace>& view) {
   if (Portable<Element> && view.size() * kStoredBytes<Element> > 0) {
     cudaPointerAttributes attributes{};
     check(cudaPointerGetAttributes(&attributes, view.data()));
-    if (attributes.type == cudaMemoryTypeUnregistered) fail(kInCuda, "a view points to memory of the host");
+    // What a graph is to allocate may not be known to the driver yet.
+    if (attributes.type == cudaMemoryTypeUnregistered && !queue().is_captured())
+      fail(kInCuda, "a view points to memory of the host");
   }
   return allocate<Element, Rank>(span_of(view).size, kInCuda);
 }

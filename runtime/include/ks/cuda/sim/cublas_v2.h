@@ -28,7 +28,6 @@ inline cublasStatus_t cublasCreate(cublasHandle_t* handle) {
   if (ks::cuda::sim::Captures::forbid_unsafe_calls()) return CUBLAS_STATUS_NOT_INITIALIZED;
   return *handle = new cublasContext, CUBLAS_STATUS_SUCCESS;
 }
-inline cublasStatus_t cublasDestroy(cublasHandle_t handle) { return delete handle, CUBLAS_STATUS_SUCCESS; }
 inline cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
   return handle->stream = stream, CUBLAS_STATUS_SUCCESS;
 }
