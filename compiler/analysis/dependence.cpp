@@ -43,14 +43,20 @@ bool can_reorder(const Inst& inst) {
          !contains(inst, [](const Inst& inner) { return has(inner.op, kOpaque); });
 }
 
-// Each iteration has a stretch as long as the step. All the footprints must lie in it.
+// Each iteration has a stretch as long as the step. All the footprints must lie in it, but for those that are one or
+// two whole sweeps of the loop away, as where it goes along both halves of a row.
 bool are_disjoint(ValueSpan positions, const Inst& loop) {
   std::vector<Footprint> footprints;
   std::int64_t lowest = 0;  // Of the starts, from the first.
   for (const Value position : positions) {
-    const std::optional<Footprint> footprint = footprint_of(position, loop);
+    std::optional<Footprint> footprint = footprint_of(position, loop);
     if (!footprint) return false;
     const Footprint& first = footprints.empty() ? *footprint : footprints.front();
+    const Affine sweep = first.step * affine(loop.count());
+    for (const std::int64_t sweeps : {-2, -1, 1, 2}) {
+      const Affine earlier = footprint->start - sweep * Affine::constant(sweeps);
+      if (!sweep.as_constant() && (earlier - first.start).as_constant()) footprint->start = earlier;
+    }
     const std::optional<std::int64_t> shift = (footprint->start - first.start).as_constant();
     if (footprint->step != first.step || !shift || *shift < -kLongestStep || *shift > kLongestStep) return false;
     lowest = std::min(lowest, *shift);

@@ -47,6 +47,14 @@ void describe(Module& module, const Inst& inst, const Site& site) {
       remark(inner.origin, "each team sums its own additions, and a second kernel joins them");
     if (inner.has(kAtomic)) remark(inner.origin, describe_addition(inner, inst));
   });
+  for (const analysis::Touch& touch : site.touches) {
+    const Inst* fastest = kernel.has_teams() && kernel.walk != Kernel::Walk::kColumns ? team_loop_of(touch)
+                          : site.grid.empty()                                         ? nullptr
+                                                                                      : site.grid.back();
+    if (fastest != nullptr && site.is_given(touch.tensor) &&
+        touch.stride(*fastest, analysis::Variance(*fastest)) == analysis::Stride::kFixed)
+      remark(touch.inst->origin, "neighbouring threads touch elements that are far apart");
+  }
   for (const Value tensor : find_temporaries(inst))
     remark((tensor.def() != nullptr ? tensor.def() : tensor.binder())->origin, describe_temporary(tensor));
 }

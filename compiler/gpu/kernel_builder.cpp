@@ -66,10 +66,30 @@ void KernelBuilder::visit(const Inst& inst) {
   if (inst.op == Op::kContract) return split_contraction(inst);
   const auto level = levels_.find(&inst);
   if (level == levels_.end()) return copy(inst);
-  const auto body = [&](Value index, ValueSpan) { return iterate(inst, index, {}); };
-  is_in_team_loop_ = level->second == Level::kTeam;
-  bind_all(inst.results, builder.loop(map(inst.count()), {}, body, {.level = level->second}));
+  const Inst* along = level->second == Level::kTeam ? find_loop_along_rows(inst, launch_depth_) : nullptr;
+  if (along == nullptr) return bind_all(inst.results, spread(inst, level->second));
+  // Threads go along the rows unless that would leave fewer of them busy.
+  const Value shortest = builder.max(map(inst.count()), Value::integer(tuning.kernels.shortest_shared_row));
+  const auto inside = [&] { return scoped([&] { return share_loops_inside(inst); }); };
+  const auto outside = [&] { return scoped([&] { return spread(inst, Level::kTeam); }); };
+  bind_all(inst.results, builder.branch(builder.le(shortest, map(along->count())), inside, outside));
+}
+
+Values KernelBuilder::spread(const Inst& loop, Level level) {
+  const auto body = [&](Value index, ValueSpan) { return iterate(loop, index, {}); };
+  is_in_team_loop_ = level == Level::kTeam;
+  const Values results = builder.loop(map(loop.count()), {}, body, {.level = level});
   is_in_team_loop_ = false;
+  return results;
+}
+
+Values KernelBuilder::share_loops_inside(const Inst& loop) {
+  std::set<const Inst*> shared;
+  for (const Inst* inner : loop.body().insts) find_team_loops(*inner, shared);
+  for (const Inst* inner : shared) levels_[inner] = Level::kTeam;
+  const Values results = spread(loop, Level::kSequential);
+  for (const Inst* inner : shared) levels_.erase(inner);
+  return results;
 }
 
 // Into one product of a row and a column for each point of the other axes, so that a team can share them.
@@ -130,6 +150,7 @@ void KernelBuilder::launch(const Inst& inst, const std::vector<const Inst*>& gri
     find_team_loops(*inner, shared);
   for (const Inst* axis : grid) levels_[axis] = Level::kGrid;
   for (const Inst* loop : shared) levels_[loop] = Level::kTeam;
+  launch_depth_ = host_depth();
   run(std::array{&inst});
   levels_.clear();
 }

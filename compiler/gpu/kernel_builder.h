@@ -60,6 +60,8 @@ class KernelBuilder : public ir::Rewriter {
   bool is_at_hand(ir::Value old) const;
   void make_kernel(const std::function<void()>& body);
   void run(std::span<const ir::Inst* const> insts);
+  ir::Values spread(const ir::Inst& loop, ir::Level level);
+  ir::Values share_loops_inside(const ir::Inst& loop);
   void split_contraction(const ir::Inst& inst);
   void copy_into(ir::Value ref, ir::Value tensor);
 
@@ -68,6 +70,7 @@ class KernelBuilder : public ir::Rewriter {
   std::vector<const ir::Inst*> queued_;
   std::unordered_map<const ir::Inst*, ir::Level> levels_;  // Of the loops of the kernel that is being made.
   int host_depth_ = -1;
+  int launch_depth_ = -1;  // What that was when the kernel began.
   bool is_in_team_loop_ = false;
   bool copies_plainly_ = false;  // Inside a kernel, or a repeated instruction.
 };

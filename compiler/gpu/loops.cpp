@@ -72,6 +72,20 @@ void find_team_loops(const Inst& inst, std::set<const Inst*>& found) {
   }
 }
 
+const Inst* find_loop_along_rows(const Inst& shared, int host_depth) {
+  const analysis::Variance variance(shared);
+  for (const analysis::Touch& touch : analysis::find_touches(shared, shared.index().depth() - 1)) {
+    const Inst& inner = *touch.loops.back();
+    const bool is_own_data = touch.tensor.depth() > host_depth && !analysis::is_inside(touch.tensor, shared);
+    if (is_own_data && std::ranges::all_of(touch.loops, [](const Inst* loop) { return is_parallel(*loop); }) &&
+        !is_short(inner) && inner.count().depth() <= host_depth &&
+        touch.stride(shared, variance) == analysis::Stride::kFixed &&
+        touch.stride(inner, variance) == analysis::Stride::kUnit)
+      return &inner;
+  }
+  return nullptr;
+}
+
 bool is_short(const Inst& loop) {
   return loop.loop->is_short ||
          (loop.count().is_constant() && loop.count().as_integer() <= tuning.kernels.longest_unshared);

@@ -1,8 +1,9 @@
 // The last axis of a perfect nest goes to neighbouring threads, so it should be the one along which the nest writes.
-// A tensor that is read along another passes through a tile in shared memory.
+// A tensor that is read or written along another passes through a tile in shared memory.
 #include <algorithm>
 
 #include "analysis/access.h"
+#include "analysis/aliasing.h"
 #include "gpu/loops.h"
 #include "gpu/passes.h"
 #include "ir/tensors.h"
@@ -39,16 +40,22 @@ struct Nest {
     return *std::ranges::max_element(loops.rbegin(), loops.rend(), {}, merit);
   }
 
-  // The loads that go down columns along `last`, and along rows in `other`.
+  // The accesses that go down columns along `last`, and along rows in `other`, and that may be made early or late.
   std::vector<const Touch*> crossing(const Inst* last, const Inst* other) const {
-    std::vector<const Touch*> loads;
+    std::vector<const Touch*> found;
     for (const Touch& touch : touches) {
-      if (!touch.writes() && !touch.is_conditional && touch.loops == loops && touch.tensor.type().holds_floats() &&
+      const auto is_in_the_way = [&](const Touch& each) {
+        return &each != &touch && each.writes() && may_overlap(each.tensor, touch.tensor);
+      };
+      const bool can_move =
+          !touch.writes() || (touches_element(*touch.inst) && std::ranges::none_of(touches, is_in_the_way) &&
+                              !contains_op(loops.back()->body(), Op::kFreeze));
+      if (can_move && !touch.is_conditional && touch.loops == loops && touch.tensor.type().holds_floats() &&
           !is_inside(touch.tensor, *loops.front()) && touch.is_affine(*loops.front()) &&
           stride(touch, last) == Stride::kFixed && stride(touch, other) == Stride::kUnit)
-        loads.push_back(&touch);
+        found.push_back(&touch);
     }
-    return loads;
+    return found;
   }
 
   // Whether the rows of the last axis but one share an operand's row, which those of an earlier axis do not.
@@ -67,7 +74,7 @@ class Orienter : public Rewriter {
 
  private:
   void visit(const Inst& inst) override {
-    if (const auto staged = staged_.find(&inst); staged != staged_.end()) return bind(inst.result(), staged->second);
+    if (const auto staged = staged_.find(&inst); staged != staged_.end()) return staged->second();
     if (&inst == reusing_) return take_rows_in_turn(inst);
     if (!inst.loop || is_in_parallel_loop_) return copy(inst);
     is_in_parallel_loop_ = !inst.is_sequential();
@@ -89,8 +96,8 @@ class Orienter : public Rewriter {
     for (const Inst* other : loops_around_ == 1 ? order : Loops()) {
       if (is_short(*other) || nest.crossing(last, other).empty()) continue;
       std::erase(order, other);
-      bind_all(nest.loops.front()->results, open_tiles(nest, order, other, last));
-      builder.remark(last->origin, "reads across rows through tiles in shared memory");
+      bind_all(nest.loops.front()->results, open_tiles(nest, order, count_tiles(other), count_tiles(last)));
+      builder.remark(last->origin, "goes across rows through tiles in shared memory");
       return true;
     }
     if (last == nest.loops.back()) return false;
@@ -114,7 +121,15 @@ class Orienter : public Rewriter {
     builder.hoists = hoisted;
   }
 
-  Values open_tiles(const Nest& nest, std::span<const Inst* const> outer, const Inst* down, const Inst* across) {
+  struct Tiles {
+    const Inst* loop;
+    Value count;
+  };
+  Tiles count_tiles(const Inst* loop) {
+    return {loop, ceiling(builder, map(loop->count()), Value::integer(tuning.kernels.transposed_tile))};
+  }
+
+  Values open_tiles(const Nest& nest, std::span<const Inst* const> outer, Tiles down, Tiles across) {
     const std::vector<Output>& outputs = nest.loops.front()->loop->outputs;
     const auto passing_on = [&](Values totals) { return Iteration{{}, std::move(totals), outputs}; };
     if (!outer.empty()) {
@@ -124,10 +139,10 @@ class Orienter : public Rewriter {
       });
     }
     const Value side = Value::integer(tuning.kernels.transposed_tile);
-    const Value tiles_across = ceiling(builder, map(across->count()), side);
-    return builder.loop(ceiling(builder, map(down->count()), side), {}, [&](Value row, ValueSpan) {
-      return passing_on(builder.loop(tiles_across, {}, [&](Value column, ValueSpan) {
-        return passing_on(run_tile(nest, {down, builder.mul(row, side)}, {across, builder.mul(column, side)}));
+    return builder.loop(down.count, {}, [&](Value row, ValueSpan) {
+      return passing_on(builder.loop(across.count, {}, [&](Value column, ValueSpan) {
+        const Value top = builder.mul(row, side);
+        return passing_on(run_tile(nest, {down.loop, top}, {across.loop, builder.mul(column, side)}));
       }));
     });
   }
@@ -157,35 +172,66 @@ class Orienter : public Rewriter {
     });
   }
 
-  Values run_tile(const Nest& nest, Side down, Side across) {
-    const std::vector<const Touch*> loads = nest.crossing(across.loop, down.loop);
-    // The odd length of its rows keeps a column to different banks.
-    const std::int64_t side = tuning.kernels.transposed_tile;
-    Values buffers;
-    while (buffers.size() < loads.size())
-      buffers.push_back(builder.allocate({Scalar::kFloat, 2}, {Value::integer(side), Value::integer(side + 1)}));
+  struct Buffer {
+    const Touch* touch;
+    Value elements;
+  };
+
+  // Moves a tile between the buffers and their tensors, along the rows of those.
+  void move_tile(std::span<const Buffer> buffers, Side down, Side across) {
+    if (buffers.empty()) return;
     for_each_point(across, down, {}, {}, [&](Value column, Value row) {
-      for (std::size_t k = 0; k < loads.size(); ++k) {
+      for (const auto& [touch, elements] : buffers) {
         Values positions;
-        for (const Value position : loads[k]->positions)
+        for (const Value position : touch->positions)
           positions.push_back(emit(builder, affine(position), [&](Value atom) { return map(atom); }));
-        builder.store(builder.index(buffers[k], column), row, index_all(builder, map(loads[k]->tensor), positions));
+        const Value line = builder.index(elements, column);
+        const Value other = index_all(builder, map(touch->tensor), ValueSpan(positions).first(positions.size() - 1));
+        if (touch->writes()) {
+          builder.emit(*touch->inst, {other, positions.back(), builder.index(line, row)}, std::span<Type>());
+        } else {
+          builder.store(line, row, builder.index(other, positions.back()));
+        }
       }
       return Values();
     });
-    for (Value& buffer : buffers) buffer = builder.freeze(buffer);
+  }
+
+  Values run_tile(const Nest& nest, Side down, Side across) {
+    // The odd length of its rows keeps a column to different banks.
+    const std::int64_t side = tuning.kernels.transposed_tile;
+    std::vector<Buffer> read;
+    std::vector<Buffer> written;
+    for (const Touch* touch : nest.crossing(across.loop, down.loop)) {
+      const Value elements = builder.allocate({Scalar::kFloat, 2}, {Value::integer(side), Value::integer(side + 1)});
+      (touch->writes() ? written : read).push_back({touch, elements});
+    }
+    move_tile(read, down, across);
+    for (Buffer& buffer : read) buffer.elements = builder.freeze(buffer.elements);
     const Inst& outermost = *nest.loops.front();
-    return for_each_point(down, across, outermost.loop->outputs, outermost.results, [&](Value row, Value column) {
-      for (std::size_t k = 0; k < loads.size(); ++k)
-        staged_[loads[k]->inst] = index_all(builder, buffers[k], Values{column, row});
-      return transform::iterate_nest(*this, nest.loops);
-    });
+    const Values totals =
+        for_each_point(down, across, outermost.loop->outputs, outermost.results, [&](Value row, Value column) {
+          for (const Buffer& buffer : read) {
+            staged_[buffer.touch->inst] = [=, this] {
+              bind(buffer.touch->inst->result(), index_all(builder, buffer.elements, Values{column, row}));
+            };
+          }
+          for (const Buffer& buffer : written) {
+            staged_[buffer.touch->inst] = [=, this] {
+              builder.store(builder.index(buffer.elements, column), row, map(buffer.touch->inst->operands[2]));
+            };
+          }
+          return transform::iterate_nest(*this, nest.loops);
+        });
+    for (Buffer& buffer : written) buffer.elements = builder.freeze(buffer.elements);
+    move_tile(written, down, across);
+    return totals;
   }
 
   bool is_in_parallel_loop_ = false;
   int loops_around_ = 0;
   const Inst* reusing_ = nullptr;
-  std::unordered_map<const Inst*, Value> staged_;
+  std::unordered_map<const Inst*, std::function<void()>> staged_;  // What stands for each access of a tile.
 };
 
 }  // namespace

@@ -66,7 +66,7 @@ bool pack_team_loop(const Site& site, const Inst& loop, const Touches& touches) 
     const std::optional<Run> run = Run::of(*touch->inst, loop);
     const auto is_alike = [&](const Touch& other) { return Run::of(*other.inst, loop) == run; };
     const auto is_always_made = [&](const Touch* other) { return is_alike(*other) && is_certain(*other, loop); };
-    const bool is_global = site.is_given(touch->tensor);
+    const bool is_global = site.is_given(root_of(unfrozen(touch->tensor)));
     const Inst* allocation = unfrozen(touch->tensor).def();
     const bool is_in_memory = is_global || (allocation != nullptr && allocation->space == Space::kPerTeam);
     const bool can_stream = run && is_in_memory && touch->tensor.type().holds_floats() &&

@@ -25,8 +25,14 @@ bool unroll_additions(const ir::Unit& unit);
 // Gives a nest of its own to an addition that many threads would make to one place, in which each place is a sum.
 bool separate_sums(const ir::Unit& unit);
 
+// Gives a nest of its own, along the rows, to an addition that would go down the columns of a matrix.
+bool turn_columns(const ir::Unit& unit);
+
 // Cuts a reduction down the columns of a matrix into bands of rows, so that threads go across them.
 bool band_columns(const ir::Unit& unit);
+
+// Makes one accumulator of those of a result's rows, where each is filled unless it is too long.
+bool join_rows(const ir::Unit& unit);
 
 // All the rest need bufferized code.
 
@@ -35,6 +41,9 @@ bool pass_cells(const ir::Unit& unit);
 
 // Arranges a perfect nest so that neighbouring threads touch neighbouring elements.
 bool orient_nests(const ir::Unit& unit);
+
+// Makes one loop of a nest that goes over all of some matrices, inside a parallel loop.
+bool coalesce_axes(const ir::Unit& unit);
 
 // Where the size of a temporary depends on data, finds the largest before the loop, so that a kernel can be given room.
 bool measure_sizes(const ir::Unit& unit);

@@ -1,4 +1,4 @@
-// A row of a result that several loops of an iteration write to is built in shared memory, and goes out once.
+// A row of a result that several loops of an iteration write to or read is built in shared memory, and goes out once.
 // See Note [Staged rows].
 #include <map>
 
@@ -25,14 +25,14 @@ struct Around {
 // By the instructions of an iteration that first and last write to each row.
 using Plan = std::map<const Inst*, Around>;
 
-// Whether the row is this iteration's own, and is only ever written an element at a time.
+// Whether the row is this iteration's own, and is only ever written an element at a time, or frozen.
 bool can_stage(const Touch& write, const Site& site) {
   const Value row = write.inst->operands[0];
   const auto is_other_view = [&](const Touch& other) {
     return other.writes() && other.inst->operands[0] != row && may_overlap(other.tensor, write.tensor);
   };
   const auto is_other_use = [&](const Inst& inst) {
-    return !touches_element(inst) && std::ranges::count(inst.operands, row) > 0;
+    return !touches_element(inst) && inst.op != Op::kFreeze && std::ranges::count(inst.operands, row) > 0;
   };
   return touches_element(*write.inst) && site.is_given(write.tensor) && write.tensor.type().scalar == Scalar::kFloat &&
          row.depth() == site.grid.back()->index().depth() &&
@@ -64,7 +64,10 @@ void plan_results(const Site& site, Plan& plan) {
       return contains(*writer,
                       [&](const Inst& inst) { return inst.is_at(Level::kTeam) && contains(inst, writes_row); });
     };
-    if (std::ranges::count_if(writers, is_shared) < 2) continue;
+    const bool is_read = std::ranges::any_of(site.touches, [&](const Touch& touch) {
+      return !touch.writes() && unfrozen(touch.inst->operands[0]) == row && team_loop_of(touch) != nullptr;
+    });
+    if (std::ranges::count_if(writers, is_shared) < (is_read ? 1 : 2)) continue;
     plan[writers.front()].starts.push_back({row, fills_row(write, site)});
     plan[writers.back()].ends.push_back(row);
   }

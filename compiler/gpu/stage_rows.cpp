@@ -51,7 +51,7 @@ std::vector<Load> find_loads(const Site& site) {
     const Loops loops = loops_of(path);
     const auto shared = std::ranges::find_if(loops, [](const Inst* loop) { return loop->is_at(Level::kTeam); });
     if (shared == loops.end() || is_inside(row, **shared) || !site.is_given(root_of(row)) ||
-        !(row.type().holds_floats() || row.type().scalar == Scalar::kInt))
+        !(row.type().holds_floats() || row.type().scalar == Scalar::kInt || row.type().scalar == Scalar::kBool))
       return;
     Load& load = loads.emplace_back(Load{path, *shared});
     for (auto loop = shared; loop != loops.end(); ++loop) {

@@ -41,7 +41,7 @@ enum class Op : std::uint8_t {
   kAllocate,  // (sizes...): a reference to elements that are each stored once.
   kStore,     // (reference, i, element)
   // See Note [Flat ragged tensors] in ir/ragged.h.
-  kSegment,   // (scalars, i, start, sizes...): a view of a row. Those with different i do not overlap.
+  kSegment,   // (scalars, i, start, sizes...): a view of a run of flat elements. Those with different i do not overlap.
   kRagged,    // (scalars, tables...): a box for each row.
   kContract,  // Adds matrix products into a reference. See ir/contraction.h.
   kClear,     // (reference): all its elements start as zeros after all.

@@ -73,6 +73,7 @@ void add_at(Builder& builder, Value ref, ValueSpan indices, Value addend) {
 }
 
 Value exists(Builder& builder, Value row) {
+  if (const Inst* segment = def_if(row, Op::kSegment)) return exists(builder, segment->operands[0]);
   const Inst* index = def_if(row, Op::kIndex);
   if (index == nullptr || index->operands[0].type().rank() == 1) return Value::boolean(true);
   return is_element(builder, index->operands[0], index->operands[1]);

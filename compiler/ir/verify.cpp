@@ -146,7 +146,7 @@ class Verifier {
                in[5].is_ref == loads;
       }
       case Op::kSegment:
-        return in[0].axes == 1 && out[0].is_dense() && out[0].is_ref == in[0].is_ref &&
+        return in[0].axes > 0 && in[0].is_dense() && out[0].is_dense() && out[0].is_ref == in[0].is_ref &&
                std::ssize(in) == 3 + out[0].axes;
       case Op::kRagged: return has_flat_form(out[0]) && in == flat_parts(out[0]);
       case Op::kClear: return in[0].is_ref;

@@ -95,8 +95,10 @@ constexpr Step kReshapeForGpu[] = {
     {"recompute-points", gpu::recompute_points, Then::kImproveAndRepeat},
     {"unroll-additions", gpu::unroll_additions, Then::kImproveAndRepeat},
     {"separate-sums", gpu::separate_sums, Then::kImproveLoops},
+    {"turn-columns", gpu::turn_columns, Then::kImproveLoops},
     kSink,
     {"band-columns", gpu::band_columns, Then::kRemoveDeadCode},
+    {"join-rows", gpu::join_rows, Then::kRemoveDeadCode},
     kSkipClearing,
 };
 
@@ -119,6 +121,7 @@ constexpr Step kScheduleForGpu[] = {
     kCoalesceRows,
     {"clear-only-gaps", cpu::clear_only_gaps},
     {"orient-nests", gpu::orient_nests, Then::kRemoveDeadCode},
+    {"coalesce-axes", gpu::coalesce_axes, Then::kRemoveDeadCode},
     {"measure-sizes", gpu::measure_sizes, Then::kRemoveDeadCode},
     required({"kernels", gpu::make_kernels, Then::kRemoveDeadCode}),
     kStoreProducts,

@@ -124,11 +124,12 @@ struct Tuning {
     double work_of_one_team = 1 << 18;   // For each step of a loop. A block does this in the time of a few launches.
     double work_without_blas = 1 << 23;  // Steps that run side by side need larger products to be worth a call each.
     std::int64_t longest_unshared = 4;
-    double repeated_by_grid = 64;      // What an outer loop does before the inner one, each team repeats.
-    double rematerialised = 256;       // The most that kernels repeat to spare the host a wait.
-    std::size_t most_queued = 64;      // Each adds to a kernel's parameters, which have a limit.
-    double largest_packed_body = 600;  // It is copied for each element of a pack.
-    double lightest_staged_step = 48;  // A team repeats each step of a loop whose rows it stages.
+    std::int64_t shortest_shared_row = 32;  // Of a matrix in an iteration. Threads take shorter rows whole.
+    double repeated_by_grid = 64;           // What an outer loop does before the inner one, each team repeats.
+    double rematerialised = 256;            // The most that kernels repeat to spare the host a wait.
+    std::size_t most_queued = 64;           // Each adds to a kernel's parameters, which have a limit.
+    double largest_packed_body = 600;       // It is copied for each element of a pack.
+    double heaviest_staged_step = 128;      // A team repeats each step of a loop whose rows it stages.
     std::int64_t staged_steps = 128;
     double staging_threads = 8;         // Their packs fill a cache line.
     std::int64_t longest_staged = 512;  // Of a row whose length depends on data.

@@ -115,6 +115,91 @@ TEST_CASE("separate-sums: the other side of a sum over pairs becomes a sum") {
   CHECK(depth_of(reshaped(per_pair, {sample({2}), sample({4, 2})}), "add_to") == 2);
 }
 
+// Each column times its sum.
+const char* const kScaledColumns = R"(func @"f"(%a: [.f]) -> ([.f]) {
+  %n: i = size %a
+  %m: i = size(1) %a
+  %out: &[.f] = zeros %n, %m
+  loop %m { (%j: i)
+    %sum: f = loop.sum %n { (%i: i)
+      %row: [f] = index %a, %i
+      %x: f = index %row, %j
+      yield %x
+    }
+    loop %n { (%k: i)
+      %other: [f] = index %a, %k
+      %y: f = index %other, %j
+      %term: f = mul %y, %sum
+      %target: &[f] = index %out, %k
+      add_to %target, %j, %term
+    }
+  }
+  %result: [.f] = freeze %out
+  yield %result
+})";
+
+TEST_CASE("turn-columns: an addition goes along rows, and its column's sum is found once") {
+  const std::string text = after({gpu::turn_columns}, kScaledColumns, {{sample({3, 2})}, {sample({1, 5})}});
+  CHECK(depth_of(text, "&[f] = index") == 1);
+  CHECK(count(text, "loop.sum") == 1);
+  CHECK(count(text, "loop.stack") == 1);
+}
+
+TEST_CASE("join-rows: rows that may be longer than their loop are cleared together") {
+  const std::string text = R"(func @"f"(%a: [.f], %length: i) -> ([.f]) {
+  %n: i = size %a
+  %m: i = size(1) %a
+  %all: [.f] = loop.stack(%length) %n { (%i: i)
+    %row: [f] = index %a, %i
+    %sums: &[f] = zeros %length
+    loop %m { (%j: i)
+      %x: f = index %row, %j
+      add_to %sums, %j, %x
+    }
+    %done: [f] = freeze %sums
+    yield %done
+  }
+  yield %all
+})";
+  CHECK(depth_of(after({gpu::join_rows}, text, {{sample({2, 3}), 3}, {sample({2, 3}), 5}}), "zeros") == 0);
+  CHECK(depth_of(after({gpu::join_rows}, with(text, "%sums, %j", "%sums, 0")), "zeros") == 1);
+}
+
+// The sum of each matrix, less 1.
+const char* const kMatrixSums = R"(func @"f"(%all: [..f]) -> ([f]) {
+  %count: i = size %all
+  %n: i = size(1) %all
+  %m: i = size(2) %all
+  %sums: [f] = loop.stack %count { (%b: i)
+    %a: [.f] = index %all, %b
+    %sum: f = loop.sum %n { (%i: i)
+      %row: [f] = index %a, %i
+      %part: f = loop.sum %m { (%j: i)
+        %x: f = index %row, %j
+        yield %x
+      }
+      yield %part
+    }
+    %less: f = sub %sum, 1f
+    yield %less
+  }
+  yield %sums
+})";
+
+TEST_CASE("coalesce-axes: a nest over a whole matrix becomes one loop, unless it needs an index") {
+  CHECK(count(after({cpu::bufferize, gpu::coalesce_axes}, kMatrixSums), "loop.sum") == 1);
+  const std::string weighted = with(kMatrixSums, "yield %x", "%w: f = to_float %i\n%y: f = mul %w, %x\nyield %y");
+  CHECK(count(after({cpu::bufferize, gpu::coalesce_axes}, weighted), "loop.sum") == 2);
+  const std::string square = with(kMatrixSums, "loop.sum %m", "loop.sum %n");
+  CHECK(count(after({cpu::bufferize, gpu::coalesce_axes}, square), "loop.sum") == 2);
+}
+
+TEST_CASE("kernels: a team goes along the rows of its matrix if they are long, and else takes one each") {
+  const std::string text = after({cpu::bufferize, gpu::make_kernels}, kMatrixSums);
+  CHECK(count(text, "loop.sum.team") == 2);
+  CHECK(depth_of(text, "loop.sum.team") == 4);
+}
+
 TEST_CASE("band-columns: each band is reduced apart, whatever the number of rows") {
   const std::vector<Data> calls = {{sample({0, 0})}, {sample({5, 3})}, {sample({200, 2})}, {sample({700, 1})}};
   CHECK(count(after({gpu::band_columns}, kColumnSums, calls), "loop.sum.short") == 1);

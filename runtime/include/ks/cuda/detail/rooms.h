@@ -80,13 +80,16 @@ class Rooms {
     }
     // The others are not worth leaving a processor with fewer than two whole blocks.
     const Int limit = gpu.most_shared_bytes / 2 * block / device::kLargestBlock;
-    for (Room* room = first_; room != nullptr; room = room->next) {
-      if (room->owner == Room::kSlices) continue;
-      const Int capacity = static_cast<Int>(room->elements) + (room->is_staged ? device::kStagingSlack : 0);
-      const Int bytes = capacity * room->buffers * room->element_bytes;
-      // An odd number of packs keeps the teams of a warp to different banks.
-      const Int stride = round_up(bytes, 2 * device::kPackBytes) + device::kPackBytes;
-      place(*room, capacity, bytes, stride, block / width, room->owner == Room::kTeam && width <= block ? limit : -1);
+    // A staged copy goes first, as it is of no use anywhere else.
+    for (const bool is_staged : {true, false}) {
+      for (Room* room = first_; room != nullptr; room = room->next) {
+        if (room->owner == Room::kSlices || room->is_staged != is_staged) continue;
+        const Int capacity = static_cast<Int>(room->elements) + (is_staged ? device::kStagingSlack : 0);
+        const Int bytes = capacity * room->buffers * room->element_bytes;
+        // An odd number of packs keeps the teams of a warp to different banks.
+        const Int stride = round_up(bytes, 2 * device::kPackBytes) + device::kPackBytes;
+        place(*room, capacity, bytes, stride, block / width, room->owner == Room::kTeam && width <= block ? limit : -1);
+      }
     }
     return used;
   }
