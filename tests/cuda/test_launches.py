@@ -123,6 +123,15 @@ class Launches(KscTest):
         events = self.traced("batch.ks", "[rev f]", [floats(6, 3, 4), floats(6, 4, 5), floats(6, 3, 5)], [])
         self.assertEqual([event[1] for event in events if event[0] == "product"], ["6", "6"])
 
+    def test_an_empty_grid_leaves_its_totals_at_zero(self):
+        self.write(
+            "empty.ks",
+            """(def f Float ((scale : Float) (m : Vec (Vec Float)) (gain : Vec Float) (count : Integer))
+                 (sumbuild count (lam (i : Integer) (tanh (mul scale (dot (index i m) gain))))))""",
+        )
+        call = ["call", "empty.ks", "[grad f]", "2", "[[1, 2, 3]]", "[1, 2, 3]", "0", "--wrt=scale,gain"]
+        self.assertEqual(json.loads(self.ksc(*call, "--backend=cuda-sim").stdout), [0, [0, 0, 0]])
+
     def test_an_unused_result_of_a_product_adds_nothing_to_the_gradient(self):
         self.write(
             "unused.ks",

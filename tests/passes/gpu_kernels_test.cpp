@@ -48,6 +48,28 @@ TEST_CASE("mark-atomics: only an addition that two threads may make to one eleme
   CHECK(count(marked(with(kBufferedScatter, "%total, %k", "%total, %i")), "atomic") == 0);
 }
 
+TEST_CASE("mark-atomics: two halves of a row are apart, unless the second starts too soon") {
+  const std::string text = R"(func @"f"(%x: [f], %start: i) -> ([f]) {
+  %n: i = size %x
+  %length: i = mul %n, 2
+  %total: &[f] = zeros %length
+  loop %n { (%i: i)
+    %term: f = index %x, %i
+    add_to %total, %i, %term
+    %later: i = add %i, START
+    add_to %total, %later, %term
+  }
+  %result: [f] = freeze %total
+  yield %result
+})";
+  const auto atomics = [&](const std::string& start) {
+    return count(after({gpu::make_kernels, gpu::mark_atomics}, with(text, "START", start)), "atomic");
+  };
+  CHECK(atomics("%n") == 0);
+  CHECK(atomics("%start") == 2);
+  CHECK(atomics("%n\n%sooner: i = sub %later, 1\nadd_to %total, %sooner, %term") == 3);
+}
+
 TEST_CASE("order-additions: the host's tensor gets bins, and a team's temporary one thread") {
   const auto in_order = [](const ir::Unit& unit) {
     unit.module.arithmetic.deterministic = true;

@@ -122,10 +122,10 @@ KS_DEVICE void unstage(Team<true>& team, const Span<T, 1>& row, const Span<T, 1>
   if (staged.data != row.data) copy_stretch(team, row, staged, stretch, run_of(row, stretch.first).phase());
 }
 
-// Leaves this team's part of a total in its row of that place.
+// Leaves this team's part of a total in its row of that place, which an empty grid is not given.
 template <class T>
 KS_DEVICE void hand_in(Team<true>& team, const Place& place, const Slice<T>& total) {
-  if (team.is_needed())
+  if (team.is_needed() && place.capacity > 0)
     copy_packs(team.share_of_slices<T>(total.size[0]), run_of(team.of_team<T>(place, total.size)), total);
 }
 
