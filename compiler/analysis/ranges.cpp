@@ -126,11 +126,11 @@ std::int64_t static_size(Value value) {
 std::optional<Bound> bound_count(Value count, int depth) { return Search(depth).of_count(count); }
 
 std::optional<Bound> bound_elements(Value tensor, int depth) {
-  Bound product = Bound::constant(1);
+  MaybeBound product = Bound::constant(1);
   for (int axis = 0; axis < tensor.type().axes; ++axis) {
     const MaybeBound size = Search(depth).of_size(tensor, axis);
-    if (!size) return std::nullopt;
-    product = product * *size;
+    if (size == Bound()) return size;  // Whatever the other axes depend on.
+    product = product && size ? MaybeBound(*product * *size) : std::nullopt;
   }
   return product;
 }

@@ -90,6 +90,10 @@ TEST_CASE("ranges: a bound is a polynomial in what is known outside") {
   CHECK(bound_count(flat.at(), 0) == n * m + m);
   const Nest looked_up("%row: [f] = index %a, %i\n%x: f = index %row, %j\n%at: i = to_int %x");
   CHECK(!bound_count(looked_up.at(), 0));
+  const Nest empty("%row: [f] = index %a, %i\n%x: f = index %row, %j\n%at: i = to_int %x\n%none: &[.f] = zeros %at, 0");
+  walk(empty.outer(), [](const Inst& inst) {
+    if (inst.op == Op::kZeros) CHECK(bound_elements(inst.result(), 0) == Bound());
+  });
   CHECK(constant_bound(Nest("%at: i = min 7, %j").at()) == 7);
 }
 
