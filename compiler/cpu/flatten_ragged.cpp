@@ -65,7 +65,8 @@ bool is_made_in(Value row, const Region& region, const Inst& loop, bool is_in_br
 }
 
 // The store by which a loop makes each row of a new ragged tensor, if nothing else writes to that. Else null.
-const Inst* only_store(const Inst& allocation, const Users& users) {
+// Unless it `copies_rows`, one that only picks rows does not count.
+const Inst* only_store(const Inst& allocation, const Users& users, bool copies_rows) {
   const Value ref = allocation.result();
   const std::vector<const Inst*> all = lookup(users, ref);
   if (!has_flat_form(ref.type()) || ragged_levels(ref.type()) > 1 || all.size() != 2 || all[0]->op != Op::kStore ||
@@ -74,12 +75,30 @@ const Inst* only_store(const Inst& allocation, const Users& users) {
   const Inst* loop = loop_of_index(all[0]->operands[1]);
   const bool fills_it = loop != nullptr && loop->count() == allocation.operands[0] && !loop->loop->is_conditional &&
                         loop->index().depth() == ref.depth() + 1 && std::ranges::count(loop->body().insts, all[0]) > 0;
-  return fills_it && is_made_in(all[0]->operands[2], loop->body(), *loop) ? all[0] : nullptr;
+  return fills_it && (copies_rows || is_made_in(all[0]->operands[2], loop->body(), *loop)) ? all[0] : nullptr;
+}
+
+// The rows of a ragged tensor of one level, if it is written out row by row, outside all loops and branches.
+Values rows_of_literal(const Inst& freeze, const Users& users) {
+  const Value ref = freeze.operands[0];
+  if (def_if(ref, Op::kAllocate) == nullptr || ref.depth() > 0 || !has_flat_form(ref.type()) ||
+      ragged_levels(ref.type()) > 1)
+    return {};
+  Values rows;
+  for (const Inst* user : lookup(users, ref)) {
+    if (user == &freeze) continue;
+    if (user->op != Op::kStore || !user->operands[1].is_integer(std::ssize(rows)) || user->operands[2].depth() > 0)
+      return {};
+    rows.push_back(user->operands[2]);
+  }
+  return ref.def()->operands[0].is_integer(std::ssize(rows)) ? rows : Values();
 }
 
 class Flattener : public Rewriter {
  public:
-  Flattener(Builder& target, const Function& function) : Rewriter(target), users_(find_users(function)) {}
+  // No kernel can read boxes, so for a GPU even rows that exist already are laid out flat.
+  Flattener(Builder& target, const Function& function, const Target& machine)
+      : Rewriter(target), users_(find_users(function)), copies_rows_(machine.is_gpu) {}
 
   // The builder's parameters are the old ones, each whole or as its parts.
   Values run(const Region& body) {
@@ -200,6 +219,32 @@ class Flattener : public Rewriter {
                 count};
   }
 
+  Flat copy_rows(ValueSpan rows) {
+    const Type row = rows.front().type();
+    const Type table = kInt.stacked(true);
+    const auto tabulate = [&](const Values& integers) {
+      const Value ref = builder.allocate(table, {Value::integer(std::ssize(integers))});
+      for (std::int64_t k = 0; const Value integer : integers) builder.store(ref, Value::integer(k++), integer);
+      return builder.freeze(ref);
+    };
+    Values starts = {Value::integer(0)};
+    Values all_sizes;
+    for (const Value each : rows) {
+      starts.push_back(add_row(starts.back(), builder.sizes(each)));
+      append(all_sizes, builder.sizes(each));
+    }
+    const Value scalars = builder.allocate(Type{row.scalar}.stacked(true), {starts.back()});
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+      Values operands = {scalars, Value::integer(static_cast<std::int64_t>(k)), starts[k]};
+      append(operands, builder.sizes(rows[k]));
+      fill(builder, builder.emit({.op = Op::kSegment}, std::move(operands), row.as_ref()), rows[k]);
+    }
+    return {builder.freeze(scalars),
+            {tabulate(starts)},
+            row.rank() > 1 ? tabulate(all_sizes) : Value(),
+            Value::integer(std::ssize(rows))};
+  }
+
   // A whole tensor of one level that has a row of these sizes for each iteration, and no others. Else null.
   const Flat* model_of(Value row, const Inst& loop) {
     const Value rows = find_model(row, loop);
@@ -275,7 +320,7 @@ class Flattener : public Rewriter {
       if (inst.op == Op::kZeros) clear(builder, given->second);
       return bind(inst.result(), given->second);
     }
-    const Inst* store = only_store(inst, users_);
+    const Inst* store = only_store(inst, users_, copies_rows_);
     store != nullptr ? stores_[&loop_of_index(store->operands[1])->body()].push_back(store) : copy(inst);
   }
 
@@ -283,6 +328,10 @@ class Flattener : public Rewriter {
     if (inst.op == Op::kLoop) return visit_loop(inst);
     if (inst.op == Op::kAllocate || inst.op == Op::kZeros) return visit_allocation(inst);
     const Flat* known = inst.operands.empty() ? nullptr : flat_of(inst.operands[0]);
+    if (known == nullptr && copies_rows_ && inst.op == Op::kFreeze) {
+      if (const Values rows = rows_of_literal(inst, users_); !rows.empty())
+        flats_[inst.result()] = copy_rows(map_all(rows));
+    }
     if (known == nullptr) return copy(inst);
     Flat flat = *known;
     if (inst.op == Op::kIndex) return visit_index(inst, flat);
@@ -299,6 +348,7 @@ class Flattener : public Rewriter {
   }
 
   const Users users_;
+  const bool copies_rows_;
   ValueMap<Flat> flats_;
   std::map<const Region*, std::vector<const Inst*>> stores_;              // Of whole rows, by the bodies of loops.
   std::map<const Inst*, Value> destinations_;                             // For the allocations of rows.
@@ -324,7 +374,8 @@ bool flatten_ragged(const Unit& unit) {
     const bool takes_rows = unit.graph.is_entry(id) && std::ranges::any_of(function.params, has_flat_form);
     if (!takes_rows && !contains(function.body, makes_rows)) continue;
     if (takes_rows) function.params = flat_params(function.params);
-    replace_body(unit.module, id, [&](Builder& builder) { return Flattener(builder, function).run(function.body); });
+    replace_body(unit.module, id,
+                 [&](Builder& builder) { return Flattener(builder, function, unit.target).run(function.body); });
     changed = true;
   }
   return changed;

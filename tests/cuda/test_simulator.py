@@ -114,6 +114,13 @@ class Simulator(KscTest):
         )
         self.assertIn("adds atomically", self.explain(ROOT / "bench/kernels/layouts.ks", "[rev embed]"))
 
+    def test_no_conformance_case_runs_a_parallel_loop_on_the_host(self):
+        for case in sorted((ROOT / "tests/conformance").glob("*/*.ks")):
+            if case.parent.name == "errors":
+                continue
+            with self.subTest(case.name):
+                self.assertNotIn("warning", self.ksc("build", case, "--export=main=run", "-o", "case.cuh").stderr)
+
     def test_no_kernel_or_model_runs_a_parallel_loop_on_the_host(self):
         for file in (ROOT / "bench/kernels").glob("*.ks"):
             names = re.findall(r"^\(def (\w+)", file.read_text(encoding="utf-8"), re.MULTILINE)
