@@ -47,6 +47,19 @@ TEST_CASE("narrow-elements: what a loop loads again and again is widened once, u
   CHECK(count(after({cpu::bufferize, narrow_for_gpu}, source, kCalls), "allocate") == 1);
 }
 
+TEST_CASE("narrow-elements: a GPU multiplies two parameters as they are") {
+  const std::string source = R"(func @"f"(%a: [f], %b: [f]) -> ([f]) {
+  %n: i = size %a
+  %total: &[f] = zeros 1
+  contract %total, %a, %b, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, %n, 0, 1, 1
+  %result: [f] = freeze %total
+  yield %result
+})";
+  CHECK(count(after({narrow_for_gpu}, source), "&[f] = allocate") == 0);
+  CHECK(count(after({narrow_for_gpu}, with(source, "contract", "contract.guarded")), "&[f] = allocate") == 2);
+  CHECK(count(after({narrow}, source), "&[f] = allocate") == 2);
+}
+
 constexpr const char* kTwoResults = R"(func @"f"(%v: [f], %other: [f]) -> (f, [f], [f]) {
   %n: i = size %v
   %squares: [f] = loop.stack %n { (%i: i)

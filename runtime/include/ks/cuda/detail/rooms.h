@@ -1,6 +1,8 @@
 // Where a kernel's temporaries go: in shared memory while it lasts, and else in scratch space.
 #pragma once
 
+#include <initializer_list>
+
 #include "ks/cuda/detail/gpu.h"
 #include "ks/cuda/detail/plan.h"
 
