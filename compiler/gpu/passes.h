@@ -45,6 +45,9 @@ bool orient_nests(const ir::Unit& unit);
 // Makes one loop of a nest that goes over all of some matrices, inside a parallel loop.
 bool coalesce_axes(const ir::Unit& unit);
 
+// Takes a few iterations of a sum over pairs together, so that they share their loads.
+bool jam_pairs(const ir::Unit& unit);
+
 // Where the size of a temporary depends on data, finds the largest before the loop, so that a kernel can be given room.
 bool measure_sizes(const ir::Unit& unit);
 

@@ -122,6 +122,7 @@ constexpr Step kScheduleForGpu[] = {
     {"clear-only-gaps", cpu::clear_only_gaps},
     {"orient-nests", gpu::orient_nests, Then::kRemoveDeadCode},
     {"coalesce-axes", gpu::coalesce_axes, Then::kRemoveDeadCode},
+    {"jam-pairs", gpu::jam_pairs, Then::kRemoveDeadCode},
     {"measure-sizes", gpu::measure_sizes, Then::kRemoveDeadCode},
     required({"kernels", gpu::make_kernels, Then::kRemoveDeadCode}),
     kStoreProducts,

@@ -129,7 +129,8 @@ struct Tuning {
     double rematerialised = 256;            // The most that kernels repeat to spare the host a wait.
     std::size_t most_queued = 64;           // Each adds to a kernel's parameters, which have a limit.
     double largest_packed_body = 600;       // It is copied for each element of a pack.
-    double heaviest_staged_step = 128;      // A team repeats each step of a loop whose rows it stages.
+    double largest_jammed_body = 200;
+    double heaviest_staged_step = 128;  // A team repeats each step of a loop whose rows it stages.
     std::int64_t staged_steps = 128;
     double staging_threads = 8;         // Their packs fill a cache line.
     std::int64_t longest_staged = 512;  // Of a row whose length depends on data.

@@ -200,6 +200,27 @@ TEST_CASE("kernels: a team goes along the rows of its matrix if they are long, a
   CHECK(depth_of(text, "loop.sum.team") == 4);
 }
 
+TEST_CASE("jam-pairs: several sums share the loads of the other side, unless each has its own data") {
+  const std::string text = R"(func @"f"(%x: [f], %y: [f]) -> (f) {
+  %n: i = size %x
+  %m: i = size %y
+  %total: f = loop.sum %n { (%i: i)
+    %a: f = index %x, %i
+    %sum: f = loop.sum %m { (%j: i)
+      %b: f = index %y, %j
+      %term: f = max %a, %b
+      yield %term
+    }
+    %square: f = mul %sum, %sum
+    yield %square
+  }
+  yield %total
+})";
+  CHECK(count(after({gpu::jam_pairs}, text, {{sample({9}), sample({3})}}), "loop.sum.sum.sum.sum") == 1);
+  CHECK(count(after({gpu::jam_pairs}, with(text, "%b: f = index %y, %j", "%k: i = mul %i, %j\n%b: f = index %y, %k")),
+              "loop") == 2);
+}
+
 TEST_CASE("band-columns: each band is reduced apart, whatever the number of rows") {
   const std::vector<Data> calls = {{sample({0, 0})}, {sample({5, 3})}, {sample({200, 2})}, {sample({700, 1})}};
   CHECK(count(after({gpu::band_columns}, kColumnSums, calls), "loop.sum.short") == 1);
