@@ -30,8 +30,8 @@ EAGER_TUNING = """tuning{
     .nests = {.few_rows = 8},
     .threads = {.work_per_chunk = 2, .least_work_per_copied_element = 0.01},
     .emission = {.large_function = 200},
-    .kernels = {.work_of_one_team = 1 << 8, .shortest_shared_row = 4, .staged_steps = 24, .tile_of_scores = 64, .fewest_rows_of_scores = 5,
-                .shortest_band = 4}};"""
+    .kernels = {.work_of_one_team = 1 << 8, .shortest_shared_row = 4, .staged_steps = 24,
+                .tile_of_scores = 64, .fewest_rows_of_scores = 5, .shortest_band = 4}};"""
 EAGER = [
     Edit("target/tuning.cpp", "tuning{};", EAGER_TUNING),
     # Of an entry's two bodies, only the one that will run is worth the C++ compiler's time.
