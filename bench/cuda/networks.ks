@@ -1,5 +1,4 @@
-; The MLP and the KANs of examples/models, with their three layers in a tuple. In a Vec, layers that differ in size are
-; ragged, and a call would wait for their sizes.
+; The MLP and the KANs of examples/models, with their three layers in a tuple, so that C++ can pass each as a view.
 (import "../../examples/models/kan.ks")
 
 (deftype Layers (Tuple Linear Linear Linear))

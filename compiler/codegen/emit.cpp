@@ -121,6 +121,7 @@ std::string emit_kernels_apart(const Context& context) {
   // Each header of the host's, with the kernels that it launches or the functions that both sides call.
   constexpr std::pair<std::string_view, std::string_view> kCounterparts[] = {
       {"cuda/detail/finish", "cuda/detail/kernels/spoil"},
+      {"cuda/detail/finish", "cuda/detail/kernels/write_table"},
       {"cuda", "cuda/detail/kernels/copy_strided"},
       {"cuda/detail/copies", "cuda/detail/kernels/sum_copies"},
       {"cuda/detail/products", "cuda/detail/kernels/products"},

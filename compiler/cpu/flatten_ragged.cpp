@@ -196,7 +196,7 @@ class Flattener : public Rewriter {
     const int rank = row.type().rank();
     const Type table = kInt.stacked(true);
     const Value count = as_size(map(loop.count()));
-    const Value offsets = builder.allocate(table, {builder.add(count, Value::integer(1))});
+    const Value offsets = builder.zeros(Scalar::kInt, {builder.add(count, Value::integer(1))});
     const Value all_sizes = rank > 1 ? builder.allocate(table, {builder.mul(count, Value::integer(rank))}) : Value();
     bool are_known = true;
     const auto step = [&](Value index, ValueSpan total) {
@@ -205,14 +205,14 @@ class Flattener : public Rewriter {
       for (int axis = 0; axis < rank; ++axis) sizes.push_back(ahead.size(row, axis));
       are_known = std::ranges::count(sizes, Value()) == 0;
       if (!are_known) return Iteration{to_values(total)};
-      builder.store(offsets, index, total.front());
+      const Value end = add_row(total.front(), sizes);
+      builder.add_to(offsets, builder.add(index, Value::integer(1)), end);
       for (std::int64_t axis = 0; const Value size : all_sizes ? sizes : Values())
         builder.store(all_sizes, builder.add(builder.mul(index, Value::integer(rank)), Value::integer(axis++)), size);
-      return Iteration{{add_row(total.front(), sizes)}};
+      return Iteration{{end}};
     };
     const Value total = builder.loop(count, Values{Value::integer(0)}, step).front();
     if (!are_known) return std::nullopt;
-    builder.store(offsets, count, total);
     return Flat{builder.allocate(Type{row.type().scalar}.stacked(true), {total}),
                 {builder.freeze(offsets)},
                 all_sizes ? builder.freeze(all_sizes) : Value(),

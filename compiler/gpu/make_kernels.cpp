@@ -35,6 +35,23 @@ bool is_pure(const Inst& inst) {
   });
 }
 
+// The sequential loops of Integers alone that find the size of an allocation, as that over the rows of a new ragged
+// tensor does. The host would have to wait for them, and often has all that they read.
+std::unordered_set<const Inst*> find_size_loops(const Function& function) {
+  std::unordered_set<const Inst*> loops;
+  const auto is_for_device = [](const Inst& inst) {
+    return std::ranges::any_of(inst.results, &Type::holds_floats, &Value::type) || inst.op == Op::kExternal ||
+           (inst.op == Op::kLoop && !inst.is_sequential());
+  };
+  walk(function.body, [&](const Inst& inst) {
+    for (const Value size : inst.op == Op::kAllocate ? inst.operands : Values()) {
+      const Inst* loop = def_if(size, Op::kLoop);
+      if (loop != nullptr && !contains(*loop, is_for_device)) loops.insert(loop);
+    }
+  });
+  return loops;
+}
+
 // Whether the host can allocate for its results beforehand.
 bool has_known_results(const Inst& inst) {
   for (std::size_t k = 0; k < inst.results.size(); ++k) {
@@ -47,7 +64,10 @@ bool has_known_results(const Inst& inst) {
 class KernelMaker final : public KernelBuilder {
  public:
   KernelMaker(Builder& target, Plan& plan, FunctionId id)
-      : KernelBuilder(target), plan_(plan), is_reported_(plan.reported.contains(id)) {
+      : KernelBuilder(target),
+        plan_(plan),
+        is_reported_(plan.reported.contains(id)),
+        size_loops_(find_size_loops(target.module()[id])) {
     if (plan.graph.is_recursive(id)) {
       confinement_ = "its function is recursive";
     } else if (!plan.launching.contains(id)) {
@@ -78,7 +98,7 @@ class KernelMaker final : public KernelBuilder {
 
   void place(const Inst& inst) override {
     if (confinement_) return place_confined(inst);
-    if (inst.op == Op::kContract) return confine(inst, "");
+    if (inst.op == Op::kContract || size_loops_.contains(&inst)) return confine(inst, "");
     if (inst.loop && inst.loop->saves_memory) return place_around_kernels(inst);
     if (inst.op == Op::kCall) plan_.launching.insert(inst.callee);
     const std::string obstacle = find_obstacle(inst, host_depth(), builder.module());
@@ -224,6 +244,7 @@ class KernelMaker final : public KernelBuilder {
 
   Plan& plan_;
   const bool is_reported_;
+  const std::unordered_set<const Inst*> size_loops_;
   // Set in code that launches no kernels: why not, or nothing if that has been said.
   std::optional<std::string> confinement_;
 };

@@ -168,6 +168,16 @@ class Traffic(KscTest):
         for name, count in ("causal_attention", 3), ("[rev causal_attention]", 4):
             self.assertLessEqual(largest_allocation(name, count, 6000), 2 * largest_allocation(name, count, 3000))
 
+    def test_layers_of_different_sizes_take_no_wait(self):
+        net = [[[floats(3, 1), floats(3)], [floats(2, 3), floats(2)]], [floats(1, 2), floats(1)]]
+        counts, _ = self.count(ROOT / "examples/models/mlp.ks", "[grad loss]", [net, floats(40), floats(40)])
+        self.assertEqual(counts["waits"], 0)
+
+    def test_ragged_rows_take_no_wait(self):
+        rows = [floats(1 + k % 7) for k in range(600)]
+        counts, _ = self.count(KERNELS / "rows.ks", "swiglu", [rows, rows])
+        self.assertEqual(counts["waits"], 0)
+
     def test_other_spellings(self):
         file = self.write("spellings.ks", SPELLINGS)
         self.hold(file, "softmax_by_index", [floats(21, 1001)])

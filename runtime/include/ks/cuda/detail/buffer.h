@@ -2,7 +2,8 @@
 // so kernels and host code mix in any order, and data that only kernels touch never leaves the device.
 #pragma once
 
-#include "ks/cuda/detail/queue.h"
+#include "ks/cuda/detail/kernel.h"
+#include "ks/cuda/detail/kernels/write_table.h"
 #include "ks/cuda/detail/span.h"
 #include "ks/detail/boxes.h"
 
@@ -57,6 +58,9 @@ class Buffer {
     return device_;
   }
 
+  // For a mirror, where a wait does no harm.
+  void copy_to_device() { send(true); }
+
  private:
   enum class State : unsigned char { kUnset, kZeros, kOnHost, kOnDevice, kOnBoth };
 
@@ -69,14 +73,34 @@ class Buffer {
     state_ = state_ == State::kOnDevice ? State::kOnBoth : State::kOnHost;
   }
 
-  [[gnu::noinline]] void send() {
+  [[gnu::noinline]] void send(bool may_wait = false) {
     if (device_ == nullptr) {
       owned_ = queue().allocate(bytes(), where_);
       device_ = static_cast<T*>(owned_.data());
     }
     if (state_ == State::kZeros && bytes() > 0) check(cudaMemsetAsync(device_, 0, bytes(), queue().stream), where_);
-    if (state_ == State::kOnHost && bytes() > 0) transfer(device_, host_.data, cudaMemcpyHostToDevice);
+    if (state_ == State::kOnHost && bytes() > 0 && (may_wait || !try_sending_table()))
+      transfer(device_, host_.data, cudaMemcpyHostToDevice);
     state_ = state_ == State::kOnHost ? State::kOnBoth : State::kOnDevice;
+  }
+
+  // Such as the offsets of ragged rows, unless it would take too many launches.
+  bool try_sending_table() const {
+    constexpr Int kPart = device::kLargestBlock;
+    constexpr Int kLongest = 64 * kPart;
+    if constexpr (__is_same(T, Int)) {
+      cudaLaunchConfig_t configuration{};
+      configuration.gridDim = dim3(1);
+      configuration.blockDim = dim3(kPart);
+      configuration.stream = queue().stream;
+      for (Int first = 0; first < count_ && count_ <= kLongest; first += kPart) {
+        const device::Span<Int, 1> part{device_ + first, {min(kPart, count_ - first)}};
+        device::Table table{};
+        for (Int k = 0; k < part.size[0]; ++k) table.entries[k] = host_.data[first + k];
+        check(KS_KERNEL(device, write_table).start(configuration, part, table), where_);
+      }
+    }
+    return __is_same(T, Int) && count_ <= kLongest;
   }
 
   // Either way the host's side is about to be read, written or freed, so the copy must be over.

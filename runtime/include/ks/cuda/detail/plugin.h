@@ -11,7 +11,7 @@ auto read_argument(const Argument& leaf) {
   using OnCpu = typename Flat<Ours>::template In<HostSpace>;
   const auto send = [](const auto& host) {
     const auto array = DeviceSpace::mirror(host);
-    address_of(array);
+    if constexpr (Portable<typename decltype(array)::Element>) array.buffer()->copy_to_device();
     return array;
   };
   if constexpr (Flat<Ours>::kLevels > 1) {
