@@ -175,7 +175,7 @@ class Traffic(KscTest):
 
     def test_ragged_rows_take_no_wait(self):
         rows = [floats(1 + k % 7) for k in range(600)]
-        counts, _ = self.count(KERNELS / "rows.ks", "swiglu", [rows, rows])
+        counts, _ = self.count(self.write("spellings.ks", SPELLINGS), "gated_halves", [rows])
         self.assertEqual(counts["waits"], 0)
 
     def test_other_spellings(self):

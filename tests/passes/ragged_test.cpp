@@ -47,7 +47,8 @@ TEST_CASE("flatten-ragged: other sizes are summed ahead of the loop") {
   for (const char* length : {"%shorter", "%given"}) {
     const std::string text = flattened(map_over_rows(length, "%square"));
     CHECK(count(text, "segment") == 2);
-    CHECK(count(text, "allocate") == 2);
+    CHECK(count(text, "zeros") == 1);
+    CHECK(count(text, "allocate") == 1);
     CHECK(count(text, "&[[f]]") == 0);
   }
 }
