@@ -105,7 +105,9 @@ class Flow {
         return;
       case Op::kIndex:
       case Op::kLiteral:
+      case Op::kSet:
       case Op::kRebox:
+      case Op::kThaw:
       case Op::kFreeze:
       case Op::kPack:
       case Op::kUnpack: return link_all(inst.operands, inst.results);
@@ -121,6 +123,7 @@ class Flow {
       case Op::kSize:
       case Op::kStopGradient:
       case Op::kBench:
+      case Op::kSparsity:
       case Op::kCheck:
       case Op::kPrint:
       case Op::kZeros:

@@ -12,6 +12,23 @@ std::vector<std::pair<Value, Tangent>> Adjoints::leave() {
   return outer;
 }
 
+int Adjoints::home(Value tensor) const {
+  const auto loans = loans_.find(tensor);
+  return loans == loans_.end() || loans->second.empty() ? tensor.depth() : loans->second.back().depth;
+}
+
+void Adjoints::borrow(Value tensor) {
+  const auto outside = tensors_.extract(tensor);
+  loans_[tensor].push_back({depth(), outside ? std::optional(outside.mapped()) : std::nullopt});
+}
+
+Value Adjoints::give_back(Value tensor) {
+  const Value adjoint = take_or_zero(tensor).value;
+  if (const std::optional<Tensor>& outside = loans_[tensor].back().outside) tensors_[tensor] = *outside;
+  loans_[tensor].pop_back();
+  return adjoint;
+}
+
 void Adjoints::add(Value value, Tangent adjoint) {
   if (!adjoint.value || !is_active_(value)) return;
   if (value.type().is_tensor()) return add_tensor(value, adjoint);
@@ -24,7 +41,7 @@ void Adjoints::add(Value value, Tangent adjoint) {
 
 void Adjoints::add_tensor(Value tensor, Tangent adjoint) {
   if (const Inst* rebox = ir::def_if(tensor, Op::kRebox)) return add_tensor(rebox->operands[0], adjoint);
-  if (tensor.depth() == depth() && ir::root_of(tensor) == tensor) {
+  if (home(tensor) == depth() && ir::root_of(tensor) == tensor) {
     Tensor& state = tensors_[tensor];
     state.is_all_used |= !adjoint.may_be_unused;
     if (!state.whole && !state.ref && adjoint.value.type().converts_to(tensor.type())) {
@@ -73,9 +90,13 @@ Value Adjoints::accumulator(Value tensor) {
     const Value whole = accumulator(row->operands[0]);
     return builder_.index(whole, primals_(row->operands[1]));
   }
-  Value& ref = tensors_[tensor].ref;
-  if (!ref) builder_.at_depth(tensor.depth(), [&] { ref = primals_.zeros_for(tensor); });
-  return ref;
+  Tensor& state = tensors_[tensor];
+  if (state.ref) return state.ref;
+  builder_.at_depth(home(tensor), [&] {
+    const bool thaws = state.whole && updates_.is_version(tensor);
+    state.ref = thaws ? builder_.thaw(std::exchange(state.whole, {})) : primals_.zeros_for(tensor);
+  });
+  return state.ref;
 }
 
 Tangent Adjoints::take(Value value) {

@@ -15,10 +15,11 @@ namespace ksc::ad {
 // The adjoint of a tensor is zero, one element, one whole tensor, or an accumulator, which is made when first needed in
 // the region that mirrors the tensor's own. Reading an element thus costs one addition in reverse, and a row shares the
 // accumulator of its tensor. The adjoint of a reference, in turn, is the finished adjoint of the tensor it becomes.
+// Where a tensor is updated in place, so is its adjoint: the accumulator starts as the whole one, by a kThaw.
 class Adjoints {
  public:
-  Adjoints(Builder& builder, Primals& primals, const Activity& is_active)
-      : builder_(builder), primals_(primals), is_active_(is_active) {}
+  Adjoints(Builder& builder, Primals& primals, const Activity& is_active, const analysis::Updates& updates)
+      : builder_(builder), primals_(primals), is_active_(is_active), updates_(updates) {}
 
   void enter() { regions_.emplace_back(); }
   // The outer scalars that the region has added to, and how much.
@@ -39,6 +40,11 @@ class Adjoints {
   std::optional<Point> only_point(Value tensor) const;
   bool is_zero(Value value) const;
 
+  // For a tensor that the current region updates, though it comes from outside: from `borrow` on it counts as the
+  // region's own, and `give_back` gives the adjoint that it has gathered since.
+  void borrow(Value tensor);
+  Value give_back(Value tensor);
+
   Value accumulator(Value tensor);
   void set_accumulator(Value tensor, Value ref) { tensors_[tensor].ref = ref; }
   // Null if it is zero.
@@ -57,6 +63,13 @@ class Adjoints {
     bool is_all_used = false;
   };
 
+  struct Loan {
+    int depth;
+    std::optional<Tensor> outside;
+  };
+
+  // The depth of the region that holds its adjoint.
+  int home(Value tensor) const;
   int depth() const { return static_cast<int>(regions_.size()) - 1; }
   void add_tensor(Value tensor, Tangent adjoint);
   bool reads_every_element(const Inst& index) const;
@@ -64,7 +77,9 @@ class Adjoints {
   Builder& builder_;
   Primals& primals_;
   const Activity& is_active_;
+  const analysis::Updates& updates_;
   std::deque<Scalars> regions_;
+  ir::ValueMap<std::vector<Loan>> loans_;
   ir::ValueMap<Tensor> tensors_;
   ir::ValueMap<Tangent> refs_;
 };

@@ -68,8 +68,10 @@ Passes Derivatives::request(Request wanted, Location site, const std::function<P
 FunctionId Derivatives::forward(FunctionId source, const Pattern& pattern) {
   const auto declare = [&](ir::Signature signature) {
     signature.name = "[fwd " + signature.name + "]";
-    append(signature.params, select(signature.params, pattern.params));
-    append(signature.results, select(signature.results, pattern.results));
+    for (const ir::Type type : select(signature.params, pattern.params))
+      signature.params.push_back(tangent_type(type, pattern.tracing));
+    for (const ir::Type type : select(signature.results, pattern.results))
+      signature.results.push_back(tangent_type(type, pattern.tracing));
     return Passes{module_.declare(std::move(signature)), {}};
   };
   return request({Kind::kForward, source, pattern}, {}, declare).forward;

@@ -23,10 +23,18 @@ using ir::Value;
 using ir::Values;
 using ir::ValueSpan;
 
+// What a tangent is. See Note [Tracing] in tracing.h.
+enum class Tracing : std::uint8_t { kNone, kFirstOrder, kSecondOrder };
+
+inline ir::Type tangent_type(ir::Type type, Tracing tracing) {
+  return tracing == Tracing::kNone ? type : type.with_scalar(ir::Scalar::kRecord);
+}
+
 // Which of a function's parameters and results have tangents. A reference is a parameter, though it is an output.
 struct Pattern {
   std::vector<bool> params;
   std::vector<bool> results;
+  Tracing tracing = Tracing::kNone;
 
   friend auto operator<=>(const Pattern&, const Pattern&) = default;
 };
@@ -112,6 +120,7 @@ class Derivatives {
   case Op::kStage:                     \
   case Op::kUnstage:                   \
   case Op::kAllocate:                  \
+  case Op::kMutable:                   \
   case Op::kSegment:                   \
   case Op::kRagged:                    \
   case Op::kStore:                     \

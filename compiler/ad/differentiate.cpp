@@ -29,7 +29,10 @@ class Expander : public ir::Rewriter {
     for (const Value seed : seeds) is_live_seed.push_back(!is_forward || !ir::is_all_zero(seed));
     for (const Value tangent : wanted) is_wanted.push_back(users_.contains(tangent));
     const Pattern pattern{spread(is_forward ? is_live_seed : is_wanted, callee.params),
-                          spread(is_forward ? is_wanted : is_live_seed, callee.results)};
+                          spread(is_forward ? is_wanted : is_live_seed, callee.results),
+                          inst.has(ir::kSecondOrder) ? Tracing::kSecondOrder
+                          : inst.has(ir::kTraces)    ? Tracing::kFirstOrder
+                                                     : Tracing::kNone};
 
     Values arguments = map_all(ValueSpan(inst.operands).first(callee.params.size()));
     const Values live_seeds = map_all(select(seeds, is_live_seed));

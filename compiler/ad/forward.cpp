@@ -5,6 +5,7 @@
 
 #include "ad/activity.h"
 #include "ad/partials.h"
+#include "ad/tracing.h"
 #include "ir/rewriter.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
@@ -14,8 +15,8 @@ namespace {
 
 class ForwardMode : public ir::Rewriter {
  public:
-  ForwardMode(Builder& target, Derivatives& derivatives, const Activity& is_active)
-      : Rewriter(target), derivatives_(derivatives), is_active_(is_active) {}
+  ForwardMode(Builder& target, Derivatives& derivatives, const Activity& is_active, Tracing tracing)
+      : Rewriter(target), derivatives_(derivatives), is_active_(is_active), tracing_(tracing) {}
 
   void bind_tangents(ValueSpan old, ValueSpan tangents) {
     for (std::size_t k = 0; k < old.size(); ++k) tangents_[old[k]] = tangents[k];
@@ -29,9 +30,14 @@ class ForwardMode : public ir::Rewriter {
   }
 
  private:
+  ir::Type tangent_type_of(Value value) const { return tangent_type(value.type(), tracing_); }
+  Value zero_tangent(Value value) {
+    const ir::Type type = tangent_type_of(value);
+    return builder.convert(ir::fill_like(builder, value, Value::zero({type.scalar})), type);
+  }
   Value tangent(Value old) {
     const Value known = ir::lookup(tangents_, old);
-    return known ? known : builder.convert(ir::zero_like(builder, map(old)), map(old).type());
+    return known ? known : zero_tangent(map(old));
   }
   Values tangents(ValueSpan old) {
     Values all;
@@ -49,6 +55,12 @@ class ForwardMode : public ir::Rewriter {
   Value scalar_tangent(const Inst& inst) {
     if (inst.is(Prim::kSelect))
       return builder.select(map(inst.operands[0]), tangent(inst.operands[1]), tangent(inst.operands[2]));
+    if (tracing_ != Tracing::kNone) {
+      Values nodes;
+      for (const Value operand : inst.operands)
+        nodes.push_back(has_slope(inst.prim, nodes.size()) ? tangent(operand) : Value::zero(ir::kRecord));
+      return trace_scalar(builder, inst.prim, nodes, tracing_);
+    }
     const Primal primal = [&](int position) {
       return map(position == kResult ? inst.result() : inst.operands[static_cast<std::size_t>(position)]);
     };
@@ -92,7 +104,8 @@ class ForwardMode : public ir::Rewriter {
   }
 
   Values in_types_of(ValueSpan old, Values values) {
-    for (std::size_t k = 0; k < values.size(); ++k) values[k] = builder.convert(values[k], old[k].type());
+    for (std::size_t k = 0; k < values.size(); ++k)
+      values[k] = builder.convert(values[k], old[k].type().with_scalar(values[k].type().scalar));
     return values;
   }
 
@@ -108,7 +121,7 @@ class ForwardMode : public ir::Rewriter {
   }
 
   void visit_call(const Inst& call) {
-    const Pattern pattern{is_active_.mask(call.operands), is_active_.mask(call.results)};
+    const Pattern pattern{is_active_.mask(call.operands), is_active_.mask(call.results), tracing_};
     const bool has_input =
         std::ranges::any_of(call.operands, [&](Value value) { return !value.type().is_ref && is_active_(value); });
     if (!has_input) return copy(call);
@@ -122,10 +135,19 @@ class ForwardMode : public ir::Rewriter {
     switch (inst.op) {
       case Op::kScalar: return {scalar_tangent(inst)};
       case Op::kIndex: return {builder.index(tangent(inst.operands[0]), map(inst.operands[1]))};
-      case Op::kLiteral: return {builder.literal(inst.result().type().row(), tangents(inst.operands))};
+      case Op::kLiteral: return {builder.stack(tangent_type_of(map(inst.result())), tangents(inst.operands))};
+      case Op::kSet: {
+        const Value tensor = builder.convert(tangent(inst.operands[0]),
+                                             tangent(inst.operands[0]).type().join(map(inst.result()).type()));
+        return {builder.set(tensor, map_all(ir::positions_of(inst)), tangent(inst.operands[1]), inst.flags)};
+      }
+      case Op::kThaw: return {builder.thaw(tangent(inst.operands[0]))};
       case Op::kRebox: return {tangent(inst.operands[0])};
-      case Op::kZeros: return {builder.zeros(inst.result().type().scalar, map_all(inst.operands))};
-      case Op::kZerosLike: return {builder.zeros_like(map(inst.operands[0]))};
+      case Op::kZeros: return {builder.zeros(tangent_type_of(inst.result()).scalar, map_all(inst.operands))};
+      case Op::kZerosLike: {
+        const Value model = map(inst.operands[0]);
+        return {builder.zeros_like(tracing_ == Tracing::kNone ? model : zero_tangent(model))};
+      }
       case Op::kAddTo:
         return builder.add_to(tangent(inst.operands[0]), map(inst.operands[1]), tangent(inst.operands[2])), Values();
       case Op::kFreeze: return {builder.freeze(tangent(inst.operands[0]))};
@@ -136,12 +158,16 @@ class ForwardMode : public ir::Rewriter {
       }
       case Op::kUnpack: {
         const Values fields = differentiable(inst.results);
-        const Values all =
-            unpack_tangents(builder, tangent(inst.operands[0]), ir::types_of(fields), [&] { return tangents(fields); });
+        std::vector<ir::Type> types;
+        for (const Value field : fields) types.push_back(tangent_type_of(field));
+        const Values all = unpack_tangents(builder, tangent(inst.operands[0]), types, [&] { return tangents(fields); });
         return select(all, is_active_.mask(fields));
       }
       case Op::kExternal:
       case Op::kMissing: {
+        if (tracing_ != Tracing::kNone)
+          return trace_densely(builder, tangents(active(ir::free_values(inst))), map_all(active(inst.results)),
+                               tracing_);
         Values inputs = map_all(active(ir::free_values(inst)));
         ir::append(inputs, tangents(active(ir::free_values(inst))));
         return missing_derivative(builder, inst, "forward", std::move(inputs), ir::types_of(active(inst.results)));
@@ -153,6 +179,7 @@ class ForwardMode : public ir::Rewriter {
       case Op::kSize:
       case Op::kStopGradient:
       case Op::kBench:
+      case Op::kSparsity:
       case Op::kCheck:
       case Op::kPrint:
       KSC_CASES_NEVER_DIFFERENTIATED:
@@ -174,6 +201,7 @@ class ForwardMode : public ir::Rewriter {
 
   Derivatives& derivatives_;
   const Activity& is_active_;
+  const Tracing tracing_;
   ir::ValueMap<Value> tangents_;
   bool is_opaque_ = false;  // Inside a lambda that C++ calls.
 };
@@ -204,6 +232,11 @@ Values call_forward_rule(Builder& builder, FunctionId callee, const Pattern& pat
 
 Values call_forward(Derivatives& derivatives, Builder& builder, FunctionId callee, const Pattern& pattern,
                     ValueSpan arguments, ValueSpan tangents) {
+  if (pattern.tracing != Tracing::kNone && builder.module()[callee].rules.any()) {
+    Values results = builder.call(callee, arguments);
+    ir::append(results, trace_densely(builder, tangents, select(results, pattern.results), pattern.tracing));
+    return results;
+  }
   if (builder.module()[callee].rules.forward) return call_forward_rule(builder, callee, pattern, arguments, tangents);
   Values operands = ir::to_values(arguments);
   ir::append(operands, tangents);
@@ -214,7 +247,7 @@ void define_forward(Derivatives& derivatives, FunctionId source, const Pattern& 
   const Region& body = derivatives.module()[source].body;
   const Activity activity(body, pattern);
   Builder builder(derivatives.module(), derivatives.module()[target]);
-  ForwardMode mode(builder, derivatives, activity);
+  ForwardMode mode(builder, derivatives, activity, pattern.tracing);
   const ValueSpan params = builder.params();
   mode.bind_tangents(select(body.params, pattern.params), params.subspan(body.params.size()));
   builder.finish(mode.splice_with_tangents(body, params, pattern.results));

@@ -5,6 +5,7 @@
 
 #include "ad/activity.h"
 #include "ir/rewriter.h"
+#include "ir/tensors.h"
 #include "ir/walk.h"
 #include "transform/split.h"
 
@@ -13,11 +14,20 @@ namespace {
 
 class ForwardSweep : public ir::Rewriter {
  public:
-  ForwardSweep(Builder& target, const Activity& activity, Checkpointing checkpointing)
-      : Rewriter(target), activity_(activity), checkpointing_(checkpointing) {}
+  ForwardSweep(Builder& target, const Activity& activity, Checkpointing checkpointing, ir::ValueMap<Value>& replaced)
+      : Rewriter(target), activity_(activity), checkpointing_(checkpointing), replaced_(replaced) {}
 
  private:
+  void visit_set(const Inst& set) {
+    const Values positions = map_all(ir::positions_of(set));
+    const Value old = ir::index_all(builder, map(set.operands[0]), positions);
+    copy(set);
+    const Inst* copied = ir::def_if(map(set.result()), Op::kSet);
+    if (copied != nullptr && ir::positions_of(*copied).size() == positions.size()) replaced_[copied->result()] = old;
+  }
+
   void visit(const Inst& inst) override {
+    if (inst.op == Op::kSet && inst.result().type().boxed >> ir::positions_of(inst).size() != 0) return visit_set(inst);
     if (inst.op != Op::kLoop || !inst.is_sequential() || !activity_.touches(inst)) return copy(inst);
     const Values initial = initial_values(inst);
     const Value count = inst.loop->is_conditional ? count_steps(inst, initial) : map(inst.count());
@@ -64,6 +74,7 @@ class ForwardSweep : public ir::Rewriter {
 
   const Activity& activity_;
   Checkpointing checkpointing_;
+  ir::ValueMap<Value>& replaced_;
 };
 
 // One pass from the end is enough, as all that a live region yields is taken to be live.
@@ -84,10 +95,11 @@ void mark_live(const Region& region, ir::ValueSet& live) {
 
 }  // namespace
 
-Region copy_forward_sweep(Builder& builder, const Region& body, const Pattern& pattern, Checkpointing checkpointing) {
+Region copy_forward_sweep(Builder& builder, const Region& body, const Pattern& pattern, Checkpointing checkpointing,
+                          ir::ValueMap<Value>& replaced) {
   const Activity activity(body, pattern);
   Region copy{ir::to_values(ValueSpan(builder.params()).first(body.params.size())), {}, {}};
-  copy.yields = ForwardSweep(builder, activity, checkpointing).splice(body, copy.params);
+  copy.yields = ForwardSweep(builder, activity, checkpointing, replaced).splice(body, copy.params);
   copy.insts = builder.insts();
   return copy;
 }

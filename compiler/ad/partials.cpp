@@ -201,6 +201,7 @@ constexpr Rule kRules[] = {
      [](const Site& s) { return guard(-s.y()(kGuardedDiv, s.b())); }},
     {kSurrogate, nullptr, one},
     {kCopy, one},
+    {kCover, one, one},
 };
 
 Partial find_partial(Prim prim, std::size_t position) {
@@ -230,6 +231,7 @@ Tangent apply_slope(Builder& builder, Prim prim, std::size_t position, const Pri
     return {builder.select(primal(0), position == 1 ? tangent.value : zero, position == 1 ? zero : tangent.value),
             true};
   }
+  if (prim == kCover && position == 1) return {builder.scalar(kCover, {builder.number(0), tangent.value}), true};
   const Slope slope = find_partial(prim, position)({builder, primal});
   if (const Value divisor = slope.divisor.value) {
     // Both slopes of a quotient share the reciprocal, and a loop that divides by one value finds it once.

@@ -18,20 +18,13 @@ bool is_light(const Inst& inst) {
 }
 
 bool is_heavy(const Inst& inst) {
-  return inst.op == Op::kLoop || inst.op == Op::kCall || inst.op == Op::kExternal || inst.op == Op::kFreeze;
+  return inst.op == Op::kLoop || inst.op == Op::kCall || inst.op == Op::kExternal || inst.op == Op::kFreeze ||
+         inst.op == Op::kSparsity;
 }
 
 bool is_long_loop(const Inst& inst) {
   constexpr std::int64_t kShortLoop = 16;
   return inst.op == Op::kLoop && !(inst.count().is_constant() && inst.count().as_integer() <= kShortLoop);
-}
-
-// Running it again would time something anew, or add to an outer reference through a call, where it cannot be muted.
-bool is_unrepeatable(const Inst& inst, int depth) {
-  return ir::contains(inst, [&](const Inst& inner) {
-    const auto is_outer = [&](Value ref) { return ir::root_of(ref).depth() <= depth; };
-    return inner.op == Op::kBench || (inner.op == Op::kCall && std::ranges::any_of(ir::written_refs(inner), is_outer));
-  });
 }
 
 bool may_bound_an_index(Value condition, int levels) {
@@ -86,8 +79,20 @@ class Primals::Prologue : public ir::Rewriter {
   int depth_;
 };
 
-Primals::Primals(const Derivatives& derivatives, Builder& forward, Builder& reverse)
-    : derivatives_(derivatives), forward_(forward), reverse_(reverse) {}
+Primals::Primals(const Derivatives& derivatives, const analysis::Updates& updates, Builder& forward, Builder& reverse)
+    : derivatives_(derivatives), updates_(updates), forward_(forward), reverse_(reverse) {}
+
+// Running it again would read what has been overwritten, time something anew, or add to an outer reference through a
+// call, where it cannot be muted.
+bool Primals::is_unrepeatable(const Inst& inst, int depth) const {
+  const auto is_transient = [&](Value value) { return updates_.is_transient(value); };
+  if (!updates_.empty() && inst.op != Op::kThaw && std::ranges::any_of(ir::free_values(inst), is_transient))
+    return true;
+  return ir::contains(inst, [&](const Inst& inner) {
+    const auto is_outer = [&](Value ref) { return ir::root_of(ref).depth() <= depth; };
+    return inner.op == Op::kBench || (inner.op == Op::kCall && std::ranges::any_of(ir::written_refs(inner), is_outer));
+  });
+}
 
 void Primals::push(Frame frame) {
   const int depth = static_cast<int>(frames_.size());
@@ -224,7 +229,7 @@ bool Primals::is_worth_storing(const Inst& inst) const {
   std::erase_if(wanted, [&](Value result) { return !frame.needed.contains(result); });
   const auto is_stacked = [&](Value result) { return frame.index && stacked_position(*frame.owner, result); };
   if (!wanted.empty() && std::ranges::all_of(wanted, is_stacked)) return true;
-  if (inst.op == Op::kExternal) return true;
+  if (inst.op == Op::kExternal || inst.op == Op::kSparsity) return true;
   if (ir::contains(inst, [](const Inst& inner) { return inner.op == Op::kLoop && inner.is_sequential(); }))
     return false;
   if (!wanted.empty() && std::ranges::none_of(wanted, &ir::Type::is_counted, &Value::type))
@@ -237,7 +242,12 @@ bool Primals::stores(const Inst& inst) const {
   const int depth = static_cast<int>(frames_.size()) - 1;
   if (depth == 0 && !record_) return false;
   if (is_unrepeatable(inst, depth)) return true;
-  if (inst.op == Op::kFreeze && frame.unrepeatable_refs.contains(inst.operands[0])) return true;
+  const auto thaws_transient = [&](const Inst* thaw) {
+    return thaw != nullptr && updates_.is_transient(thaw->operands[0]);
+  };
+  if (inst.op == Op::kFreeze &&
+      (frame.unrepeatable_refs.contains(inst.operands[0]) || thaws_transient(ir::def_if(inst.operands[0], Op::kThaw))))
+    return true;
   if (is_light(inst) || inst.op == Op::kZeros || inst.op == Op::kZerosLike) return false;
   const auto recurses = [&](const Inst& inner) { return inner.callee && derivatives_.may_recurse(inner.callee); };
   if (is_dead(inst) && !ir::contains(inst, recurses)) return false;

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "ad/derivatives.h"
+#include "analysis/updates.h"
 
 namespace ksc::ad {
 
@@ -22,11 +23,11 @@ namespace ksc::ad {
 // So a tape is an ordinary tensor, the region around decides in its turn whether to keep it, and what a function
 // stores is its record. A parallel loop whose results the reverse sweep does not read stores nothing, and its forward
 // copy is then dead. Otherwise a loop stores its carried state, and what took an inner loop per element to find,
-// unless that makes a square.
+// unless that makes a square. But a state that it updates in place is not stored: what was read from it is.
 class Primals {
  public:
   // `forward` built the forward sweep. If the two builders are one, the sweeps share a function.
-  Primals(const Derivatives& derivatives, Builder& forward, Builder& reverse);
+  Primals(const Derivatives& derivatives, const analysis::Updates& updates, Builder& forward, Builder& reverse);
 
   // Where the reverse sweep is a function of its own: what stands for the forward parameters, and the record.
   void enter_function(const Region& body, ValueSpan params, Value record);
@@ -76,6 +77,7 @@ class Primals {
   class Prologue;
 
   void push(Frame frame);
+  bool is_unrepeatable(const Inst& inst, int depth) const;
   bool is_needed(const Inst& inst) const;
   bool stores(const Inst& inst) const;
   bool is_dead(const Inst& inst) const;
@@ -86,6 +88,7 @@ class Primals {
   Values load_stored();
 
   const Derivatives& derivatives_;
+  const analysis::Updates& updates_;
   Builder& forward_;
   Builder& reverse_;
   std::deque<Frame> frames_;  // By depth.

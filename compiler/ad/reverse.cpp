@@ -49,10 +49,13 @@ class OuterScalars {
 
 class ReverseSweep {
  public:
-  ReverseSweep(Derivatives& derivatives, Builder& forward, Builder& reverse, const Region& body, const Pattern& pattern)
+  ReverseSweep(Derivatives& derivatives, Builder& forward, Builder& reverse, const Region& body, const Pattern& pattern,
+               const ir::ValueMap<Value>& replaced)
       : is_active(body, pattern),
-        primals(derivatives, forward, reverse),
-        adjoints(reverse, primals, is_active),
+        updates(body),
+        primals(derivatives, updates, forward, reverse),
+        adjoints(reverse, primals, is_active, updates),
+        replaced_(replaced),
         derivatives_(derivatives),
         builder_(reverse) {}
 
@@ -67,6 +70,7 @@ class ReverseSweep {
   }
 
   const Activity is_active;
+  const analysis::Updates updates;
   Primals primals;
   Adjoints adjoints;
 
@@ -128,10 +132,19 @@ class ReverseSweep {
     const Tangents seeds = take_all(inst.results);
     OuterScalars outer;
     std::vector<Values> supplied;
+    Values updated;
+    for (std::size_t k = 0; k < seeds.size(); ++k) {
+      const Value parent = updates.parent(inst.results[k]);
+      if (parent && is_present(seeds[k]) && is_active(parent)) updated.push_back(parent);
+    }
     const auto region = [&](std::size_t k) {
       enter(inst, k);
-      supplied.push_back(values_to_supply(inst, inst.regions[k]));
+      for (const Value tensor : updated) adjoints.borrow(tensor);
+      const Values values = values_to_supply(inst, inst.regions[k]);
       sweep(inst.regions[k], Values(inst.regions[k].yields), seeds);
+      Values& last = supplied.emplace_back();
+      for (const Value tensor : updated) last.push_back(adjoints.give_back(tensor));
+      ir::append(last, values);
       return leave(outer);
     };
     Values sums;
@@ -145,6 +158,8 @@ class ReverseSweep {
       ir::append(otherwise.yields, supplied[1]);
       sums = builder_.join_branches(condition, std::move(then), std::move(otherwise));
       supply(inst, sums);
+      for (const Value tensor : std::views::reverse(updated))
+        adjoints.add(tensor, {sums.back(), true}), sums.pop_back();
     } else {
       Inst& checkpoint = builder_.enclose(inst, {});
       const Values yields = builder_.add_region(checkpoint, {}, [&](ValueSpan) { return region(0); });
@@ -291,6 +306,23 @@ class ReverseSweep {
     for (std::size_t k = 0; k < inputs.size(); ++k) adjoints.add(inputs[k], {results[k], true});
   }
 
+  // An element that was overwritten has no adjoint from here on.
+  void reverse_set(const Inst& set) {
+    const Value after = adjoints.take(set.result()).value;
+    if (!after) return;
+    const Values positions = primals.all(ir::positions_of(set));
+    const Value element = ir::index_all(builder_, after, positions);
+    if (set.has(ir::kAdds)) {
+      adjoints.add(set.operands[0], {after, true});
+    } else if (is_active(set.operands[0])) {
+      const Value old = ir::lookup(replaced_, set.result());
+      const Value zero = old ? builder_.freeze(primals.zeros_for(old)) : ir::zero_like(builder_, element);
+      adjoints.add(set.operands[0],
+                   {builder_.set(old ? builder_.convert(after, set.result().type()) : after, positions, zero), true});
+    }
+    adjoints.add(set.operands[1], {element, true});
+  }
+
   void reverse_pack(const Inst& pack) {
     const Value record = adjoints.take(pack.result()).value;
     if (!record) return;
@@ -337,12 +369,15 @@ class ReverseSweep {
         }
         return;
       case Op::kFreeze: return adjoints.set_for_ref(inst.operands[0], adjoints.take(inst.result()));
+      case Op::kThaw: return adjoints.add(inst.operands[0], adjoints.of_ref(inst.result()));
+      case Op::kSet: return reverse_set(inst);
       case Op::kPack: return reverse_pack(inst);
       case Op::kUnpack: return reverse_unpack(inst);
       case Op::kRebox:
       case Op::kSize:
       case Op::kStopGradient:
       case Op::kBench:
+      case Op::kSparsity:
       case Op::kCheck:
       case Op::kPrint:
       case Op::kZeros:
@@ -353,6 +388,7 @@ class ReverseSweep {
     }
   }
 
+  const ir::ValueMap<Value>& replaced_;
   Derivatives& derivatives_;
   Builder& builder_;
 };
@@ -364,11 +400,12 @@ void define_reverse(Derivatives& derivatives, FunctionId source, const Pattern& 
   Builder builder(derivatives.module(), derivatives.module()[target]);
   const ValueSpan params = ValueSpan(builder.params()).first(function.params.size());
   Region body;
+  ir::ValueMap<Value> replaced;
   if (function.rules.reverse_pass) {
     body = {ir::to_values(params), {}, builder.call(source, params)};
     body.insts = builder.insts();
   } else {
-    body = copy_forward_sweep(builder, function.body, pattern, derivatives.checkpointing());
+    body = copy_forward_sweep(builder, function.body, pattern, derivatives.checkpointing(), replaced);
   }
 
   const Values yields = select(body.yields, pattern.results);
@@ -378,7 +415,7 @@ void define_reverse(Derivatives& derivatives, FunctionId source, const Pattern& 
     ir::check_same_shape(builder, declared[seeds.size()], seed, yields[seeds.size()], ir::Failure::kTangent);
     seeds.push_back({seed});
   }
-  ReverseSweep sweep(derivatives, builder, builder, body, pattern);
+  ReverseSweep sweep(derivatives, builder, builder, body, pattern, replaced);
   sweep.primals.enter_shared(body);
   sweep.adjoints.enter();
   sweep.sweep(body, yields, seeds);
@@ -392,8 +429,9 @@ void define_passes(Derivatives& derivatives, FunctionId source, const Pattern& p
   ir::Function unused{ir::Signature(module[source])};
   Builder forward(module, targets.has_no_tape ? unused : module[targets.forward]);
   Builder reverse(module, module[targets.reverse]);
-  const Region body = copy_forward_sweep(forward, module[source].body, pattern, derivatives.checkpointing());
-  ReverseSweep sweep(derivatives, forward, reverse, body, pattern);
+  ir::ValueMap<Value> replaced;
+  const Region body = copy_forward_sweep(forward, module[source].body, pattern, derivatives.checkpointing(), replaced);
+  ReverseSweep sweep(derivatives, forward, reverse, body, pattern, replaced);
 
   auto param = reverse.params().begin() +
                std::ranges::count(body.params, false, [](Value value) { return value.type().is_ref; });

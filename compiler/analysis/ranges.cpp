@@ -50,7 +50,7 @@ class Search {
       return of_size(def->operands[0], axis + 1);
     if (tensor.depth() <= depth_) return Bound::of({.value = tensor, .axis = axis});
     if (--steps_left_ < 0) return std::nullopt;
-    if (def != nullptr && (def->op == Op::kZeros || def->op == Op::kAllocate))
+    if (def != nullptr && (def->op == Op::kZeros || def->op == Op::kAllocate || def->op == Op::kMutable))
       return of_count(def->operands[static_cast<std::size_t>(axis)]);
     if (def != nullptr && def->op == Op::kStage) return of_count(def->operands[3]);
     if (def != nullptr && def->op == Op::kFreeze) return of_size(def->operands[0], axis);

@@ -135,6 +135,15 @@ void BodyEmitter::emit_pack(const Inst& pack) {
                                  context.record_type(types_of(pack.operands)), join(arguments)));
 }
 
+void BodyEmitter::emit_sparsity(const Inst& inst) {
+  context.include("detail/sparsity");
+  const std::string both = fresh_name();
+  code.line("auto {} = {}_entries<{}>({}, {});", both, inst.has(kSecondOrder) ? "hessian" : "jacobian",
+            context.owner_type(inst.result().type()), name(inst.operands[0]), where(inst));
+  adopt(inst.results[0], both + ".rows");
+  adopt(inst.results[1], both + ".columns");
+}
+
 void BodyEmitter::emit_bench(const Inst& inst) {
   context.include("detail/timing");
   code.line("const auto {} = static_cast<{}>(1e6 * best_seconds(0.5, [&] {{", define(inst.result()),
@@ -162,6 +171,7 @@ void BodyEmitter::emit(const Inst& inst) {
     case Op::kCall: return emit_call(inst);
     case Op::kExternal: return emit_external(*this, inst);
     case Op::kBench: return emit_bench(inst);
+    case Op::kSparsity: return emit_sparsity(inst);
     case Op::kMissing:
       code.line("fail({}, {});", where(inst), quote(inst.text.as_string()));
       for (const Value result : inst.results) own(result, "{}");
@@ -170,6 +180,7 @@ void BodyEmitter::emit(const Inst& inst) {
       return code.line("if (!{}) {};", operand(0), failure(inst, names(ValueSpan(inst.operands).subspan(1))));
     case Op::kPrint: return emit_print(inst.operands[0]);
     case Op::kZeros:
+    case Op::kMutable:
     case Op::kAllocate: return emit_allocation(inst);
     case Op::kClear: return code.line("clear({});", operand(0));
     case Op::kZerosLike: return own(inst.result(), fmt::format("zeros_like({}, {})", operand(0), where(inst)));
@@ -196,6 +207,8 @@ void BodyEmitter::emit(const Inst& inst) {
     case Op::kKernel: throw InternalError("an operation of another target reached the emitter");
     case Op::kLiteral:
     case Op::kStopGradient:
+    case Op::kSet:
+    case Op::kThaw:
     case Op::kForward:
     case Op::kReverse: throw InternalError("an operation of an earlier stage reached the emitter");
   }

@@ -34,6 +34,7 @@ class BodyEmitter : public Statements {
   void emit_call(const ir::Inst& call);
   void emit_ragged(const ir::Inst& inst);
   void emit_pack(const ir::Inst& pack);
+  void emit_sparsity(const ir::Inst& inst);
   void emit_bench(const ir::Inst& inst);
 
   ir::Users users_;

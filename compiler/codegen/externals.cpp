@@ -16,17 +16,23 @@ class ExternalEmitter {
   void emit_call(const Inst& inst) {
     const External& external = context_.module.externals[static_cast<std::size_t>(inst.external)];
     context_.include(context_.options.is_cuda ? "cuda/detail/device/external" : "detail/external");
-    context_.externals.insert(external.identifier);
     ValueSpan operands = inst.operands;
     std::size_t lambdas = 0;
-    const bool has_parts = external.argument.is(types::Type::Kind::kTuple);
+    const bool has_parts = external.argument.is_plain_tuple();
     Strings arguments = external_arguments(has_parts ? external.argument.parts() : std::span(&external.argument, 1),
                                            operands, lambdas, inst);
+    const std::string whole = variables_.fresh_name();
+    if (external.is_library) {
+      const std::string name = external.name.substr(1);
+      context_.include("detail/linalg/" + name);
+      code_.line("auto {} = linalg::{}({});", whole, name, join(arguments));
+      return define_from_public(external.result, Role::kResult, whole, inst.results, inst);
+    }
+    context_.externals.insert(external.identifier);
     if (context_.options.is_cuda) arguments.emplace_back("queue().stream");
     const std::string call = fmt::format("ks::external::{}(x...)", external.identifier);
     arguments.insert(arguments.begin(), {variables_.where(inst), quote("`" + external.name + "` has no body"),
                                          fmt::format("[](const auto&... x) -> decltype({0}) {{ return {0}; }}", call)});
-    const std::string whole = variables_.fresh_name();
     code_.line("auto {} = call_external<{}>({});", whole, public_type(context_, external.result, Role::kResult),
                join(arguments));
     define_from_public(external.result, Role::kResult, whole, inst.results, inst);

@@ -9,7 +9,7 @@ using Kind = types::Type::Kind;
 
 // A tensor of tuples is a tuple of tensors, so only the tuples give a public value its structure.
 std::span<const types::Type> tuple_parts(types::Type type) {
-  while (type.is(Kind::kTensor) || type.is(Kind::kRecord)) type = type.element();
+  while (type.is(Kind::kTensor) || type.is(Kind::kOpaque)) type = type.element();
   return type.is(Kind::kTuple) ? type.parts() : std::span<const types::Type>();
 }
 

@@ -41,9 +41,11 @@ bool may_end_in_fused_sum(ir::Value value) {
 std::string call(Context& context, const ir::Inst& inst, const Strings& operands) {
   const ir::PrimInfo& prim = info(inst.prim);
   const bool is_varying = inst.operands.front().type().is_varying;
-  const std::string name = std::string(inst.is(Prim::kTileStart) ? "mul" : prim.name) +
-                           (inst.is(Prim::kRanHash) ? "<" + context.owner_type(ir::kFloat) + ">" : "");
+  const std::string name =
+      std::string(inst.is(Prim::kTileStart) ? "mul" : prim.name) +
+      (inst.is(Prim::kRanHash) || inst.is(Prim::kUniform) ? "<" + context.owner_type(ir::kFloat) + ">" : "");
   if (inst.is(Prim::kLgamma) || inst.is(Prim::kPolygamma)) context.include("detail/gamma");
+  if (inst.is(Prim::kInput) || inst.is(Prim::kInteract)) context.include("detail/sparsity");
   if (is_varying && (!prim.has_simd || inst.is(Prim::kDiv))) {
     return fmt::format("map_lanes([](auto... x) {{ return {}(x...); }}, {})", name, join(operands));
   }

@@ -194,6 +194,7 @@ void LaneAnalysis::analyze(const Inst& inst) {
     case Op::kCheckpoint:
     case Op::kLoop: return analyze_regions(inst);
     case Op::kZeros:
+    case Op::kMutable:
     case Op::kAllocate:
       if (!inst.result().type().is_dense() || (!all_uniform && !can_be_padded(inst, loop_)))
         refuse("it makes tensors of different sizes");
@@ -215,10 +216,13 @@ void LaneAnalysis::analyze(const Inst& inst) {
     case Op::kUnpack: return refuse("it calls a function that is recursive or too large to inline");
     case Op::kExternal:
     case Op::kBench:
+    case Op::kSparsity:
     case Op::kMissing: return refuse("it calls C++");
     case Op::kContract: return refuse("it holds a matrix product");
     case Op::kLiteral:
     case Op::kStopGradient:
+    case Op::kSet:
+    case Op::kThaw:
     case Op::kForward:
     case Op::kReverse:
     case Op::kKernel:

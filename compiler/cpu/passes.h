@@ -27,6 +27,9 @@ bool flip_triangles(const ir::Unit& unit);
 // Stores a costly function's values where a later loop would find them again.
 bool keep_costly_values(const ir::Unit& unit);
 
+// Gives each chain of updates one buffer, and copies what has to outlast a write. See Note [Updates].
+bool place_updates(const ir::Unit& unit);
+
 // Turns each stacked output and literal into an allocation and stores. A row is made in its place in the matrix.
 bool bufferize(const ir::Unit& unit);
 

@@ -233,7 +233,7 @@ class BodyVectorizer : public Rewriter {
   Value private_tensor(Op op, Type type, Values sizes) {
     sizes.push_back(lanes_before(count_));
     const Value ref = op == Op::kZeros ? builder.zeros(type.scalar, std::move(sizes))
-                                       : builder.allocate(type.stacked(true), std::move(sizes));
+                                       : builder.allocate(type.stacked(true), std::move(sizes), op);
     birth_masks_[ref] = mask_;
     return ref;
   }
@@ -498,7 +498,7 @@ class BodyVectorizer : public Rewriter {
     if (inst.op == Op::kIf || inst.op == Op::kCheckpoint) return visit_branches(inst);
     if (inst.op == Op::kLoop) return visit_loop(inst);
     if (inst.op == Op::kScalar) return visit_scalar(inst);
-    if (inst.op == Op::kZeros || inst.op == Op::kAllocate)
+    if (has(inst.op, kAllocates))
       return bind(inst.result(), private_tensor(inst.op, inst.result().type().as_ref(false), largest(inst.operands)));
     if (inst.op == Op::kSegment && !analysis_.is_uniform(inst.result()))
       return void(views_[inst.result()] = {map(inst.operands[0]), lanes(inst.operands[2])});

@@ -117,9 +117,10 @@ class JsonReader {
         return writer_.string(layout, item.get_ref<const std::string&>());
       case Kind::kTuple: return read_tuple(item, layout);
       case Kind::kTensor: return read_tensor(item, layout);
-      case Kind::kRecord:
+      case Kind::kOpaque:
       case Kind::kError:
       case Kind::kLam:
+      case Kind::kVariable:
       case Kind::kLinearMap: break;
     }
     throw UserError(fmt::format("a value of type {} cannot be written as JSON", layout.type.to_string()));

@@ -40,8 +40,9 @@ struct Generator {
       case Kind::kTensor: return make_tensor(writer, layout, axis);
       case Kind::kError:
       case Kind::kLam:
+      case Kind::kVariable:
       case Kind::kLinearMap:
-      case Kind::kRecord: break;
+      case Kind::kOpaque: break;
     }
     throw UserError(fmt::format("cannot make a random value of type {}", layout.type.to_string()));
   }
@@ -78,7 +79,7 @@ std::vector<Value> random_arguments(std::span<const types::Parameter> parameters
       std::vector<Value> values;
       std::size_t axis = 0;
       for (const types::Parameter& parameter : parameters) {
-        if (parameter.type.holds(Kind::kRecord)) throw UserError("cannot make a random record; give ARGs");
+        if (parameter.type.holds(Kind::kOpaque)) throw UserError("cannot make a random record; give ARGs");
         value::Writer writer(parameter.type, float_bits);
         generator.make(writer, writer.layout, axis);
         values.push_back(writer.finish());

@@ -23,13 +23,15 @@ auto or_reject(const Step& step) {
 
 }  // namespace
 
-Compilation::Compilation(std::span<const std::string> files, Sources& sources)
-    : sources_(sources),
-      module_(or_reject([&](Diagnostics& diagnostics) { return types::check_files(files, sources, diagnostics); })) {}
-
-Compilation::Compilation(std::string path, std::string text, syntax::Imports& imports, Sources& sources)
+Compilation::Compilation(std::span<const std::string> files, Sources& sources, std::span<const std::string> headers)
     : sources_(sources), module_(or_reject([&](Diagnostics& diagnostics) {
-        return types::check_text(std::move(text), sources, diagnostics, std::move(path), &imports);
+        return types::check_files(files, sources, diagnostics, !headers.empty());
+      })) {}
+
+Compilation::Compilation(std::string path, std::string text, syntax::Imports& imports, Sources& sources,
+                         std::span<const std::string> headers)
+    : sources_(sources), module_(or_reject([&](Diagnostics& diagnostics) {
+        return types::check_text(std::move(text), sources, diagnostics, std::move(path), &imports, !headers.empty());
       })) {}
 
 std::size_t Compilation::add_entry(const EntryRequest& request) {

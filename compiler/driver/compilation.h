@@ -28,8 +28,9 @@ struct EntryRequest {
 // A checked program and the entries that a command has asked of it. Whatever fails throws a Rejection.
 class Compilation {
  public:
-  Compilation(std::span<const std::string> files, Sources& sources);
-  Compilation(std::string path, std::string text, syntax::Imports& imports, Sources& sources);
+  Compilation(std::span<const std::string> files, Sources& sources, std::span<const std::string> headers = {});
+  Compilation(std::string path, std::string text, syntax::Imports& imports, Sources& sources,
+              std::span<const std::string> headers);
 
   // Each gives the index of the new entry.
   std::size_t add_entry(const EntryRequest& request);

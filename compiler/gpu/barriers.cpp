@@ -56,7 +56,7 @@ class BarrierPlacer {
   void find_homes(Value tensor, ValueSet& seen, Values& homes) const {
     const Value root = root_of(tensor);
     if (root.is_constant() || !seen.insert(root).second) return;
-    if (site_.is_given(root)) return root.type().is_ref ? homes.push_back(root) : void();
+    if (site_.is_given(root)) return root.type().is_ref || is_mutable(root) ? homes.push_back(unfrozen(root)) : void();
     const Kernel::Room* room = kernel_.room_of(root);
     if (room != nullptr && room->space == Space::kPerTeam) homes.push_back(room->first_tenant);
     const Inst* def = root.def();
@@ -113,8 +113,8 @@ class BarrierPlacer {
   bool may_race(const Use& a, const Use& b) const {
     const bool are_given = site_.is_given(a.home) && site_.is_given(b.home);
     if (are_given ? !analysis::may_overlap(a.home, b.home) : a.home != b.home) return false;
-    // What the host has allocated is stored once.
-    if (a.kind == b.kind && a.kind != Use::kAddition && (a.kind != Use::kStore || are_given)) return false;
+    const bool is_stored_once = are_given && !is_mutable(a.home);
+    if (a.kind == b.kind && a.kind != Use::kAddition && (a.kind != Use::kStore || is_stored_once)) return false;
     return !(a.is_by_leader && b.is_by_leader) && !(a.own_row && a.own_row == b.own_row);
   }
   bool may_race(const Uses& earlier, const Uses& later) const {

@@ -69,10 +69,17 @@ class Analysis {
     result_.walk = Kernel::Walk::kRows;
   }
 
+  bool is_written(Value tensor) const {
+    const Value buffer = root_of(unfrozen(root_of(tensor)));
+    return is_mutable(tensor) && std::ranges::any_of(site_.touches, [&](const Touch& touch) {
+             return touch.writes() && root_of(touch.tensor) == buffer;
+           });
+  }
+
   void find_unchanging() {
     for (const Touch& access : site_.touches) {
       const Type type = access.tensor.type();
-      if (site_.is_given(access.tensor) && !type.is_ref && type.scalar != Scalar::kBool)
+      if (site_.is_given(access.tensor) && !type.is_ref && type.scalar != Scalar::kBool && !is_written(access.tensor))
         result_.unchanging.insert(access.tensor);
     }
   }

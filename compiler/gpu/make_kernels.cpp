@@ -31,7 +31,8 @@ struct Plan {
 bool is_pure(const Inst& inst) {
   return !contains(inst, [](const Inst& inner) {
     const bool computes = inner.op == Op::kScalar || inner.op == Op::kIf || inner.op == Op::kSize;
-    return !(computes && std::ranges::none_of(inner.results, &Type::is_tensor, &Value::type)) && inner.op != Op::kIndex;
+    return !(computes && std::ranges::none_of(inner.results, &Type::is_tensor, &Value::type)) &&
+           (inner.op != Op::kIndex || (is_mutable(inner.operands[0]) && touches_element(inner)));
   });
 }
 
@@ -114,7 +115,8 @@ class KernelMaker final : public KernelBuilder {
       if (is_pure(inst) && try_defer(inst)) return;
       if (fits_in_kernel) return place_alone(inst);
     }
-    const bool may_overtake = is_speculatable(inst) || inst.op == Op::kAllocate || inst.op == Op::kZeros;
+    const bool may_overtake =
+        is_speculatable(inst) || inst.op == Op::kAllocate || inst.op == Op::kZeros || inst.op == Op::kMutable;
     if (!may_overtake || uses_deferred(inst)) flush();
     inst.regions.empty() ? copy(inst) : confine(inst, "");
   }

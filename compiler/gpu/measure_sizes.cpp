@@ -15,7 +15,9 @@ namespace {
 
 using namespace ir;
 
-bool is_allocation(const Inst& inst) { return inst.op == Op::kAllocate || inst.op == Op::kZeros; }
+bool is_allocation(const Inst& inst) {
+  return inst.op == Op::kAllocate || inst.op == Op::kZeros || inst.op == Op::kMutable;
+}
 
 // The sizes in the loop that nothing outside it bounds. None if the way to one leads through an open-ended loop.
 Values find_unbounded(const Inst& loop) {
@@ -117,7 +119,8 @@ class SizeBounder : public Rewriter {
     for (const Value size : inst.operands)
       sizes.push_back(bounds_.contains(size) ? builder.min(map(size), bounds_.at(size)) : map(size));
     const Type type = inst.result().type();
-    bind(inst.result(), inst.op == Op::kZeros ? builder.zeros(type.scalar, sizes) : builder.allocate(type, sizes));
+    bind(inst.result(),
+         inst.op == Op::kZeros ? builder.zeros(type.scalar, sizes) : builder.allocate(type, sizes, inst.op));
   }
 
   ValueMap<Value> bounds_;

@@ -11,7 +11,7 @@ namespace {
 using namespace ir;
 
 constexpr std::string_view kRagged = "it uses a tensor whose rows may differ in size";
-constexpr std::string_view kRecords = "it keeps the records of calls for a reverse pass";
+constexpr std::string_view kRecords = "it keeps records, for a reverse pass or a sparsity pattern";
 
 std::string_view obstacle_of(Type type) {
   if (type.scalar == Scalar::kString) return "it uses a String";
@@ -28,6 +28,7 @@ std::string obstacle_of_operation(const Inst& inst, const Module& module) {
     case Op::kMissing:
     case Op::kZeros:
     case Op::kAllocate:
+    case Op::kMutable:
     case Op::kAddTo:
     case Op::kContract:
     case Op::kStore:
@@ -43,6 +44,7 @@ std::string obstacle_of_operation(const Inst& inst, const Module& module) {
       return "it calls `" + module.externals[static_cast<std::size_t>(inst.external)].name + "`, a host function";
     case Op::kPrint: return "it prints";
     case Op::kBench: return "it is timed";
+    case Op::kSparsity:
     case Op::kPack:
     case Op::kUnpack: return std::string(kRecords);
     case Op::kRagged:
@@ -50,6 +52,8 @@ std::string obstacle_of_operation(const Inst& inst, const Module& module) {
     case Op::kZerosLike: return std::string(kRagged);
     case Op::kLiteral:
     case Op::kStopGradient:
+    case Op::kSet:
+    case Op::kThaw:
     case Op::kForward:
     case Op::kReverse:
     case Op::kKernel:

@@ -46,7 +46,7 @@ Datum dummy(Type type) {
     case Type::Kind::kBool: return Datum::boolean(false);
     case Type::Kind::kString: return Datum::make(String());
     case Type::Kind::kTensor: return Datum::tensor(Sizes(type.rank()), {});
-    case Type::Kind::kRecord: return dummy(type.element());
+    case Type::Kind::kOpaque: return dummy(type.element());
     case Type::Kind::kTuple: {
       std::vector<Datum> parts;
       for (const Type part : type.parts()) parts.push_back(dummy(part));
@@ -54,6 +54,7 @@ Datum dummy(Type type) {
     }
     case Type::Kind::kError:
     case Type::Kind::kLam:
+    case Type::Kind::kVariable:
     case Type::Kind::kLinearMap: break;
   }
   throw InternalError("a dummy of a type that has no data");
@@ -81,7 +82,7 @@ Datum zero_with_sizes_of(Type type, const Datum& pattern) {
 
 Datum shape(Type type, const Datum& x) {
   if (!type.holds(Type::Kind::kTensor)) return {};
-  if (type.is(Type::Kind::kRecord)) return shape(type.element(), x);
+  if (type.is(Type::Kind::kOpaque)) return shape(type.element(), x);
   if (type.is(Type::Kind::kTuple)) return rebuild(x, [&](std::size_t k) { return shape(type.parts()[k], x[k]); });
   if (!type.element().holds(Type::Kind::kTensor)) return from_sizes(x.sizes());
   return rebuild(x, [&](std::size_t k) { return shape(type.element(), x[k]); });
@@ -125,6 +126,17 @@ Datum dot(Context& context, const Datum& a, const Datum& b) {
   Datum total = Datum::floating(0);
   add_products(context, a, b, total);
   return round_total(context, total);
+}
+
+Datum cover(Context& context, const Datum& value, const Datum& other) {
+  if (value.is_float()) return compute(context, kCover, value, other);
+  if (value.items().empty()) return value;
+  return rebuild(value, [&](std::size_t k) {
+    if (value.is(Kind::kTuple)) return cover(context, value[k], other[k]);
+    const Datum index = index_at(value.sizes(), k);
+    return is_in_range(other.sizes(), index) ? cover(context, value[k], other[position_of(other.sizes(), index)])
+                                             : value[k];
+  });
 }
 
 Datum accumulate(Context& context, const Datum& total, const Datum& term) {

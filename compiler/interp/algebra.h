@@ -22,6 +22,9 @@ Datum negate(Context& context, const Datum& x);
 // Either side may be a value and the other a tangent; then only Floats match.
 Datum dot(Context& context, const Datum& a, const Datum& b);
 
+// The value, which a sparsity pattern traces to the matching Floats of `other` too. They may differ in size.
+Datum cover(Context& context, const Datum& value, const Datum& other);
+
 // Adds Floats, in 64 bits, and Integers. `round_totals` ends a run of these.
 Datum accumulate(Context& context, const Datum& total, const Datum& term);
 Datum round_totals(const Context& context, const Datum& total);

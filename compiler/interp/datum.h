@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -59,6 +60,7 @@ class Datum {
 
   Kind kind() const { return kind_; }
   bool is(Kind kind) const { return kind_ == kind; }
+  bool is_shared() const { return on_heap() && payload_.shared->owners > 1; }
   bool is_float() const { return is(Kind::kFloat) || is(Kind::kTracked) || is(Kind::kMissing); }
 
   // Of any Float, without its derivatives. Throws the error of a missing one.
@@ -71,6 +73,8 @@ class Datum {
   const std::vector<std::int64_t>& sizes() const;
   // A tuple or tensor like this one, with other items.
   Datum with_items(std::vector<Datum> items) const;
+  // A tensor like this one but for one element. See Note [Versions].
+  Datum with_element(std::size_t position, Datum element) const;
   template <class T>
   const T& as() const {
     return static_cast<const Box<T>*>(payload_.shared)->contents;
@@ -113,10 +117,26 @@ struct Tuple {
   std::vector<Datum> parts;
 };
 
+// Note [Versions]
+//
+// A tensor that is updated hands its elements to the new version, and keeps only how it differs. If it is read again
+// after all, it makes them anew. So a span of a tensor's items lasts only until the program next runs.
 struct Tensor {
   static constexpr auto kKind = Datum::Kind::kTensor;
+  struct Difference {
+    Datum newer;
+    std::size_t position;
+    Datum element;
+
+    ~Difference();
+  };
+
   Sizes sizes;
-  std::vector<Datum> elements;
+  mutable std::vector<Datum> elements;
+  mutable std::unique_ptr<Difference> difference{};
+  std::size_t handovers = 0;  // Since the elements were last copied.
+
+  void restore() const;
 };
 
 // A lambda never outlives the call that made it, so it reads that call's variables where they are.
@@ -149,8 +169,9 @@ struct Missing {
 
 inline std::span<const Datum> Datum::items() const {
   if (is(Kind::kTuple)) return as<Tuple>().parts;
-  if (is(Kind::kTensor)) return as<Tensor>().elements;
-  return {};
+  if (!is(Kind::kTensor)) return {};
+  if (as<Tensor>().difference) as<Tensor>().restore();
+  return as<Tensor>().elements;
 }
 
 inline const Sizes& Datum::sizes() const { return as<Tensor>().sizes; }

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "interp/algebra.h"
+#include "interp/float_operations.h"
 #include "interp/reverse_pass.h"
+#include "interp/sparsity.h"
 
 namespace ksc::interp {
 namespace {
@@ -37,7 +39,7 @@ template <class Replace>
 Datum zip_tangent(Type type, const Datum& value, const Datum& tangent, const Replace& replace) {
   if (type.is(Type::Kind::kFloat)) return replace(value, tangent);
   if (!type.holds(Type::Kind::kFloat)) return value;
-  if (type.is(Type::Kind::kRecord)) return zip_tangent(type.element(), value, tangent, replace);
+  if (type.is(Type::Kind::kOpaque)) return zip_tangent(type.element(), value, tangent, replace);
   const bool is_tensor = type.is(Type::Kind::kTensor);
   for (int axis = 0; is_tensor && axis < type.rank(); ++axis) {
     const std::int64_t wanted = value.sizes()[axis], given = tangent.sizes()[axis];
@@ -65,6 +67,25 @@ UserError lacks(const Context& context, const Function& function, std::string_vi
   return UserError(fmt::format("`{}` has no {}", function.name, what), context.location());
 }
 
+// The parts of a derived function's argument.
+struct Operands {
+  Operands(const Context& context, types::Derived derived, const Datum& argument)
+      : type(derived.has_captures ? context.program[derived.of].parameters[1].type
+                                  : context.program[derived.of].argument),
+        point(argument[derived.has_captures ? 1 : 0]),
+        seed(argument.items().back()) {
+    if (derived.has_captures) captures = argument[0];
+  }
+
+  // What the function itself takes, with this in place of the point.
+  Datum at(const Datum& input) const { return captures ? Datum::pair(*captures, input) : input; }
+
+  Type type;
+  Datum point;
+  Datum seed;
+  std::optional<Datum> captures;
+};
+
 // Forward mode.
 
 Datum attach_tangents(Level level, Type type, const Datum& value, const Datum& tangent) {
@@ -79,10 +100,11 @@ Datum tangents(const Context& context, Level level, const Datum& value) {
   });
 }
 
-Routine run_forward(Context& context, FunctionId of, Datum argument) {
+Routine run_forward(Context& context, types::Derived derived, Datum argument) {
+  const Operands operands(context, derived, argument);
   const Level level = {fresh_depth(argument)};
-  const Datum input = attach_tangents(level, context.program[of].argument, argument[0], argument[1]);
-  const Datum output = co_await Apply(of, input);
+  const Datum input = attach_tangents(level, operands.type, operands.point, operands.seed);
+  const Datum output = co_await Apply(derived.of, operands.at(input));
   co_return tangents(context, level, output);
 }
 
@@ -129,13 +151,14 @@ Adjoints adjoints(const ReversePass& pass, const Datum& sources) {
 
 Routine run_reverse(Context& context, types::Derived derived, Datum argument) {
   const Function& of = context.program[derived.of];
+  const Operands operands(context, derived, argument);
   Tape tape(context, fresh_depth(argument));
-  const Datum input = as_sources(tape, argument[0]);
-  const Datum output = co_await Apply(derived.of, input);
+  const Datum input = as_sources(tape, operands.point);
+  const Datum output = co_await Apply(derived.of, operands.at(input));
 
   context.now.in_reverse_pass = true;
   ReversePass pass(context, tape);
-  add_adjoints(pass, of.result, output, argument[1]);
+  add_adjoints(pass, of.result, output, operands.seed);
   while (true) {
     const std::optional<Tape::RuleCall> call = pass.sweep();
     if (!call) break;
@@ -170,6 +193,25 @@ Routine follow_reverse_rule(Context& context, FunctionId callee, Tape& tape, Dat
   co_return result;
 }
 
+// Sparsity.
+
+Routine run_tracing(Context& context, types::Derived derived, Datum argument) {
+  const Operands operands(context, derived, argument);
+  Tape tape(context, fresh_depth(argument), /*traces=*/true);
+  const Datum output = co_await Apply(derived.of, operands.at(as_sources(tape, operands.point)));
+  co_return derived.mode == Mode::kJacobianSparsity ? Sparsity(tape).of_jacobian(output)
+                                                    : Sparsity(tape).of_hessian(output);
+}
+
+// A rule may connect what the body does not, so all of the result is taken to depend on all of the argument.
+Routine trace_densely(Context& context, FunctionId callee, Level level, Datum argument) {
+  const Datum result = co_await Apply(callee, primals(level, argument));
+  Datum all = Datum::floating(0);
+  map_floats(argument, [&](const Datum& x) { return all = compute(context, kCover, all, x); });
+  all = compute(context, kMul, all, all);
+  co_return map_floats(result, [&](const Datum& y) { return compute(context, kCover, y, all); });
+}
+
 Routine run_value(FunctionId of, Datum argument) {
   Datum result = co_await Apply(of, argument);
   co_return result;
@@ -183,9 +225,11 @@ bool has_reverse_rule(const Function& function) { return function.rules.reverse 
 Routine run_derived(Context& context, types::Derived derived, Datum argument) {
   context.now.in_derivative = true;
   switch (derived.mode) {
-    case Mode::kForward: return run_forward(context, derived.of, std::move(argument));
+    case Mode::kForward: return run_forward(context, derived, std::move(argument));
     case Mode::kReverse:
     case Mode::kValueAndReverse: return run_reverse(context, derived, std::move(argument));
+    case Mode::kJacobianSparsity:
+    case Mode::kHessianSparsity: return run_tracing(context, derived, std::move(argument));
     case Mode::kValue: return run_value(derived.of, std::move(argument));
   }
   throw InternalError("unknown mode");
@@ -199,6 +243,7 @@ bool may_follow_rule(const Function& function) {
 Routine follow_rule(Context& context, FunctionId callee, const Datum& argument) {
   const Function& function = context.program[callee];
   const Level level = innermost_level(argument);
+  if (level.tape && level.tape->traces()) return trace_densely(context, callee, level, argument);
   const bool has_rule = level.tape ? has_reverse_rule(function) : static_cast<bool>(function.rules.forward);
   if (level.depth == 0 || !(has_rule || is_external(function))) return {};
   if (level.tape) return follow_reverse_rule(context, callee, *level.tape, argument);

@@ -114,6 +114,8 @@ const FloatOperation
   kGuardedMul = {"mul", [](In v) { return v.x == 0 ? 0 : v.x * v.y; },
                  [](At p) -> Flow { return guarded(p.d, p.y); },
                  [](At p) -> Flow { return guarded(p.x, p.d); }},
+  kCover = {"cover", [](In v) { return v.x; }, unchanged,
+            [](At p) -> Flow { return compute(kCover, constant(p.d, 0), p.d.value); }},
   kPow = {"pow", [](In v) { return std::pow(v.x, v.y); }, pow_by_base, pow_by_exponent},
   kPowInteger = {"pow", [](In v) { return integer_power(v.x, v.n); }, pow_integer_by_base},
   kAtan2 = {"atan2", [](In v) { return std::atan2(v.x, v.y); },

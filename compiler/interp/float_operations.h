@@ -5,7 +5,7 @@
 
 namespace ksc::interp {
 
-extern const FloatOperation kSub, kMul, kDiv, kMod, kNeg, kAbs, kMin, kMax, kFloor, kGuardedMul;
+extern const FloatOperation kSub, kMul, kDiv, kMod, kNeg, kAbs, kMin, kMax, kFloor, kGuardedMul, kCover;
 extern const FloatOperation kExp, kExpm1, kLog, kLog1p, kSqrt, kPow, kPowInteger;
 extern const FloatOperation kSin, kCos, kTan, kAsin, kAcos, kAtan, kAtan2, kSinh, kCosh, kTanh;
 extern const FloatOperation kErf, kErfc, kLgamma, kSigmoid, kSoftplus;

@@ -32,24 +32,45 @@ Routine sum_build(Context& context, std::vector<Datum> operands, Type result) {
 
 Routine fold(Context&, std::vector<Datum> operands, Type) {
   Datum state = operands[1];
-  for (const Datum& element : operands[2].items()) state = co_await Apply(operands[0], Datum::pair(state, element));
+  for (std::size_t k = 0, count = operands[2].items().size(); k < count; ++k) {
+    state = co_await Apply(operands[0], Datum::pair(state, operands[2][k]));
+  }
   co_return state;
 }
 
 Routine scan(Context&, std::vector<Datum> operands, Type) {
   Datum state = operands[1];
   std::vector<Datum> states;
-  for (const Datum& element : operands[2].items()) {
-    state = co_await Apply(operands[0], Datum::pair(state, element));
+  for (std::size_t k = 0, count = operands[2].items().size(); k < count; ++k) {
+    state = co_await Apply(operands[0], Datum::pair(state, operands[2][k]));
     states.push_back(state);
   }
   co_return Datum::vec(std::move(states));
 }
 
+Routine iterate(Context&, std::vector<Datum> operands, Type) {
+  Datum state = operands[2];
+  for (std::int64_t k = 0; k < operands[0].integer(); ++k) {
+    state = co_await Apply(operands[1], Datum::pair(state, Datum::integer(k)));
+  }
+  co_return state;
+}
+
+Routine repeat_while(Context&, std::vector<Datum> operands, Type) {
+  Datum state = operands[2];
+  while (true) {
+    const Datum goes_on = co_await Apply(operands[0], state);
+    if (!goes_on.boolean()) co_return state;
+    state = co_await Apply(operands[1], state);
+  }
+}
+
 Routine map(Context&, std::vector<Datum> operands, Type) {
   const Datum& tensor = operands[1];
   std::vector<Datum> results = room_for(tensor.sizes());
-  for (const Datum& element : tensor.items()) results.push_back(co_await Apply(operands[0], element));
+  for (std::size_t k = 0, count = tensor.items().size(); k < count; ++k) {
+    results.push_back(co_await Apply(operands[0], tensor[k]));
+  }
   co_return tensor.with_items(std::move(results));
 }
 

@@ -10,6 +10,7 @@ namespace ksc::interp::loops {
 
 using Loop = Routine(Context& context, std::vector<Datum> operands, types::Type result);
 
-Loop build, sum_build, fold, scan, map, map2, diag, build_from_sparse, build_from_sparse_tupled, check, bench;
+Loop build, sum_build, fold, scan, iterate, repeat_while, map, map2, diag, build_from_sparse, build_from_sparse_tupled,
+    check, bench;
 
 }  // namespace ksc::interp::loops

@@ -45,6 +45,18 @@ Datum trace(X x) {
   return x[0];
 }
 
+Datum set(X x) { return x[2].with_element(position_of(x[2].sizes(), x[0]), x[1]); }
+
+Datum add_at(X x) {
+  const std::size_t position = position_of(x[2].sizes(), x[0]);
+  return x[2].with_element(position, round_totals(x.context, accumulate(x.context, x[2][position], x[1])));
+}
+
+Datum uniform(X x) {
+  const int bits = x.context.options.float_bits == 32 ? 24 : 53;
+  return Datum::floating(random_uniform(x[0].integer(), x[1].integer(), x[2].integer(), bits));
+}
+
 Datum as_index(std::size_t position) { return Datum::integer(static_cast<std::int64_t>(position)); }
 
 }  // namespace
@@ -90,6 +102,8 @@ Action action_for(const types::PrimitiveCall& call, std::size_t operand_count, T
     case P::kToFloat: return invoke([](X x) { return Datum::floating(x.context.to_float(x[0].integer())); });
     case P::kToInteger: return invoke([](X x) { return Datum::integer(integers::truncate(x[0].number())); });
     case P::kRanHash: return invoke([](X x) { return Datum::floating(x.context.to_float(random_hash(x[0].integer()))); });
+    case P::kUniform: return invoke(uniform);
+    case P::kIsLarge: return invoke([](X) { return Datum::boolean(false); });
 
     case P::kExp: return floats(kExp);
     case P::kExpm1: return floats(kExpm1);
@@ -120,6 +134,8 @@ Action action_for(const types::PrimitiveCall& call, std::size_t operand_count, T
     case P::kSumBuild: return loop(loops::sum_build);
     case P::kFold: return loop(loops::fold);
     case P::kScan: return loop(loops::scan);
+    case P::kIterate: return loop(loops::iterate);
+    case P::kWhile: return loop(loops::repeat_while);
     case P::kMap: return loop(loops::map);
     case P::kMap2: return loop(loops::map2);
     case P::kDiag: return loop(loops::diag);
@@ -143,9 +159,9 @@ Action action_for(const types::PrimitiveCall& call, std::size_t operand_count, T
     case P::kGather: return invoke([](X x) { return gather(x[0], x[1]); });
     case P::kScatterAdd: return invoke([](X x) { return scatter_add(x.context, x[0], x[1], x[2], x.result.element()); });
     case P::kSlice: return invoke([](X x) { return slice(x[0], x[1], x[2]); });
-    case P::kConcat: return invoke([](X x) { return concat(x[0], x[1]); });
     case P::kReshape: return invoke([](X x) { return reshape(x[0], x[1]); });
-    case P::kTranspose: return invoke([](X x) { return transpose(x[0]); });
+    case P::kSet: return invoke(set);
+    case P::kAddAt: return invoke(add_at);
 
     case P::kGet: return op::Get{static_cast<std::size_t>(call.part)};
     case P::kShape: return invoke([](X x) { return shape(x.argument, x[0]); });
@@ -155,13 +171,24 @@ Action action_for(const types::PrimitiveCall& call, std::size_t operand_count, T
     case P::kTsDot: return invoke([](X x) { return dot(x.context, x[0], x[1]); });
     case P::kZeroTangent: return invoke([](X x) { return zero_tangent(x[0]); });
     case P::kStopGradient: return invoke([](X x) { return without_derivatives(x[0]); });
+    case P::kCover: return invoke([](X x) { return cover(x.context, x[0], x[1]); });
     case P::kCheckpoint:
     case P::kRetype: return invoke([](X x) { return x[0]; });
     case P::kPrint: return invoke(print);
     case P::kTrace: return invoke(trace);
+
+    case P::kCall:
+    case P::kGrad:
+    case P::kJvp:
+    case P::kVjp:
+    case P::kRoot:
+    case P::kValueOf:
+    case P::kJacobianSparsity:
+    case P::kHessianSparsity:
+    case P::kCovering: break;
   }
   // clang-format on
-  throw InternalError("unknown primitive");
+  throw InternalError("a primitive of `lam`s has not been specialised");
 }
 
 }  // namespace ksc::interp

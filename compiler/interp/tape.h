@@ -23,9 +23,11 @@ class Tape {
     Datum record;    // From a hand-written forward pass.
   };
 
-  Tape(const Context& context, int depth) : context_(context), depth_(depth) {}
+  // One that traces is for a sparsity pattern, and has no reverse pass.
+  Tape(const Context& context, int depth, bool traces = false) : context_(context), depth_(depth), traces_(traces) {}
   Tape(const Tape&) = delete;
 
+  bool traces() const { return traces_; }
   Level level() { return {depth_, this}; }
 
   // A Float that no operation on this tape made.
@@ -35,6 +37,7 @@ class Tape {
 
  private:
   friend class ReversePass;
+  friend class Sparsity;
 
   static constexpr std::uint32_t kConstant = UINT32_MAX;
 
@@ -55,6 +58,7 @@ class Tape {
 
   const Context& context_;
   int depth_;
+  bool traces_;
   std::deque<Node> nodes_;
   std::vector<PendingRule> rules_;
 };

@@ -82,34 +82,23 @@ Datum slice(const Datum& start, const Datum& count, const Datum& tensor) {
                   [&](std::size_t k) { return tensor[corner + position_of(tensor.sizes(), index_at(sizes, k))]; });
 }
 
-Datum concat(const Datum& first, const Datum& second) {
-  const std::size_t split = first.items().size();
-  return tabulate({first.sizes()[0] + second.sizes()[0]},
-                  [&](std::size_t k) { return k < split ? first[k] : second[k - split]; });
-}
-
 Datum reshape(const Datum& size, const Datum& tensor) {
   const Sizes sizes = to_sizes(size);
   check_same_size(static_cast<std::int64_t>(element_count(sizes)), std::ssize(tensor.items()));
   return tabulate(sizes, [&](std::size_t k) { return tensor[k]; });
 }
 
-Datum transpose(const Datum& matrix) {
-  const auto rows = static_cast<std::size_t>(matrix.sizes()[0]), columns = static_cast<std::size_t>(matrix.sizes()[1]);
-  return tabulate({matrix.sizes()[1], matrix.sizes()[0]},
-                  [&](std::size_t k) { return matrix[k % rows * columns + k / rows]; });
-}
-
 std::size_t position_of_max(const Datum& vec) { return position_of_extreme(vec, std::greater()); }
 std::size_t position_of_min(const Datum& vec) { return position_of_extreme(vec, std::less()); }
 
-Bins::Bins(Context& context, const Datum& zeros) : context_(context), totals_(zeros.as<Tensor>()) {}
+Bins::Bins(Context& context, const Datum& zeros)
+    : context_(context), totals_{zeros.sizes(), {zeros.items().begin(), zeros.items().end()}} {}
 
 void Bins::add(const Datum& index, const Datum& term) {
   Datum& total = totals_.elements[position_of(totals_.sizes, index)];
   total = accumulate(context_, total, term);
 }
 
-Datum Bins::totals() const { return round_totals(context_, Datum::make(totals_)); }
+Datum Bins::totals() const { return round_totals(context_, Datum::tensor(totals_.sizes, totals_.elements)); }
 
 }  // namespace ksc::interp

@@ -15,9 +15,7 @@ Datum unzip(const Datum& tensor, std::size_t part_count);
 Datum gather(const Datum& tensor, const Datum& indices);
 Datum scatter_add(Context& context, const Datum& size, const Datum& indices, const Datum& values, types::Type element);
 Datum slice(const Datum& start, const Datum& count, const Datum& tensor);
-Datum concat(const Datum& first, const Datum& second);
 Datum reshape(const Datum& size, const Datum& tensor);
-Datum transpose(const Datum& matrix);
 
 // Of the first NaN, else of the first extreme element.
 std::size_t position_of_max(const Datum& vec);

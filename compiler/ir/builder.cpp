@@ -2,6 +2,7 @@
 #include "ir/builder.h"
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
 
 #include "ir/walk.h"
@@ -92,7 +93,8 @@ Value Builder::emit(const Attributes& attributes, Values operands, Type result) 
   const Value first = operands.empty() ? Value() : operands.front();
   const Value value = emit(attributes, std::move(operands), std::span(&result, 1)).front();
   const bool keeps_shape = attributes.op == Op::kStopGradient || attributes.op == Op::kRebox ||
-                           attributes.op == Op::kFreeze || attributes.op == Op::kZerosLike;
+                           attributes.op == Op::kFreeze || attributes.op == Op::kZerosLike ||
+                           attributes.op == Op::kThaw;
   if (keeps_shape && result.is_tensor()) known_sizes_[value] = outer_sizes(first, value.depth());
   return facts_.canonical(value);
 }
@@ -171,6 +173,32 @@ Value Builder::index(Value tensor, Value position) {
   return emit({.op = Op::kIndex}, {tensor, position}, tensor.type().row().loaded());
 }
 
+Value Builder::set(Value tensor, Values positions, Value element, unsigned flags) {
+  if (tensor.is_constant() || element.type() == kUnit) return tensor;
+  // Putting back a row in which one element has changed is a change to that element.
+  if (const Inst* inner = flags == 0 ? def_if(without_rebox(element), Op::kSet) : nullptr) {
+    Value row = tensor;
+    for (const Value position : positions) row = index(row, position);
+    if (row == without_rebox(inner->operands[0])) {
+      ir::append(positions, positions_of(*inner));
+      return set(without_rebox(tensor), std::move(positions), inner->operands[1], inner->flags);
+    }
+  }
+  const auto count = static_cast<int>(positions.size());
+  Type type = tensor.type();
+  type.boxed |= element.type().boxed << count;
+  Type slot = type;
+  for (int axis = 0; axis < count; ++axis) slot = slot.row();
+  tensor = convert(tensor, type);
+  positions.insert(positions.begin(), {tensor, convert(element, slot)});
+  const Value updated = emit({.op = Op::kSet, .flags = flags}, std::move(positions), type);
+  Values known = outer_sizes(tensor, updated.depth());
+  if (const std::uint64_t replaced = type.boxed >> count)
+    std::fill(known.begin() + count + std::countr_zero(replaced), known.end(), Value());
+  known_sizes_[updated] = std::move(known);
+  return updated;
+}
+
 Value Builder::convert(Value value, Type type) {
   if (value.type() == type) return value;
   if (value.is_constant()) return Value::zero(type);
@@ -191,8 +219,12 @@ Value Builder::zeros_like(Value tensor) {
   return emit({.op = Op::kZerosLike}, {tensor}, tensor.type().as_ref());
 }
 
-Value Builder::allocate(Type type, Values sizes) {
-  const Value ref = emit({.op = Op::kAllocate}, sizes, type.as_ref());
+Value Builder::thaw(Value tensor) {
+  return tensor.is_constant() ? zeros_like(tensor) : emit({.op = Op::kThaw}, {tensor}, tensor.type().as_ref());
+}
+
+Value Builder::allocate(Type type, Values sizes, Op op) {
+  const Value ref = emit({.op = op}, sizes, type.as_ref());
   sizes.resize(type.axes);
   known_sizes_[ref] = std::move(sizes);
   return ref;

@@ -77,10 +77,15 @@ class Builder {
   Value known_size(Value tensor, int axis) const;
   Value index(Value tensor, Value position);
   Value literal(Type row, Values rows);
+  // The same, stored as that type says.
+  Value stack(Type type, Values rows);
+  // A row that goes on a dense axis must have the size of the others.
+  Value set(Value tensor, Values positions, Value element, unsigned flags = 0);
   Value convert(Value value, Type type);
   Value zeros(Scalar scalar, Values sizes);
   Value zeros_like(Value tensor);
-  Value allocate(Type type, Values sizes);
+  Value thaw(Value tensor);
+  Value allocate(Type type, Values sizes, Op op = Op::kAllocate);
   void add_to(Value ref, Value position, Value addend);
   void store(Value ref, Value position, Value element);
   Value freeze(Value ref);
@@ -139,6 +144,7 @@ class Builder {
   void convert_yield(Region& region, std::size_t position, Type type);
   Value outer_size(Value tensor, int axis, int depth);
   Values outer_sizes(Value tensor, int depth);
+  Values sizes_of_rows(ValueSpan rows, int axes);
   Value without_copy(Value result);
   void close_outputs(Inst& loop, Iteration& iteration, std::vector<Values>& result_sizes);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ir/builder.h"
+#include "target/tuning.h"
 
 namespace ksc::ir {
 namespace {
@@ -85,6 +86,7 @@ Value fold_integer_constants(const Builder& builder, Prim prim, std::int64_t a, 
   if (prim == kEq) return Value::boolean(a == b);
   if (prim == kNe) return Value::boolean(a != b);
   if (prim == kInRange) return Value::boolean(a >= 0 && a < b);
+  if (prim == kIsLarge && a <= tuning.library.largest_own) return Value::boolean(false);
   if (prim != kToFloat) return {};
   return Value::number(builder.module().arithmetic.float_bits == 32 ? static_cast<float>(a) : static_cast<double>(a));
 }

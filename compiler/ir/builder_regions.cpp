@@ -127,14 +127,19 @@ Values Builder::join_branches(Value condition, Region then, Region otherwise) {
   return results;
 }
 
-Value Builder::literal(Type row, Values rows) {
+Values Builder::sizes_of_rows(ValueSpan rows, int axes) {
   Values known = {Value::integer(std::ssize(rows))};
-  for (int axis = 0; axis < row.axes; ++axis) {
+  for (int axis = 0; axis < axes; ++axis) {
     const Value first = outer_size(rows.front(), axis, depth());
     const bool agree =
         std::ranges::all_of(rows, [&](Value other) { return outer_size(other, axis, depth()) == first; });
     known.push_back(agree ? first : Value());
   }
+  return known;
+}
+
+Value Builder::literal(Type row, Values rows) {
+  const Values known = sizes_of_rows(rows, row.axes);
   // Rows may repeat, so literals of literals would double at each level.
   constexpr int kMostDenseAxes = 3;
   const auto is_worth_copying = [&](Value value) {
@@ -142,9 +147,13 @@ Value Builder::literal(Type row, Values rows) {
   };
   const bool is_dense = row.axes <= kMostDenseAxes && std::ranges::count(known, Value()) == 0 &&
                         std::ranges::all_of(rows, is_worth_copying);
-  if (is_dense) row = row.as_dense();
-  for (Value& value : rows) value = convert(value, row);
-  const Value tensor = emit({.op = Op::kLiteral}, std::move(rows), row.stacked(is_dense));
+  return stack((is_dense ? row.as_dense() : row).stacked(is_dense), std::move(rows));
+}
+
+Value Builder::stack(Type type, Values rows) {
+  Values known = sizes_of_rows(rows, type.axes - 1);
+  for (Value& value : rows) value = convert(value, type.row());
+  const Value tensor = emit({.op = Op::kLiteral}, std::move(rows), type);
   known_sizes_[tensor] = std::move(known);
   return tensor;
 }
@@ -252,7 +261,8 @@ Value Builder::without_copy(Value result) {
   const Inst* element = yield ? def_if(yield, Op::kIndex) : nullptr;
   if (element == nullptr || element->operands[1] != result.def()->index()) return result;
   const Value source = element->operands[0];
-  if (source.depth() > depth() || !source.type().converts_to(result.type()) || contains_op(*result.def(), Op::kCheck))
+  if (source.depth() > depth() || !source.type().converts_to(result.type()) || contains_op(*result.def(), Op::kCheck) ||
+      is_mutable(source))
     return result;
   for (int axis = 0; axis < result.type().rank(); ++axis) {
     if (outer_size(source, axis, depth()) != outer_size(result, axis, depth())) return result;

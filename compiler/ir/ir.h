@@ -100,6 +100,8 @@ struct LoopForm {
   bool is_staging = false;
   // It goes over tiles so that they need not all be in memory, and so is to stay a loop around kernels.
   bool saves_memory = false;
+  // Its iterations write to a kMutable that the next ones read.
+  bool is_ordered = false;
   Level level = Level::kSequential;
   int registers = 0;  // How many SIMD registers a loop in lanes fills at each step.
 };
@@ -133,6 +135,10 @@ enum Flag : unsigned {
   kBinned = 1 << 7,       // Of an atomic addition.
   kLoneThreads = 1 << 8,  // Of a kKernel: each team is one thread.
   kLoneTeam = 1 << 9,     // Of a kKernel: one team takes all the iterations.
+  kAdds = 1 << 10,        // Of a kSet.
+  // Of a kForward, and the second of a kSparsity too. See Note [Tracing] in ad/tracing.h.
+  kTraces = 1 << 11,
+  kSecondOrder = 1 << 12,
 };
 
 // What tells apart two instructions with equal operands and regions. `info(op)` says which field counts.
@@ -174,7 +180,7 @@ struct Inst : Attributes {
   ValueSpan next() const { return ValueSpan(body().yields).first(carried_count()); }
   ValueSpan output_yields() const { return ValueSpan(body().yields).subspan(carried_count(), loop->outputs.size()); }
   ValueSpan output_results() const { return ValueSpan(results).subspan(carried_count()); }
-  bool is_sequential() const { return carried_count() > 0 || loop->is_conditional; }
+  bool is_sequential() const { return carried_count() > 0 || loop->is_conditional || loop->is_ordered; }
   const Region* combiner() const { return regions.size() > 1 ? &regions.back() : nullptr; }
   bool is_at(Level level) const { return loop && loop->level == level; }
 };
@@ -195,6 +201,8 @@ inline Value without_rebox(Value value) {
   const Inst* rebox = def_if(value, Op::kRebox);
   return rebox != nullptr ? rebox->operands[0] : value;
 }
+// Of a kSet.
+inline ValueSpan positions_of(const Inst& set) { return ValueSpan(set.operands).subspan(2); }
 // The loop whose index `value` is, if there is one.
 Inst* loop_of_index(Value value);
 // What the iterations yield, if `value` is a stacked output of a loop.
@@ -247,6 +255,7 @@ struct External {
   std::string identifier;
   types::Type argument;
   types::Type result;
+  bool is_library = false;  // The runtime has it, in a header of its name.
 };
 
 struct Arithmetic {

@@ -24,7 +24,7 @@ inline constexpr auto kSpaceNames =
 // By bit.
 inline constexpr auto kFlagNames =
     std::to_array<std::string_view>({"tangents", "negated", "guarded", "overwrites", "atomic", "packed", "interleaved",
-                                     "binned", "lone_threads", "lone_team"});
+                                     "binned", "lone_threads", "lone_team", "adds", "traces", "second_order"});
 
 template <class Names, class Enum>
 std::string_view spell(const Names& names, Enum value) {

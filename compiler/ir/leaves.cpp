@@ -15,7 +15,7 @@ void add_leaves(types::Type type, std::vector<Type>& leaves) {
     case Kind::kFloat: leaves.push_back(kFloat); return;
     case Kind::kBool: leaves.push_back(kBool); return;
     case Kind::kString: leaves.push_back(kString); return;
-    case Kind::kRecord: add_leaves(type.element(), leaves); return;
+    case Kind::kOpaque: add_leaves(type.element(), leaves); return;
     case Kind::kLam: return;
     case Kind::kTuple:
       if (type.parts().empty()) leaves.push_back(kUnit);
@@ -30,6 +30,7 @@ void add_leaves(types::Type type, std::vector<Type>& leaves) {
         leaves.push_back(leaf);
       }
       return;
+    case Kind::kVariable:
     case Kind::kLinearMap:
     case Kind::kError: break;
   }

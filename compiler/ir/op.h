@@ -14,6 +14,8 @@ enum class Op : std::uint8_t {
   kLiteral,       // (rows...)
   kRebox,         // (tensor): the same elements, with more axes boxed.
   kStopGradient,  // (x)
+  // (tensor, element, positions...): the tensor with that element replaced, or with Flag::kAdds added to. Unchecked.
+  kSet,
 
   kIf,          // (condition) {then} {else}
   kLoop,        // (count, initial...) {index, carried... -> next..., outputs..., proceed?}: final..., outputs...
@@ -23,6 +25,7 @@ enum class Op : std::uint8_t {
   kReverse,     // (arguments..., result tangents...): callee's results, then the arguments' tangents.
   kExternal,    // (operands...) {lambdas}...: calls the C++ function `external`.
   kBench,       // {body}: the least microseconds that the body takes.
+  kSparsity,    // (nodes): the rows and the columns of their entries. See Note [Tracing] in ad/tracing.h.
   kMissing,     // (operands...): stops the program with `text`, if its results are needed.
 
   kCheck,  // (condition, details...): stops the program with `failure` unless the condition holds. See Note [Checks].
@@ -32,6 +35,7 @@ enum class Op : std::uint8_t {
   // its kFreeze, which are in one region.
   kZeros,      // (sizes...): a reference to dense zeros.
   kZerosLike,  // (tensor): a reference to zeros of its shape.
+  kThaw,       // (tensor): a reference that starts with its elements.
   kAddTo,      // (reference, i, scalar)
   kFreeze,     // (reference): the finished tensor.
 
@@ -39,7 +43,9 @@ enum class Op : std::uint8_t {
   kUnpack,  // (record): its fields, which were packed with these same types.
 
   kAllocate,  // (sizes...): a reference to elements that are each stored once.
-  kStore,     // (reference, i, element)
+  // (sizes...): a reference that may be frozen again after each write. See Note [Updates] in analysis/updates.h.
+  kMutable,
+  kStore,  // (reference, i, element)
   // See Note [Flat ragged tensors] in ir/ragged.h.
   kSegment,   // (scalars, i, start, sizes...): a view of a run of flat elements. Those with different i do not overlap.
   kRagged,    // (scalars, tables...): a box for each row.

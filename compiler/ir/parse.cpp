@@ -138,6 +138,7 @@ class Parser {
       form.is_staging |= name == "staging";
       form.is_short |= name == "short";
       form.saves_memory |= name == "saving";
+      form.is_ordered |= name == "ordered";
       form.level = find_name<Level>(kLevelNames, name).value_or(form.level);
     }
     form.registers = number();
@@ -148,10 +149,6 @@ class Parser {
       case Attribute::kNone:
       case Attribute::kPrim: return;
       case Attribute::kAxis: inst.axis = number(); return;
-      case Attribute::kCallee:
-        require(take("@"));
-        inst.callee = function_name();
-        return;
       case Attribute::kExternal: inst.external = number(); return;
       case Attribute::kFailure:
         if (take(".")) inst.failure = keyword<Failure>(kFailureNames);
@@ -159,6 +156,7 @@ class Parser {
       case Attribute::kText:
         for (const Value text : parenthesized()) inst.text = text;
         return;
+      case Attribute::kCallee:
       case Attribute::kSpace:
       case Attribute::kFlags:
         while (take(".")) {
@@ -169,6 +167,9 @@ class Parser {
           if (space) inst.space = *space, inst.room = number();
           if (bit) inst.flags |= 1U << *bit;
         }
+        if (info(inst.op).attribute != Attribute::kCallee) return;
+        require(take("@"));
+        inst.callee = function_name();
     }
   }
 

@@ -16,6 +16,7 @@ enum class Prim : std::uint8_t {
   kInRange,  // (i, n): 0 <= i < n, for an n that is not negative.
   kTileStart,  // (number, length): their product, which is known to be an index of some loop.
   kToFloat, kToInt, kRanHash, kFloor, kSign,
+  kUniform,  // (seed, i, half): a Float in [0, 1) from that half of Philox's 128 bits.
   kFmod,  // (a, b): the exact remainder, with the sign of a.
   kSqrt, kExp, kExpm1, kLog, kLog1p, kSin, kCos, kTanh, kErf, kErfc, kSigmoid, kSigmoidSlope, kSoftplus,
   kTan, kAsin, kAcos, kAtan, kAtan2, kSinh, kCosh, kLgamma, kPow, kPowInt,
@@ -28,6 +29,12 @@ enum class Prim : std::uint8_t {
   kSurrogate,       // (a, b): the value of a, with the derivative of b.
   kCopy,            // (x), of any type. Only `Builder::define` makes one.
   kIsEmpty,         // Whether a record is the zero record.
+  kIsLarge,         // (n): whether a matrix of that size goes to a library. The machine decides, after differentiation.
+
+  // See Note [Tracing] in ad/tracing.h.
+  kCover,     // (a, b): a, which is traced to b too.
+  kInput,     // (j): the node for that input.
+  kInteract,  // (a, b): the node for a product of two.
 
   // Only in vector loops.
   kLanes,      // (): how many there are.

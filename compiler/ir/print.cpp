@@ -76,6 +76,7 @@ class Printer {
     if (form.is_staging) text += ".staging";
     if (form.is_short) text += ".short";
     if (form.saves_memory) text += ".saving";
+    if (form.is_ordered) text += ".ordered";
     if (form.level != Level::kSequential) text += fmt::format(".{}", spell(kLevelNames, form.level));
     return form.registers > 0 ? text + fmt::format("({})", form.registers) : text;
   }
@@ -87,7 +88,6 @@ class Printer {
       case Attribute::kNone:
       case Attribute::kPrim: return inst.loop ? loop_form(*inst.loop) : "";
       case Attribute::kAxis: return inst.axis == 0 ? "" : fmt::format("({})", inst.axis);
-      case Attribute::kCallee: return " " + name_of(module_[inst.callee]);
       case Attribute::kExternal: return fmt::format("({})", inst.external);
       case Attribute::kText: return text;
       case Attribute::kFailure: return fmt::format(".{}{}", spell(kFailureNames, inst.failure), text);
@@ -95,11 +95,12 @@ class Printer {
         if (inst.space != Space::kHeap) flags = fmt::format(".{}", spell(kSpaceNames, inst.space));
         if (inst.room != 0) flags += fmt::format("({})", inst.room);
         break;
+      case Attribute::kCallee:
       case Attribute::kFlags: break;
     }
     for (std::size_t bit = 0; bit < kFlagNames.size(); ++bit)
       flags += (inst.flags >> bit & 1) != 0 ? fmt::format(".{}", kFlagNames[bit]) : "";
-    return flags;
+    return inst.callee ? flags + " " + name_of(module_[inst.callee]) : flags;
   }
 
   std::string head(const Inst& inst) {

@@ -95,8 +95,13 @@ Values Rewriter::copy_results(const Inst& inst) {
       const Value literal = builder.literal(row, rows);
       if (literal.type().rank() >= inst.result().type().rank()) return {literal};
       // What was dense stays so, even if the sizes no longer show why.
-      for (Value& other : rows) other = without_rebox(other);
-      return {builder.emit(inst, std::move(rows), inst.result().type())};
+      return {builder.stack(inst.result().type(), std::move(rows))};
+    }
+    case Op::kSet: {
+      // A new row may differ in size from the others, so its box stays.
+      const Value tensor =
+          inst.operands[1].type().is_tensor() ? builder.convert(operand(0), inst.result().type()) : operand(0);
+      return {builder.set(tensor, map_all(positions_of(inst)), operand(1), inst.flags)};
     }
     // Each use that needs the boxes asks for them again.
     case Op::kRebox: return {operand(0)};
@@ -116,7 +121,9 @@ Values Rewriter::copy_results(const Inst& inst) {
       return {};
     case Op::kZeros: return {builder.zeros(inst.result().type().scalar, map_all(inst.operands))};
     case Op::kZerosLike: return {builder.zeros_like(operand(0))};
-    case Op::kAllocate: return {builder.allocate(inst.result().type(), map_all(inst.operands))};
+    case Op::kThaw: return {builder.thaw(operand(0))};
+    case Op::kMutable:
+    case Op::kAllocate: return {builder.allocate(inst.result().type(), map_all(inst.operands), inst.op)};
     case Op::kAddTo: builder.add_to(operand(0), operand(1), operand(2)); return {};
     case Op::kStore: builder.store(operand(0), operand(1), operand(2)); return {};
     case Op::kFreeze: return {builder.freeze(operand(0))};
@@ -125,6 +132,7 @@ Values Rewriter::copy_results(const Inst& inst) {
     case Op::kReverse:
     case Op::kExternal:
     case Op::kBench:
+    case Op::kSparsity:
     case Op::kMissing:
     case Op::kPrint:
     case Op::kPack:

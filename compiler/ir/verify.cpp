@@ -52,7 +52,8 @@ class Verifier {
       for_each_operand(*inst, [&](Value operand) { use(operand); });
       for (const Value ref : written_refs(*inst))
         require(!frozen_.contains(root_of(ref)), "a frozen reference is written");
-      if (inst->op == Op::kFreeze && inst->operands[0].depth() == depth) frozen_.insert(inst->operands[0]);
+      if (inst->op == Op::kFreeze && inst->operands[0].depth() == depth && !is_mutable(inst->operands[0]))
+        frozen_.insert(inst->operands[0]);
       for (const Region& inner : inst->regions) verify_region(inner, depth + 1);
       current_ = inst;
       require(is_well_typed(*inst), "the types disagree");
@@ -112,6 +113,13 @@ class Verifier {
       case Op::kLiteral: return all_are(out[0].row());
       case Op::kRebox: return in[0].converts_to(out[0]);
       case Op::kStopGradient: return in == out;
+      case Op::kSet: {
+        Type slot = in[0];
+        for (std::size_t k = 2; k < in.size(); ++k) slot = slot.row();
+        return !in[0].is_ref && out[0] == in[0] && in[1] == slot &&
+               std::count(in.begin() + 2, in.end(), kInt) + 2 == std::ssize(in);
+      }
+      case Op::kSparsity: return all_are(kRecord.stacked(true)) && out == std::vector(2, kInt.stacked(true));
       case Op::kIf:
         return all_are(kBool) && inst.regions.size() == 2 && std::ranges::all_of(inst.regions, yields_results);
       case Op::kLoop: return is_well_typed_loop(inst);
@@ -124,7 +132,9 @@ class Verifier {
       case Op::kCheck: return in[0].is(Scalar::kBool);
       case Op::kPrint: return in.size() == 1 && !in[0].is_tensor();
       case Op::kZeros:
+      case Op::kMutable:
       case Op::kAllocate: return all_are(kInt) && out[0].is_ref && out[0].rank() == std::ssize(in);
+      case Op::kThaw:
       case Op::kZerosLike: return out[0] == in[0].as_ref();
       case Op::kAddTo:
       case Op::kStore: {

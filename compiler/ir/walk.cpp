@@ -48,6 +48,11 @@ Value root_of(Value view) {
   return view;
 }
 
+bool is_mutable(Value view) {
+  const Inst* def = root_of(view).def();
+  return def != nullptr && (def->op == Op::kMutable || (def->op == Op::kFreeze && is_mutable(def->operands[0])));
+}
+
 Values written_refs(const Inst& inst) {
   // A choice between references counts as a write to both, as what is written through it is not traced further.
   Values refs;

@@ -70,6 +70,9 @@ Value viewed_by(Value view);
 // The one under all such views, or itself.
 Value root_of(Value view);
 
+// Whether it lies in a kMutable, and so may be read only until that is next written.
+bool is_mutable(Value view);
+
 // The references that the instruction itself writes through.
 Values written_refs(const Inst& inst);
 // The roots from outside that the instruction or its contents write to.

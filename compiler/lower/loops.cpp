@@ -128,6 +128,27 @@ Values fold(Builder& builder, const Terms& arguments, bool keeps_every_step) {
   return ir::to_values(ValueSpan(results).last(start.leaves.size()));
 }
 
+Values iterate(Builder& builder, const Terms& arguments) {
+  const Term& start = arguments[2];
+  const Value count = builder.max(arguments[0].scalar(), Value::integer(0));
+  check_sizes(builder, {&count, 1});
+  return builder.loop(count, declared_leaves(builder, start), [&](Value index, ValueSpan carried) {
+    return ir::Iteration{
+        arguments[1](Term::tuple({{start.type, ir::to_values(carried)}, Term::index({&index, 1})})).leaves};
+  });
+}
+
+// A conditional loop tests at its end, so the first test stands before it.
+Values repeat_while(Builder& builder, const Terms& arguments) {
+  const Term& start = arguments[2];
+  const auto step = [&](Value, ValueSpan carried) {
+    const Term next = arguments[1]({start.type, ir::to_values(carried)});
+    return ir::Iteration{.next = next.leaves, .proceed = arguments[0](next).scalar()};
+  };
+  const auto run = [&] { return builder.loop(Value::integer(INT64_MAX), declared_leaves(builder, start), step); };
+  return builder.branch(arguments[0](start).scalar(), run, [&] { return start.leaves; });
+}
+
 Value extreme(Builder& builder, Value vector, Combine combine, bool wants_index) {
   const Value count = builder.size(vector);
   builder.check(builder.is_positive(count), Failure::kEmpty);

@@ -10,6 +10,7 @@
 #include "ir/tensors.h"
 #include "lower/expressions.h"
 #include "lower/layer_stacks.h"
+#include "lower/structural.h"
 #include "support/overloaded.h"
 
 namespace ksc::lower {
@@ -67,7 +68,7 @@ void check_tangent_shapes(Builder& builder, const Term& tangent, const Term& val
 // C++ supplies a tensor of tuples as separate tensors, which must agree in size.
 void check_leaves_agree(Builder& builder, const Term& value, bool ignores_units) {
   if (!value.type.holds(Kind::kTensor) || value.leaves.size() < 2) return;
-  if (value.type.is(Kind::kRecord))
+  if (value.type.is(Kind::kOpaque))
     return check_leaves_agree(builder, {value.type.element(), value.leaves}, ignores_units);
   if (value.type.is(Kind::kTuple)) {
     for (const Term& part : value.parts()) check_leaves_agree(builder, part, ignores_units);
@@ -111,6 +112,8 @@ class Lowering {
   std::pair<ir::FunctionId, ir::FunctionId> reverse_rule(types::FunctionId source, const ir::Signature& primal);
   Term expand(Builder& builder, const types::Function& function, const Term& argument, bool is_silent);
   Term derive(Builder& builder, const types::Derived& derived, const Term& argument);
+  Term differentiate(Builder& builder, types::Mode mode, types::FunctionId of, const Term& point, const Term& seed);
+  Term find_sparsity(Builder& builder, const types::Derived& derived, const Term& argument);
   Term call_external(Builder& builder, const types::Function& function, const Term& argument);
 
   const types::Program& program_;
@@ -244,8 +247,7 @@ std::pair<ir::FunctionId, ir::FunctionId> Lowering::reverse_rule(types::Function
 Term Lowering::call(Builder& builder, types::FunctionId callee, const Term& argument, bool is_silent) {
   const types::Function& function = program_[callee];
   const bool keeps_rules = is_silent && has_rules(function);
-  if (!argument.lambdas.empty() || (has_no_source(function) && !keeps_rules))
-    return expand(builder, function, argument, is_silent);
+  if (has_no_source(function) && !keeps_rules) return expand(builder, function, argument, is_silent);
   return {function.result,
           builder.call(function_for(callee, ir::types_of(argument.leaves), is_silent, builder.origin.location),
                        argument.leaves)};
@@ -253,7 +255,9 @@ Term Lowering::call(Builder& builder, types::FunctionId callee, const Term& argu
 
 Term Lowering::expand(Builder& builder, const types::Function& function, const Term& argument, bool is_silent) {
   const auto lower_call = [&](types::FunctionId callee, const Term& passed) {
-    return call(builder, callee, passed, is_silent);
+    // A built-in function treats a `lam` as a primitive does.
+    return function.built_in && program_[callee].is_lambda ? expand(builder, program_[callee], passed, is_silent)
+                                                           : call(builder, callee, passed, is_silent);
   };
   const Overloaded by_kind{
       [&](const types::Defined&) { return lower_body(builder, program_, function, argument, is_silent, lower_call); },
@@ -265,32 +269,64 @@ Term Lowering::expand(Builder& builder, const types::Function& function, const T
 
 Term Lowering::derive(Builder& builder, const types::Derived& derived, const Term& argument) {
   if (derived.mode == types::Mode::kValue) return call(builder, derived.of, argument, true);
-  const types::Function& of = program_[derived.of];
-  const bool is_forward = derived.mode == types::Mode::kForward;
+  if (derived.mode == types::Mode::kJacobianSparsity || derived.mode == types::Mode::kHessianSparsity)
+    return find_sparsity(builder, derived, argument);
   const std::vector<Term> parts = argument.parts();
+  if (!derived.has_captures) return differentiate(builder, derived.mode, derived.of, parts[0], parts[1]);
+  const Term point = Term::tuple({parts[0], parts[1]});
+  if (derived.mode != types::Mode::kForward)
+    return differentiate(builder, derived.mode, derived.of, point, parts[2]).parts().back();
+  return differentiate(builder, derived.mode, derived.of, point,
+                       Term::tuple({zero_tangent(builder, parts[0]), parts[2]}));
+}
+
+// The function takes its captures and a Vec. See Note [Tracing] in ad/tracing.h.
+Term Lowering::find_sparsity(Builder& builder, const types::Derived& derived, const Term& argument) {
+  const unsigned order = derived.mode == types::Mode::kHessianSparsity ? ir::kSecondOrder : 0U;
+  const ir::FunctionId callee = function_for(derived.of, ir::types_of(argument.leaves), true, builder.origin.location);
+  Values operands = argument.leaves;
+  for (const Value leaf : float_leaves(argument.leaves))
+    operands.push_back(Value::zero(leaf.type().with_scalar(ir::Scalar::kRecord)));
+  operands.back() = ir::build_one(builder, builder.sizes(argument.leaves.back()), [&](ValueSpan position) {
+    return builder.scalar(ir::Prim::kInput, {position.front()});
+  });
+  const ir::Type result = module_[callee].results.front();
+  Value nodes = builder
+                    .emit({.op = ir::Op::kForward, .flags = ir::kTraces | order, .callee = callee}, std::move(operands),
+                          Types{result, result.with_scalar(ir::Scalar::kRecord)})
+                    .back();
+  if (!result.is_tensor()) nodes = builder.literal(ir::kRecord, {nodes});
+  const types::Type indices = types::Type::tensor(1, types::Type::integer());
+  return {types::Type::tuple({indices, indices}),
+          builder.emit({.op = ir::Op::kSparsity, .flags = order}, {nodes}, Types(2, ir::kInt.stacked(true)))};
+}
+
+Term Lowering::differentiate(Builder& builder, types::Mode mode, types::FunctionId of, const Term& point,
+                             const Term& seed) {
+  const bool is_forward = mode == types::Mode::kForward;
   // That of a reverse derivative can be checked only between its two passes.
-  if (is_forward) check_tangent_shapes(builder, parts[1], parts[0]);
-  Types stored = ir::types_of(parts[0].leaves);
-  for (std::size_t k = 0; is_forward && k < stored.size(); ++k) stored[k] = stored[k].join(parts[1].leaves[k].type());
-  const ir::FunctionId callee = function_for(derived.of, std::move(stored), true, builder.origin.location);
+  if (is_forward) check_tangent_shapes(builder, seed, point);
+  Types stored = ir::types_of(point.leaves);
+  for (std::size_t k = 0; is_forward && k < stored.size(); ++k) stored[k] = stored[k].join(seed.leaves[k].type());
+  const ir::FunctionId callee = function_for(of, std::move(stored), true, builder.origin.location);
   const Types params = module_[callee].params;
   const Types outputs = module_[callee].results;
-  Values operands = parts[0].leaves;
-  ir::append(operands, float_leaves(parts[1].leaves));
+  Values operands = point.leaves;
+  ir::append(operands, float_leaves(seed.leaves));
   for (std::size_t k = 0; const ir::Type type : params + float_types(is_forward ? params : outputs)) {
     operands[k] = builder.convert(operands[k], type);
     ++k;
   }
   Cursor results(builder.emit({.op = is_forward ? ir::Op::kForward : ir::Op::kReverse, .callee = callee},
                               std::move(operands), outputs + float_types(is_forward ? outputs : params)));
-  const Term value = results.take(of.result);
-  const Term tangent = tangent_of(builder, is_forward ? value : parts[0], results.rest());
-  return derived.mode == types::Mode::kValueAndReverse ? Term::tuple({value, tangent}) : tangent;
+  const Term value = results.take(program_[of].result);
+  const Term tangent = tangent_of(builder, is_forward ? value : point, results.rest());
+  return mode == types::Mode::kValueAndReverse ? Term::tuple({value, tangent}) : tangent;
 }
 
 Term Lowering::call_external(Builder& builder, const types::Function& function, const Term& argument) {
-  module_.externals.push_back(
-      {function.name, std::get<types::External>(function.definition).identifier, function.argument, function.result});
+  module_.externals.push_back({function.name, std::get<types::External>(function.definition).identifier,
+                               function.argument, function.result, function.built_in});
   ir::Inst& inst =
       builder.enclose({.op = ir::Op::kExternal, .external = static_cast<int>(module_.externals.size()) - 1},
                       declared_leaves(builder, argument));

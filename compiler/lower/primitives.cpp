@@ -5,6 +5,7 @@
 #include "lower/loops.h"
 #include "lower/rearrangements.h"
 #include "lower/structural.h"
+#include "support/error.h"
 
 namespace ksc::lower {
 namespace {
@@ -43,12 +44,6 @@ Values stop_gradient(Builder& builder, Values leaves) {
     if (leaf.type().is_differentiable()) leaf = builder.emit({.op = ir::Op::kStopGradient}, {leaf}, leaf.type());
   }
   return leaves;
-}
-
-Values zero_tangent(Builder& builder, const Term& value) {
-  Values zeros = float_leaves(value.leaves);
-  for (Value& leaf : zeros) leaf = ir::zero_like(builder, leaf);
-  return tangent_of(builder, value, zeros).leaves;
 }
 
 }  // namespace
@@ -125,6 +120,10 @@ Values lower_primitive(Builder& builder, const types::PrimitiveCall& call, const
                  [&](ValueSpan indices) { return element_of(builder, argument, indices); });
     case Primitive::kFold: return fold(builder, parts, false);
     case Primitive::kScan: return fold(builder, parts, true);
+    case Primitive::kIterate: return iterate(builder, parts);
+    case Primitive::kWhile: return repeat_while(builder, parts);
+    case Primitive::kSet: return set(builder, parts, false);
+    case Primitive::kAddAt: return set(builder, parts, true);
     case Primitive::kMap:
     case Primitive::kMap2: return map(builder, parts[0], {parts.begin() + 1, parts.end()});
     case Primitive::kVecInit: return vec_init(builder, parts);
@@ -140,9 +139,7 @@ Values lower_primitive(Builder& builder, const types::PrimitiveCall& call, const
     case Primitive::kGather: return gather(builder, parts[0], parts[1].scalar());
     case Primitive::kScatterAdd: return scatter_add(builder, parts);
     case Primitive::kSlice: return slice(builder, parts);
-    case Primitive::kConcat: return concat(builder, parts[0], parts[1]);
     case Primitive::kReshape: return reshape(builder, checked_sizes(), parts[1]);
-    case Primitive::kTranspose: return transpose(builder, argument);
 
     case Primitive::kShape: return shape(builder, argument).leaves;
     case Primitive::kEq: return {equal(builder, parts[0], parts[1])};
@@ -158,13 +155,25 @@ Values lower_primitive(Builder& builder, const types::PrimitiveCall& call, const
     case Primitive::kStopGradient: return stop_gradient(builder, leaves);
     case Primitive::kSameSize: return ir::check_same_size(builder, leaves[0], leaves[1]), Values{leaves[0]};
     case Primitive::kGuardedMul: return scalar(Prim::kGuardedMul);
-    case Primitive::kZeroTangent: return zero_tangent(builder, argument);
+    case Primitive::kZeroTangent: return zero_tangent(builder, argument).leaves;
+    case Primitive::kUniform: return scalar(Prim::kUniform);
+    case Primitive::kIsLarge: return scalar(Prim::kIsLarge);
+    case Primitive::kCover: return cover(builder, parts[0], parts[1]).leaves;
     // The caller sees to the first two.
     case Primitive::kGet:
     case Primitive::kCheckpoint:
     case Primitive::kRetype: return leaves;
+    case Primitive::kCall:
+    case Primitive::kGrad:
+    case Primitive::kJvp:
+    case Primitive::kVjp:
+    case Primitive::kRoot:
+    case Primitive::kValueOf:
+    case Primitive::kJacobianSparsity:
+    case Primitive::kHessianSparsity:
+    case Primitive::kCovering: break;
   }
-  return {};
+  throw InternalError("a primitive of `lam`s has not been specialised");
 }
 
 }  // namespace ksc::lower

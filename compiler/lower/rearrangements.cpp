@@ -85,17 +85,6 @@ Values slice(Builder& builder, const Terms& arguments) {
   });
 }
 
-Values concat(Builder& builder, const Term& first, const Term& second) {
-  const Value split = sizes_of(builder, first).front();
-  const Values total = {builder.add(split, sizes_of(builder, second).front())};
-  check_sizes(builder, total);
-  return ir::build(builder, total, [&](ValueSpan index) {
-    return builder.branch(
-        builder.lt(index[0], split), [&] { return element_of(builder, first, index).leaves; },
-        [&] { return element_of(builder, second, Values{builder.sub(index[0], split)}).leaves; });
-  });
-}
-
 Values reshape(Builder& builder, ValueSpan sizes, const Term& tensor) {
   const Values old_sizes = sizes_of(builder, tensor);
   const Value count = element_count(builder, sizes);
@@ -115,11 +104,28 @@ Values reshape(Builder& builder, ValueSpan sizes, const Term& tensor) {
   });
 }
 
-Values transpose(Builder& builder, const Term& matrix) {
-  const Values sizes = sizes_of(builder, matrix);
-  return build(builder, Values{sizes[1], sizes[0]}, [&](ValueSpan at) {
-    return element_of(builder, matrix, Values{at[1], at[0]});
-  });
+Values set(Builder& builder, const Terms& arguments, bool adds) {
+  const Values& positions = arguments[0].leaves;
+  check_indices(builder, positions, sizes_of(builder, arguments[2]));
+  const std::vector<ir::Type> element_types = ir::leaf_types(arguments[1].type);
+  const std::vector<ir::Type> tensor_types = ir::leaf_types(arguments[2].type);
+  Values leaves = arguments[2].leaves;
+  for (std::size_t k = 0; k < leaves.size(); ++k) {
+    const Value element = arguments[1].leaves[k];
+    if (!element.type().is_tensor()) {
+      leaves[k] = builder.set(leaves[k], positions, element, adds ? ir::kAdds : 0U);
+    } else if (!adds) {
+      leaves[k] = builder.set(builder.convert(leaves[k], tensor_types[k]), positions, element);
+    } else {
+      ir::check_same_shape(builder, element_types[k], ir::index_all(builder, leaves[k], positions), element,
+                           ir::Failure::kMismatch);
+      if (element.type().scalar == ir::Scalar::kUnit) continue;
+      const Value ref = builder.thaw(leaves[k]);
+      ir::add_into(builder, ir::index_all(builder, ref, positions), element);
+      leaves[k] = builder.freeze(ref);
+    }
+  }
+  return leaves;
 }
 
 }  // namespace ksc::lower

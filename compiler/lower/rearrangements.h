@@ -11,8 +11,8 @@ Values diag(Builder& builder, const Terms& arguments);
 Values vec_init(Builder& builder, const Terms& elements);
 Values gather(Builder& builder, const Term& tensor, Value indices);
 Values slice(Builder& builder, const Terms& arguments);
-Values concat(Builder& builder, const Term& first, const Term& second);
 Values reshape(Builder& builder, ValueSpan sizes, const Term& tensor);
-Values transpose(Builder& builder, const Term& matrix);
+// `set` or `add_at`, which alone is no loop.
+Values set(Builder& builder, const Terms& arguments, bool adds);
 
 }  // namespace ksc::lower

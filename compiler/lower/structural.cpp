@@ -53,6 +53,21 @@ Value dot_leaves(Builder& builder, Value a, Value b) {
   });
 }
 
+// The two may differ in size.
+Value cover_leaf(Builder& builder, Value value, Value other) {
+  if (!value.type().is_tensor()) return builder.scalar(Prim::kCover, {value, other});
+  return ir::build_one(builder, builder.sizes(value), [&](ValueSpan indices) {
+    Value is_in_both = Value::boolean(true);
+    for (int axis = 0; const Value index : indices)
+      is_in_both = builder.both(is_in_both, builder.in_range(index, builder.size(other, axis++)));
+    const Value element = builder.convert(ir::index_all(builder, value, indices), value.type().element());
+    const auto both = [&] {
+      return cover_leaf(builder, element, builder.convert(ir::index_all(builder, other, indices), element.type()));
+    };
+    return ir::choose(builder, is_in_both, both, [&] { return element; });
+  });
+}
+
 Value equal_tensors(Builder& builder, const Term& a, const Term& b) {
   const Values sizes = sizes_of(builder, a);
   const auto compare_elements = [&] {
@@ -81,7 +96,7 @@ void print_rows(Builder& builder, const Term& tensor, ValueSpan sizes, Values in
 }  // namespace
 
 Term shape(Builder& builder, const Term& value) {
-  if (value.type.is(Kind::kRecord)) return shape(builder, contents(value));
+  if (value.type.is(Kind::kOpaque)) return shape(builder, contents(value));
   if (!value.type.holds(Kind::kTensor)) return Term::tuple({});
   if (value.type.is(Kind::kTuple)) {
     Terms parts = value.parts();
@@ -96,7 +111,7 @@ Term shape(Builder& builder, const Term& value) {
 }
 
 Value equal(Builder& builder, const Term& a, const Term& b) {
-  if (a.type.is(Kind::kRecord)) return equal(builder, contents(a), contents(b));
+  if (a.type.is(Kind::kOpaque)) return equal(builder, contents(a), contents(b));
   if (a.type.is(Kind::kTensor)) return equal_tensors(builder, a, b);
   if (!a.type.is(Kind::kTuple)) return builder.eq(a.scalar(), b.scalar());
   const Terms firsts = a.parts();
@@ -132,6 +147,21 @@ Value dot(Builder& builder, const Term& a, const Term& b) {
   return total ? total : builder.number(0);
 }
 
+Term zero_tangent(Builder& builder, const Term& value) {
+  Values zeros = float_leaves(value.leaves);
+  for (Value& leaf : zeros) leaf = ir::zero_like(builder, leaf);
+  return tangent_of(builder, value, zeros);
+}
+
+Term cover(Builder& builder, const Term& value, const Term& other) {
+  Term covered{value.type, declared_leaves(builder, value)};
+  const Values others = declared_leaves(builder, other);
+  for (std::size_t k = 0; k < others.size(); ++k) {
+    if (others[k].type().is_differentiable()) covered.leaves[k] = cover_leaf(builder, covered.leaves[k], others[k]);
+  }
+  return covered;
+}
+
 Value check_derivative(Builder& builder, const Terms& arguments) {
   const Term& point = arguments[2];
   const Term& step = arguments[3];
@@ -152,7 +182,7 @@ void print(Builder& builder, const std::string& text) {
 }
 
 void print(Builder& builder, const Term& value) {
-  if (value.type.is(Kind::kRecord)) return print(builder, contents(value));
+  if (value.type.is(Kind::kOpaque)) return print(builder, contents(value));
   if (value.type.is(Kind::kTensor)) return print_rows(builder, value, sizes_of(builder, value), {});
   if (!value.type.is(Kind::kTuple)) {
     builder.emit({.op = ir::Op::kPrint}, value.leaves, std::span<ir::Type>());

@@ -11,6 +11,8 @@ Term add_tangent(Builder& builder, const Term& value, const Term& tangent);
 Term scale(Builder& builder, Value factor, const Term& value);
 Term negate(Builder& builder, const Term& value);
 Value dot(Builder& builder, const Term& a, const Term& b);
+Term zero_tangent(Builder& builder, const Term& value);
+Term cover(Builder& builder, const Term& value, const Term& other);
 Value check_derivative(Builder& builder, const Terms& arguments);
 void print(Builder& builder, const Term& value);
 void print(Builder& builder, const std::string& text);

@@ -2,6 +2,7 @@
 #include <ranges>
 #include <set>
 
+#include "analysis/updates.h"
 #include "ir/inlining.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
@@ -18,16 +19,35 @@ std::size_t weigh(const Inst& inst) {
   return inst.op == Op::kScalar && is_approximate(inst.prim) ? tuning.inlining.maths_size : 1;
 }
 
+// The functions that update a tensor or lead to one that does, and those that any of them gives a tensor to.
+std::set<FunctionId> find_near_updates(const Unit& unit) {
+  std::set<FunctionId> near;
+  for (const FunctionId id : unit.graph.functions()) {
+    const auto updates = [&](const Inst& inst) { return analysis::is_update(inst) || near.contains(inst.callee); };
+    if (contains(unit.module[id].body, updates)) near.insert(id);
+  }
+  for (const FunctionId id : std::views::reverse(unit.graph.functions())) {
+    if (!near.contains(id)) continue;
+    walk(unit.module[id].body, [&](const Inst& inst) {
+      if (inst.op == Op::kCall && std::ranges::any_of(inst.operands, &Type::is_tensor, &Value::type))
+        near.insert(inst.callee);
+    });
+  }
+  return near;
+}
+
 Inlined choose(const Unit& unit) {
+  const std::set<FunctionId> near_updates = find_near_updates(unit);
   Inlined inlined;
   for (const FunctionId id : unit.graph.functions()) {
     const Function& function = unit.module[id];
     if (!function.is_defined || function.rules.any() || unit.graph.is_recursive(id)) continue;
     const Extent extent = measure(function.body, inlined, weigh);
     const auto copies = static_cast<std::size_t>(std::max(unit.graph.call_sites(id) - 1, 0));
-    const bool is_affordable =
-        extent.size <= tuning.inlining.always ||
-        (extent.size <= tuning.inlining.largest && extent.size * copies <= tuning.inlining.growth_per_function);
+    const std::size_t growth =
+        near_updates.contains(id) ? tuning.inlining.growth_for_updates : tuning.inlining.growth_per_function;
+    const bool is_affordable = extent.size <= tuning.inlining.always ||
+                               (extent.size <= tuning.inlining.largest && extent.size * copies <= growth);
     if (is_affordable && extent.depth <= tuning.inlining.deepest) inlined[id] = extent;
   }
   return inlined;

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "analysis/dependence.h"
+#include "analysis/updates.h"
 #include "ir/rewriter.h"
 #include "opt/passes.h"
 #include "target/tuning.h"
@@ -54,7 +55,11 @@ bool has_outgrown(const Inst& copy, const Inst& original) {
 class ProducerInliner : public Rewriter {
  public:
   ProducerInliner(Builder& target, const analysis::Analyses& analyses, bool& changed)
-      : Rewriter(target), analyses_(analyses), users_(analyses.users()), changed_(changed) {
+      : Rewriter(target),
+        analyses_(analyses),
+        users_(analyses.users()),
+        updates_(analyses.function.body),
+        changed_(changed) {
     builder.hoists = true;
   }
 
@@ -79,6 +84,13 @@ class ProducerInliner : public Rewriter {
   bool is_padding(const Inst& producer) const {
     return std::ranges::any_of(producer.results, [&](Value result) { return is_read_by_window(result); }) &&
            contains_op(producer, Op::kIf);
+  }
+
+  // Later, the tensor may have been overwritten, and keeping it would cost a copy.
+  bool reads_version(const Inst& producer) const {
+    return !updates_.empty() && std::ranges::any_of(free_values(producer), [&](Value value) {
+      return updates_.is_transient(value) || updates_.is_parent(root_of(value));
+    });
   }
 
   // Whether this is the producer's one reader, and reads each element at most once.
@@ -150,13 +162,14 @@ class ProducerInliner : public Rewriter {
     printing_loops_ -= prints;
     // The copy is judged, so that a view of views is no longer one when it has grown.
     const Inst* copied = inst.op == Op::kLoop && !inst.results.empty() ? map(inst.results.front()).def() : nullptr;
-    if (copied == nullptr || !is_producer(*copied) || has_outgrown(*copied, inst)) return;
+    if (copied == nullptr || !is_producer(*copied) || has_outgrown(*copied, inst) || reads_version(inst)) return;
     producers_.insert(copied);
     if (is_view(*copied) && !is_padding(inst)) views_.insert(copied);
   }
 
   const analysis::Analyses& analyses_;
   const Users& users_;
+  const analysis::Updates updates_;
   bool& changed_;
   std::vector<const Inst*> enclosing_;
   int printing_loops_ = 0;

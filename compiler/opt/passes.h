@@ -48,6 +48,16 @@ bool lift_adds(const ir::Unit& unit);
 // Replaces an accumulator by the results of the loops that fill it, where iteration i adds only to row i.
 bool dissolve_accumulators(const ir::Unit& unit);
 
+// Takes apart the tensors whose size is a small constant: it unrolls the loops over them, and has loops and branches
+// pass on their elements.
+bool unroll_small(const ir::Unit& unit);
+
+// See Note [Updates] in analysis/updates.h.
+// Stores a tensor of tensors densely, where each row that is put into it has the size of the others.
+bool densify_updates(const ir::Unit& unit);
+// Moves each kSet down to its first use, so that what reads the old version comes before it.
+bool delay_updates(const ir::Unit& unit);
+
 // Computes an element where it is read instead of storing it, if it is read once or is only a view of other elements.
 bool inline_producers(const ir::Unit& unit);
 // Joins parallel loops of one length, if one reads what the other makes in the same iteration or both read one tensor.
@@ -60,6 +70,8 @@ bool segment_folds(const ir::Unit& unit);
 bool trace_aliases(const ir::Unit& unit);
 
 // These come after differentiation, and leave work for the passes above.
+// Settles which matrices go to a library: none on a GPU. A parallel loop gets a version in which all are small.
+bool choose_libraries(const ir::Unit& unit);
 // Inlines a small function whose recursion branches into itself, as most of its calls do next to nothing.
 bool unroll_recursion(const ir::Unit& unit);
 // Splits a loop that divides its index by the length of a row into a loop over rows and one along them.

@@ -97,7 +97,7 @@ class MarkEraser : public Rewriter {
     const auto makes_tensor = [](const Inst& inner) {
       return inner.op != Op::kIndex && std::ranges::any_of(inner.results, &Type::is_counted, &Value::type);
     };
-    return inst.op == Op::kStopGradient || inst.is(Prim::kSurrogate) ||
+    return inst.op == Op::kStopGradient || inst.is(Prim::kSurrogate) || inst.is(Prim::kCover) ||
            (inst.op == Op::kCheckpoint && !contains(inst.body(), makes_tensor));
   }
 

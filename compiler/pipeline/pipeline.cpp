@@ -36,6 +36,8 @@ constexpr Step kSimplify[] = {
 
 // and then these until nothing changes.
 constexpr Step kImproveLoops[] = {
+    {"unroll-small", opt::unroll_small, Then::kRemoveDeadCode},
+    {"densify-updates", opt::densify_updates, Then::kRemoveDeadCode},
     {"share-regions", opt::share_regions, Then::kRemoveDeadCode},
     {"share-folds", opt::share_folds, Then::kRemoveDeadCode},
     {"inline-producers", opt::inline_producers, Then::kRemoveDeadCode},
@@ -45,6 +47,8 @@ constexpr Step kImproveLoops[] = {
     {"hoist", opt::hoist_invariants, Then::kRemoveDeadCode},
     {"merge-loops", opt::merge_loops, Then::kRemoveDeadCode},
 };
+
+constexpr Step kDelayUpdates = {"delay-updates", opt::delay_updates};
 
 constexpr Step kBeforeDifferentiation[] = {
     {"segment-folds", opt::segment_folds},
@@ -58,6 +62,8 @@ constexpr Step kAfterDifferentiation[] = {
     required({"loop-tail-calls", opt::loop_tail_calls}),
 };
 constexpr Step kCheckNans = required({"check-nans", opt::check_nans});
+
+constexpr Step kChooseLibraries = required({"choose-libraries", opt::choose_libraries, Then::kRemoveDeadCode});
 
 // Then the nests are reshaped for any machine,
 constexpr Step kReshape[] = {
@@ -102,6 +108,7 @@ constexpr Step kReshapeForGpu[] = {
     kSkipClearing,
 };
 
+constexpr Step kPlaceUpdates = required({"place-updates", cpu::place_updates, Then::kRemoveDeadCode});
 constexpr Step kBufferize = required({"bufferize", cpu::bufferize});
 
 constexpr Step kPassCells = required({"pass-cells", gpu::pass_cells});
@@ -146,6 +153,7 @@ void optimize(Runner& runner, const Step& tidy_up = kPrune) {
   if (runner.target().is_gpu) runner.run(kInlineIntoLoops);
   runner.run(kSimplify);
   runner.improve_loops();
+  runner.run(kDelayUpdates);
   runner.run(tidy_up);
 }
 
@@ -231,6 +239,7 @@ Compiled compile(ir::Module module, const Sources& sources, const types::Program
   const bool after = optimizes(options, Optimize::kAfterAd);
   const bool is_cuda = options.machine != Machine::kCpu;
   Runner runner(module, options, kFollowUps);
+  if (runner.run(kChooseLibraries) && after) optimize(runner);
   if (options.debug_nans) runner.run(kCheckNans);
   Compiled compiled;
   if (artifact == Artifact::kProgram) compiled.ir = ir::to_string(module);
@@ -239,6 +248,8 @@ Compiled compile(ir::Module module, const Sources& sources, const types::Program
     runner.run(kReshape);
     is_cuda ? runner.run(kReshapeForGpu) : runner.run(kReshapeForCpu);
   }
+  runner.run(kDelayUpdates);
+  runner.run(kPlaceUpdates);
   if (runner.run(kBufferize) || !after) runner.run(kRemoveDeadCode);
   const bool is_scheduled = (after || optimizes(options, Optimize::kBeforeAd)) && !keeps_loops_plain;
   if (is_cuda || is_scheduled) runner.run(kSkipClearing);
@@ -280,14 +291,17 @@ std::vector<std::string_view> pass_names() {
   add(kInlineIntoLoops.name);
   add_all(kSimplify);
   add_all(kImproveLoops);
+  add(kDelayUpdates.name);
   add_all(kBeforeDifferentiation);
   add("differentiate");
   add_all(kAfterDifferentiation);
+  add(kChooseLibraries.name);
   add(kCheckNans.name);
   add_all(kReshape);
   add_all(kReshapeForCpu);
   add_all(kReshapeForGpu);
-  for (const Step& step : {kBufferize, kSkipClearing, kPassCells, kNarrowElements, kFlattenRagged}) add(step.name);
+  for (const Step& step : {kPlaceUpdates, kBufferize, kSkipClearing, kPassCells, kNarrowElements, kFlattenRagged})
+    add(step.name);
   add_all(kScheduleForCpu);
   add_all(kPlaceForCpu);
   add_all(kScheduleForGpu);

@@ -32,6 +32,8 @@ class Diagnostics {
  public:
   Diagnostic& error(Location location, std::string message);
 
+  void add(Diagnostic error) { errors_.push_back(std::move(error)); }
+
   bool empty() const { return errors_.empty(); }
   const std::deque<Diagnostic>& errors() const { return errors_; }
 

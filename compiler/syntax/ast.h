@@ -20,13 +20,14 @@ struct Word {
 };
 
 struct TypeExpr {
-  enum class Kind : std::uint8_t { kMalformed, kName, kTuple, kTensor, kLam, kLinearMap };
+  enum class Kind : std::uint8_t { kMalformed, kName, kTuple, kRecord, kTensor, kLam, kLinearMap };
 
   Kind kind = Kind::kMalformed;
   Location location;
-  std::string_view name;  // Of a scalar type, or from a `deftype`.
+  std::string_view name;  // Of a scalar type, a `deftype` or a variable. A tensor's is that of a rank that varies.
   int rank = 0;
   std::vector<TypeExpr> parts;
+  std::vector<Word> fields;  // Of a record.
 };
 
 // `[fwd [grad [f Float]]]` has the words fwd, grad and f, and a type. In `[f Matrix]` both are words, since only the
@@ -82,8 +83,14 @@ struct Let {
   std::vector<Binding> bindings;
   ExprPtr body;
 };
+struct Pattern {
+  Location location;
+  std::string_view name;  // Empty if it takes a tuple apart.
+  std::vector<Pattern> parts;
+};
 struct Lambda {
-  Parameter parameter;
+  Pattern parameter;
+  std::optional<TypeExpr> type;
   ExprPtr body;
 };
 struct Dummy {

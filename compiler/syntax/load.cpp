@@ -31,7 +31,7 @@ constexpr auto kPrelude = std::to_array<EmbeddedFile>({
 #include "prelude_files.inc"
 });
 
-bool is_library(const EmbeddedFile& file) { return file.name == "nn.ks"; }
+bool is_library(const EmbeddedFile& file) { return file.name == "nn.ks" || file.name == "linalg.ks"; }
 
 class Loader {
  public:

@@ -19,6 +19,8 @@ ExprPtr parse_expression(const SExpr& form, Diagnostics& diagnostics);
 TypeExpr parse_type(const SExpr& form, Diagnostics& diagnostics);
 // A type that needs no brackets of its own, as after a colon. `items` is not empty.
 TypeExpr parse_bare_type(std::span<const SExpr> items, Diagnostics& diagnostics);
+// The type that a `deftype` names, which alone may be a record.
+TypeExpr parse_named_type(const SExpr& form, std::string_view name, Diagnostics& diagnostics);
 std::optional<Name> parse_name(const SExpr& form, Diagnostics& diagnostics);
 std::optional<Parameter> parse_parameter(const SExpr& form, Diagnostics& diagnostics);
 

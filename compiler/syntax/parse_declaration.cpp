@@ -72,7 +72,7 @@ MaybeForm parse_deftype(std::span<const SExpr> items, Diagnostics& diagnostics) 
   }
   const auto name = parse_identifier(items[0], "a type", diagnostics);
   if (!name) return std::nullopt;
-  return Deftype{*name, parse_type(items[1], diagnostics)};
+  return Deftype{*name, parse_named_type(items[1], name->text, diagnostics)};
 }
 
 MaybeForm parse_import(std::span<const SExpr> items, Diagnostics& diagnostics) {

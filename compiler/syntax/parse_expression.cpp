@@ -27,6 +27,13 @@ bool is_one_binding(const SExpr& list) {
   return second.items.empty() || !second.items.front().is(Kind::kRound);
 }
 
+// A colon among the first two items, even one that a missing space has made part of a name, shows a type.
+bool has_type(const SExpr& parameter) {
+  const std::span items = std::span(parameter.items).first(std::min<std::size_t>(parameter.items.size(), 2));
+  return std::ranges::any_of(
+      items, [](const SExpr& item) { return item.is(Kind::kName) && item.text.find(':') != std::string_view::npos; });
+}
+
 class ExpressionParser {
  public:
   explicit ExpressionParser(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
@@ -69,6 +76,7 @@ class ExpressionParser {
     if (head.is("if")) return parse_if(form);
     if (head.is("assert")) return parse_assert(form);
     if (head.is("lam")) return parse_lambda(form);
+    if (head.is("call")) return parse_application(form);
     if (head.is("$dummy")) return parse_dummy(form);
     return parse_call(form);
   }
@@ -93,6 +101,23 @@ class ExpressionParser {
     return Call{std::move(*callee), parse_tail(form)};
   }
 
+  // `(call f a b)` is read as `(call f (tuple a b))`.
+  Form parse_application(const SExpr& form) {
+    const SExpr& head = form.items.front();
+    if (form.items.size() < 2) {
+      diagnostics_.error(form.location, "`call` needs a `lam`").help("the form is (call LAM ARGUMENTS...)");
+      return Malformed{};
+    }
+    std::vector<ExprPtr> operands = parse_tail(form);
+    Call call{{head.location, {{head.text, head.location}}}};
+    call.arguments.push_back(std::move(operands.front()));
+    operands.erase(operands.begin());
+    call.arguments.push_back(operands.size() == 1
+                                 ? std::move(operands.front())
+                                 : std::make_unique<Expr>(Expr{form.location, Tuple{std::move(operands)}}));
+    return call;
+  }
+
   Form parse_if(const SExpr& form) {
     if (!expect_items(form, 3, "(if CONDITION THEN ELSE)", diagnostics_)) return Malformed{};
     return If{parse(form.items[1]), parse(form.items[2]), parse(form.items[3])};
@@ -109,16 +134,35 @@ class ExpressionParser {
   }
 
   Form parse_lambda(const SExpr& form) {
-    if (!expect_items(form, 2, "(lam (NAME : TYPE) BODY)", diagnostics_)) return Malformed{};
+    if (!expect_items(form, 2, "(lam PATTERN BODY) or (lam (NAME : TYPE) BODY)", diagnostics_)) return Malformed{};
     const SExpr& list = form.items[1];
-    if (!list.items.empty() && list.items.front().is(Kind::kRound)) {
-      diagnostics_.error(list.location, "a `lam` has one parameter, in one pair of brackets")
-          .help("take a tuple and unpack it: (lam (p : Tuple Float Float) (let ((x y) p) ...))");
-      return Malformed{};
+    if (!has_type(list)) {
+      auto pattern = parse_pattern(list);
+      if (!pattern) return Malformed{};
+      return Lambda{std::move(*pattern), std::nullopt, parse(form.items[2])};
     }
     auto parameter = parse_parameter(list, diagnostics_);
     if (!parameter) return Malformed{};
-    return Lambda{std::move(*parameter), parse(form.items[2])};
+    return Lambda{{parameter->name.location, parameter->name.text}, std::move(parameter->type), parse(form.items[2])};
+  }
+
+  std::optional<Pattern> parse_pattern(const SExpr& form) {
+    if (!form.is(Kind::kRound)) {
+      const auto name = parse_identifier(form, "a variable", diagnostics_);
+      return name ? std::optional(Pattern{name->location, name->text}) : std::nullopt;
+    }
+    Pattern pattern{form.location};
+    for (const SExpr& item : form.items) {
+      if (has_type(item)) {
+        diagnostics_.error(form.location, "a `lam` has one parameter, and the parts of a pattern have no types")
+            .help("write (lam (x y) ...), or (lam (p : Tuple Float Float) (let ((x y) p) ...))");
+        return std::nullopt;
+      }
+      auto part = parse_pattern(item);
+      if (!part) return std::nullopt;
+      pattern.parts.push_back(std::move(*part));
+    }
+    return pattern;
   }
 
   Form parse_let(const SExpr& form) {
@@ -154,7 +198,7 @@ class ExpressionParser {
     Binding binding{.pattern = pattern.location, .unpacks = pattern.is(Kind::kRound)};
     for (const SExpr& item : binding.unpacks ? std::span(pattern.items) : std::span(&pattern, 1)) {
       if (item.is(Kind::kRound)) {
-        diagnostics_.error(item.location, "patterns do not nest")
+        diagnostics_.error(item.location, "the patterns of a `let` do not nest")
             .help("name this part, and unpack it in the next binding");
         return false;
       }

@@ -64,7 +64,10 @@ TypeExpr parse_constructed(const Constructor& constructor, std::span<const SExpr
         .help(fmt::format("write it as in {}", constructor.example));
     return {};
   }
-  if (constructor.name == "Tensor") {
+  if (constructor.name == "Tensor" && items.front().text.starts_with('\'')) {
+    type.name = items.front().text;
+    items = items.subspan(1);
+  } else if (constructor.name == "Tensor") {
     const auto rank = parse_rank(items.front(), diagnostics);
     if (!rank) return {};
     type.rank = *rank;
@@ -93,6 +96,26 @@ TypeExpr parse_type(const SExpr& form, Diagnostics& diagnostics) {
   return {};
 }
 
+// `Record` is no reserved word: by itself it is a name like any other.
+TypeExpr parse_named_type(const SExpr& form, std::string_view name, Diagnostics& diagnostics) {
+  if (!form.is(SExpr::Kind::kRound) || form.items.size() < 2 || !form.items.front().is("Record"))
+    return parse_type(form, diagnostics);
+  TypeExpr record{.kind = TypeExpr::Kind::kRecord, .location = form.location, .name = name};
+  for (const SExpr& item : std::span(form.items).subspan(1)) {
+    auto field = parse_parameter(item, diagnostics);
+    if (!field) return {};
+    if (const auto earlier = std::ranges::find(record.fields, field->name.text, &Word::text);
+        earlier != record.fields.end()) {
+      diagnostics.error(field->name.location, fmt::format("`{}` has two fields named `{}`", name, earlier->text))
+          .note(earlier->location, "the other one is here");
+      return {};
+    }
+    record.fields.push_back(field->name);
+    record.parts.push_back(std::move(field->type));
+  }
+  return record;
+}
+
 TypeExpr parse_bare_type(std::span<const SExpr> items, Diagnostics& diagnostics) {
   if (const Constructor* constructor = find_constructor(items.front().text)) {
     return parse_constructed(*constructor, items, diagnostics);
@@ -100,7 +123,9 @@ TypeExpr parse_bare_type(std::span<const SExpr> items, Diagnostics& diagnostics)
   if (items.size() == 1) return parse_type(items.front(), diagnostics);
   Diagnostic& error =
       diagnostics.error(span_of(items), fmt::format("no type starts with {} and goes on", quote(items.front())));
-  if (std::any_of(items.begin(), items.end(), [](const SExpr& item) { return item.is(":"); })) {
+  if (items.front().is("Record")) {
+    error.help("a record has a name of its own: (deftype Body (Record (mass : Float) (position : Vec Float)))");
+  } else if (std::any_of(items.begin(), items.end(), [](const SExpr& item) { return item.is(":"); })) {
     error.help("a `def` gives its result type, then its parameters: (def f Float ((x : Float) (y : Float)) ...)");
   } else {
     error.help("types with parts are (Vec T), (Tensor RANK T) and (Tuple T...)");

@@ -23,6 +23,7 @@ struct Tuning {
   struct Inlining {
     std::size_t always = 100;
     std::size_t growth_per_function = 1500;
+    std::size_t growth_for_updates = 15'000;  // A call that stays would copy the tensor.
     std::size_t largest = 10'000;
     std::size_t crowded_caller = 600;  // Each of its loops will become several.
     std::size_t call_size = 20;
@@ -45,6 +46,17 @@ struct Tuning {
     std::size_t point_adds = 4;  // When an accumulator dissolves, each costs a comparison for every element.
     std::int64_t longest_literal = 32;
   } fusion;
+
+  // Tensors whose size is a small constant become their elements.
+  struct Small {
+    std::int64_t longest_made = 4;  // A longer one may be better off in the lanes of a vector.
+    std::int64_t most_elements = 16;
+    std::size_t largest_unrolled = 1500;
+  } small;
+
+  struct Library {
+    std::int64_t largest_own = 24;  // Up to here, the prelude's own loops beat the start of a blocked factorisation.
+  } library;
 
   struct Aliases {
     std::int64_t small_axis = 16;   // An adjoint this short costs nothing to carry.

@@ -1,6 +1,8 @@
 #include "types/builtins.h"
 
+#include <algorithm>
 #include <charconv>
+#include <string>
 #include <unordered_map>
 
 namespace ksc::types {
@@ -28,9 +30,11 @@ FixedBuiltins list_fixed_builtins() {
   // clang-format off
   for (const Type number : {real, integer}) {
     add(two(number), number, {{"add", kAdd}, {"sub", kSub}, {"mul", kMul}, {"div", kDiv}, {"mod", kMod},
-                              {"min", kMin}, {"max", kMax}});
-    add(two(number), boolean, {{"lt", kLt}, {"gt", kGt}, {"lte", kLte}, {"gte", kGte}});
-    add(number, number, {{"neg", kNeg}, {"abs", kAbs}});
+                              {"min", kMin}, {"max", kMax}, {"+", kAdd}, {"-", kSub}, {"*", kMul}, {"/", kDiv},
+                              {"accumulate", kAdd}});
+    add(two(number), boolean, {{"lt", kLt}, {"gt", kGt}, {"lte", kLte}, {"gte", kGte},
+                               {"<", kLt}, {">", kGt}, {"<=", kLte}, {">=", kGte}});
+    add(number, number, {{"neg", kNeg}, {"-", kNeg}, {"abs", kAbs}});
   }
   add(real, real, {{"exp", kExp}, {"expm1", kExpm1}, {"log", kLog}, {"log1p", kLog1p}, {"sqrt", kSqrt},
                    {"sin", kSin}, {"cos", kCos}, {"tan", kTan}, {"asin", kAsin}, {"acos", kAcos}, {"atan", kAtan},
@@ -41,7 +45,16 @@ FixedBuiltins list_fixed_builtins() {
   add(two(real), real, {{"atan2", kAtan2}, {"pow", kPow}, {"$guarded_mul", kGuardedMul}});
   add(Type::tuple({real, integer}), real, {{"pow", kPowInteger}});
   add(two(integer), integer, {{"$same_size", kSameSize}});
-  add(two(boolean), boolean, {{"and", kAnd}, {"or", kOr}});
+  add(two(boolean), boolean, {{"and", kAnd}, {"or", kOr}, {"&&", kAnd}, {"||", kOr}});
+  add(Type::index(3), real, {{"$uniform", kUniform}});
+  add(integer, boolean, {{"$is_large", kIsLarge}});
+  for (const Type point : {real, vector}) {
+    const Type function = Type::lam(vector, point);
+    add(Type::tuple({Type::lam(point, point), point}), point, {{"root", kRoot}});
+    add(function, function, {{"$covering", kCovering}});
+    add(Type::tuple({function, vector}), two(Type::tensor(1, integer)),
+        {{"$sparsity", point == real ? kHessianSparsity : kJacobianSparsity}});
+  }
   add(boolean, boolean, {{"not", kNot}});
   add(integer, real, {{"to_float", kToFloat}, {"$ranhashdoub", kRanHash}});
   add(real, integer, {{"to_integer", kToInteger}});
@@ -75,7 +88,18 @@ std::optional<BuiltinCall> match_selector(Selector selector, Type argument) {
   return BuiltinCall{Primitive::kGet, argument.parts()[selector.part - 1], static_cast<int>(selector.part - 1)};
 }
 
+std::optional<BuiltinCall> match_field(std::string_view field, Type argument) {
+  const auto found = std::ranges::find(argument.fields(), field);
+  if (found == argument.fields().end()) return std::nullopt;
+  const auto part = found - argument.fields().begin();
+  return BuiltinCall{Primitive::kGet, argument.parts()[static_cast<std::size_t>(part)], static_cast<int>(part)};
+}
+
 }  // namespace
+
+std::optional<std::string_view> parse_field(std::string_view name) {
+  return name.size() > 1 && name.starts_with('.') ? std::optional(name.substr(1)) : std::nullopt;
+}
 
 const GenericBuiltin* find_generic_builtin(std::string_view name) {
   for (const GenericBuiltin& builtin : generic_builtins()) {
@@ -99,6 +123,7 @@ std::optional<BuiltinCall> match_builtin(std::string_view name, Type argument) {
     if (builtin.signature.argument == argument) return BuiltinCall{builtin.primitive, builtin.signature.result};
   }
   if (const auto selector = parse_selector(name)) return match_selector(*selector, argument);
+  if (const auto field = parse_field(name)) return match_field(*field, argument);
   const GenericBuiltin* generic = find_generic_builtin(name);
   if (generic == nullptr) return std::nullopt;
   const Type result = generic->result(argument);
@@ -120,7 +145,19 @@ std::vector<std::string_view> builtin_names() {
 }
 
 bool is_builtin(std::string_view name) {
-  return fixed_builtins().contains(name) || find_generic_builtin(name) != nullptr || parse_selector(name);
+  return fixed_builtins().contains(name) || find_generic_builtin(name) != nullptr || parse_selector(name) ||
+         parse_field(name);
+}
+
+// Programs for Knossos declare the functions that they use of these, and may include a header that defines some.
+bool outranks_headers(std::string_view name) {
+  constexpr std::string_view kNames =
+      " $BENCH $ranhashdoub abs acos add and asin atan atan2 attention bool_to_float checkpoint concat conv2d cos cosh"
+      " cross_entropy digamma div dot erf erfc exp expm1 floor gather gelu gt gte imax imin layer_norm lgamma linear"
+      " log log1p logsumexp lt lte matmul max mean mean_squared_error min mod mul mymul neg not or pi pow reshape"
+      " revpow rows scan scatter_add self_attention sigmoid sin sinh slice softmax softmax_rows softplus sqrt"
+      " stop_gradient sub swish tan tanh to_float to_integer transpose ";
+  return kNames.find(" " + std::string(name) + " ") != std::string_view::npos || is_reserved_for_primitive(name);
 }
 
 bool is_reserved_for_primitive(std::string_view name) {

@@ -28,6 +28,8 @@ struct GenericBuiltin {
   Type (*result)(Type argument);       // Holds the error type if the argument does not fit.
   std::string_view usage;
   Name standing = Name::kReserved;
+  // What its `lam`s take, given the other operands: for the one at that position.
+  Type (*lambda_argument)(std::span<const Type> operands, std::size_t position) = nullptr;
 };
 
 std::span<const GenericBuiltin> generic_builtins();
@@ -40,6 +42,9 @@ struct Selector {
 };
 
 std::optional<Selector> parse_selector(std::string_view name);
+
+// The field that `.name` reads.
+std::optional<std::string_view> parse_field(std::string_view name);
 
 // A primitive at one argument type.
 struct BuiltinCall {
@@ -54,6 +59,8 @@ std::vector<Signature> builtin_signatures(std::string_view name);
 std::vector<std::string_view> builtin_names();
 
 bool is_builtin(std::string_view name);
+// Whether an `edef` of this name always stands for the built-in function, even where a header has a body for it.
+bool outranks_headers(std::string_view name);
 // Whether no `def` may have this name.
 bool is_reserved_for_primitive(std::string_view name);
 

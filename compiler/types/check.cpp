@@ -10,17 +10,10 @@
 #include "types/cpp_names.h"
 #include "types/declare.h"
 #include "types/environment.h"
-#include "types/hints.h"
+#include "types/instances.h"
 
 namespace ksc::types {
 namespace {
-
-// The expression that gives a body its value.
-const syntax::Expr& final_value(const syntax::Expr& body) {
-  if (const auto* let = std::get_if<syntax::Let>(&body.form)) return final_value(*let->body);
-  if (const auto* assertion = std::get_if<syntax::Assert>(&body.form)) return final_value(*assertion->body);
-  return body;
-}
 
 // Checks the prelude, or all of the user's files. Declarations come in any order, so it goes over them three times:
 // for the types, for the functions' headers, and for all that uses those.
@@ -50,6 +43,17 @@ class ScopeChecker {
       if (read_header(item)) headers.push_back(&item.header);
     }
     declare_functions(resolver_, headers);
+    for (const Item& item : items) {
+      const auto* deftype = std::get_if<syntax::Deftype>(&item.declaration->form);
+      if (deftype == nullptr || deftype->type.fields.empty()) continue;
+      const Type record =
+          resolver_.types().resolve({.kind = syntax::TypeExpr::Kind::kName, .name = deftype->name.text}, diagnostics_);
+      if (record.is_record() && !is_faulty(record)) {
+        declare_constructor(resolver_, record);
+      } else {
+        environment_.faulty_names.emplace(deftype->name.text);
+      }
+    }
 
     for (const Item& item : items) check_uses(item);
   }
@@ -85,8 +89,10 @@ class ScopeChecker {
     header.declaration = item.declaration;
     TypeNames& types = resolver_.types();
     if (const auto* def = std::get_if<syntax::Def>(&item.declaration->form)) {
-      header.parameters = resolve_parameters(def->parameters);
-      header.result = types.resolve_data(def->result, "the result of a function", diagnostics_);
+      for (const auto& [name, type] : def->parameters)
+        header.parameters.push_back({std::string(name.text), types.resolve_generic(type, diagnostics_)});
+      header.result = forbid_lam(types.resolve_generic(def->result, diagnostics_), def->result.location,
+                                 "the result of a function", diagnostics_);
       return read_name(def->name, header);
     }
     if (const auto* edef = std::get_if<syntax::Edef>(&item.declaration->form)) {
@@ -122,17 +128,10 @@ class ScopeChecker {
 
   void check_def(const syntax::Def& def, const Item& item) {
     const Header& header = item.header;
-    const Defined body = check_body(resolver_, header.parameters, *def.body);
-    const Type type = environment_.program[body.body].type;
-    if (conflict(type, header.result)) {
-      const std::string name =
-          header.name.base.empty() ? std::string(def.name.words.back().text) : header.name.spelling();
-      Diagnostic& error = diagnostics_.error(
-          final_value(*def.body).location,
-          fmt::format("`{}` must return {}, but this is {}", name, header.result.to_string(), type.to_string()));
-      error.note(def.result.location, "the result type is declared here");
-      hint_conversion(error, header.result, type);
-    }
+    if (header.is_generic()) return;
+    const std::string name =
+        header.name.base.empty() ? std::string(def.name.words.back().text) : header.name.spelling();
+    const Defined body = types::check_def(resolver_, def, name, header.parameters, header.result);
     if (!header.function) return;
     environment_.program.functions[header.function.index()].definition = body;
     if (item.is_exported) environment_.exports.push_back({header.base, header.name.derivations});
@@ -176,18 +175,18 @@ class ScopeChecker {
 void check_external_identifiers(const Program& program, Diagnostics& diagnostics) {
   CppNamespace externals(CppNamespace::Contents::kExternals);
   for (const Function& function : program.functions) {
-    if (const auto* external = std::get_if<External>(&function.definition)) {
-      externals.claim(external->identifier, function, diagnostics);
-    }
+    const auto* external = std::get_if<External>(&function.definition);
+    if (external != nullptr && !function.built_in) externals.claim(external->identifier, function, diagnostics);
   }
 }
 
 std::optional<Module> check_inputs(std::span<const syntax::Input> inputs, Sources& sources, Diagnostics& diagnostics,
-                                   syntax::Imports* imports = nullptr) {
+                                   syntax::Imports* imports, bool has_headers) {
   const std::size_t earlier_errors = diagnostics.errors().size();
-  const auto files = syntax::load(inputs, sources, diagnostics, imports);
+  auto files = syntax::load(inputs, sources, diagnostics, imports);
   if (!files) return std::nullopt;
-  std::optional<Module> module = check_loaded(*files, diagnostics);
+  std::optional<Module> module =
+      check_loaded(std::make_shared<std::vector<syntax::File>>(std::move(*files)), diagnostics, has_headers);
   if (diagnostics.errors().size() > earlier_errors) return std::nullopt;
   return module;
 }
@@ -201,25 +200,31 @@ Module::~Module() = default;
 
 const Program& Module::program() const { return environment_->program; }
 
-std::optional<Module> check_loaded(std::span<const syntax::File> files, Diagnostics& diagnostics) {
+std::optional<Module> check_loaded(std::shared_ptr<const std::vector<syntax::File>> files, Diagnostics& diagnostics,
+                                   bool has_headers) {
   const std::size_t earlier_errors = diagnostics.errors().size();
   auto environment = std::make_unique<Environment>();
-  for (const Scope scope : {Scope::kPrelude, Scope::kUser}) ScopeChecker(*environment, scope, diagnostics).check(files);
+  environment->files = std::move(files);
+  environment->has_headers = has_headers;
+  for (const Scope scope : {Scope::kPrelude, Scope::kUser})
+    ScopeChecker(*environment, scope, diagnostics).check(*environment->files);
   check_external_identifiers(environment->program, diagnostics);
+  complete_functions(*environment, diagnostics);
   if (diagnostics.errors().size() > earlier_errors) return std::nullopt;
   return Module(std::move(environment));
 }
 
-std::optional<Module> check_files(std::span<const std::string> paths, Sources& sources, Diagnostics& diagnostics) {
+std::optional<Module> check_files(std::span<const std::string> paths, Sources& sources, Diagnostics& diagnostics,
+                                  bool has_headers) {
   std::vector<syntax::Input> inputs;
   for (const std::string& path : paths) inputs.push_back({path, std::nullopt});
-  return check_inputs(inputs, sources, diagnostics);
+  return check_inputs(inputs, sources, diagnostics, nullptr, has_headers);
 }
 
 std::optional<Module> check_text(std::string text, Sources& sources, Diagnostics& diagnostics, std::string path,
-                                 syntax::Imports* imports) {
+                                 syntax::Imports* imports, bool has_headers) {
   const syntax::Input input{std::move(path), std::move(text)};
-  return check_inputs({&input, 1}, sources, diagnostics, imports);
+  return check_inputs({&input, 1}, sources, diagnostics, imports, has_headers);
 }
 
 }  // namespace ksc::types

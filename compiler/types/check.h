@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "support/diagnostics.h"
 #include "support/source.h"
@@ -33,14 +34,17 @@ class Module {
 };
 
 // Checks the files, their imports and the prelude as one program, and adds the text of each to `sources`.
-// Gives nothing exactly when it adds to `diagnostics`.
-std::optional<Module> check_files(std::span<const std::string> paths, Sources& sources, Diagnostics& diagnostics);
+// Gives nothing exactly when it adds to `diagnostics`. `has_headers` says whether C++ may give an `edef` its body.
+std::optional<Module> check_files(std::span<const std::string> paths, Sources& sources, Diagnostics& diagnostics,
+                                  bool has_headers = false);
 
 // The same for one file that is already in memory.
 std::optional<Module> check_text(std::string text, Sources& sources, Diagnostics& diagnostics,
-                                 std::string path = "input.ks", syntax::Imports* imports = nullptr);
+                                 std::string path = "input.ks", syntax::Imports* imports = nullptr,
+                                 bool has_headers = false);
 
 // The part of those that follows `syntax::load`.
-std::optional<Module> check_loaded(std::span<const syntax::File> files, Diagnostics& diagnostics);
+std::optional<Module> check_loaded(std::shared_ptr<const std::vector<syntax::File>> files, Diagnostics& diagnostics,
+                                   bool has_headers = false);
 
 }  // namespace ksc::types

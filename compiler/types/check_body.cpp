@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -37,7 +39,9 @@ class Variables {
   }
 
   void offer_to(SpellingSuggester& suggester) const {
-    for (const auto& [name, previous] : hidden_) suggester.consider(name);
+    for (const auto& [name, previous] : hidden_) {
+      if (!name.empty()) suggester.consider(name);
+    }
   }
 
  private:
@@ -116,12 +120,35 @@ class BodyChecker {
   }
 
   ExprId check(const syntax::Lambda& lambda, Location at) {
+    if (!lambda.type) return report_untyped(at), check_lambda(lambda, Type(), at);
+    return check_lambda(lambda, resolver_.types().resolve_data(*lambda.type, "the parameter of a `lam`", diagnostics_),
+                        at);
+  }
+
+  ExprId check_lambda(const syntax::Lambda& lambda, Type argument, Location at) {
     const std::size_t outside = variables_.depth();
-    const Type type = resolver_.types().resolve_data(lambda.parameter.type, "the parameter of a `lam`", diagnostics_);
-    const Lambda checked{variables_.bind(lambda.parameter.name.text, type).id, check(*lambda.body)};
+    Let unpacking;
+    const VariableId parameter = bind_nested(lambda.parameter, argument, unpacking.bindings);
+    unpacking.body = check(*lambda.body);
     variables_.leave_to(outside);
-    const Type result = forbid_lam(type_of(checked.body), lambda.body->location, "the result of a `lam`", diagnostics_);
-    return add(at, Type::lam(type, result), checked);
+    const Type result =
+        forbid_lam(type_of(unpacking.body), lambda.body->location, "the result of a `lam`", diagnostics_);
+    const ExprId body = unpacking.bindings.empty() ? unpacking.body : add(at, result, std::move(unpacking));
+    return add(at, Type::lam(argument, result), Lambda{parameter, body});
+  }
+
+  // Gives the variable for the whole, and adds the bindings that take it apart.
+  VariableId bind_nested(const syntax::Pattern& pattern, Type type, std::vector<Binding>& bindings) {
+    const VariableId whole = variables_.bind(pattern.name, type).id;
+    if (!pattern.name.empty()) return whole;
+    const bool fits = can_unpack(type, pattern.parts.size(), pattern.location, {});
+    const std::size_t position = bindings.size();
+    bindings.push_back({.unpacks = true, .value = add(pattern.location, type, Variable{whole})});
+    for (std::size_t k = 0; const syntax::Pattern& part : pattern.parts) {
+      const VariableId variable = bind_nested(part, fits ? type.parts()[k++] : Type(), bindings);
+      bindings[position].variables.push_back(variable);
+    }
+    return whole;
   }
 
   ExprId check(const syntax::Let& let, Location at) {
@@ -137,13 +164,59 @@ class BodyChecker {
 
   ExprId check(const syntax::Call& call, Location at) {
     const auto name = resolver_.interpret(call.callee);
-    if (name && !resolver_.knows(name->base) && variables_.find(name->base) != nullptr) {
+    const Local* variable = name ? variables_.find(name->base) : nullptr;
+    if (variable != nullptr && !resolver_.knows(name->base)) {
       // The operands of `(x + 1.0)` would only add confusing errors.
       report_call_of_variable(*name, call.arguments.empty());
       return faulty(at);
     }
-    const ExprId argument = add_argument(program_, at, check_all(call.arguments));
+    const auto* tuple = call.arguments.size() == 1 ? std::get_if<syntax::Tuple>(&call.arguments[0]->form) : nullptr;
+    const bool is_list = tuple != nullptr && tuple->parts.size() != 1;
+    const ExprId argument =
+        add_argument(program_, at, check_operands(name, is_list ? tuple->parts : call.arguments, at));
     return name ? apply(*name, argument, at) : faulty(at);
+  }
+
+  static const syntax::Lambda* as_untyped(const syntax::Expr& expr) {
+    const auto* lambda = std::get_if<syntax::Lambda>(&expr.form);
+    return lambda != nullptr && !lambda->type ? lambda : nullptr;
+  }
+
+  // A `lam` with no type comes last, when the other operands, and the results of other `lam`s, show what it takes.
+  std::vector<ExprId> check_operands(const std::optional<FunctionName>& name, std::span<const syntax::ExprPtr> written,
+                                     Location at) {
+    std::vector<ExprId> operands;
+    std::vector<Type> types;
+    bool is_sound = name && resolver_.knows(name->base);
+    for (const syntax::ExprPtr& expr : written) {
+      operands.push_back(as_untyped(*expr) != nullptr ? ExprId() : check(*expr));
+      types.push_back(operands.back() ? type_of(operands.back()) : Type());
+      is_sound &= !operands.back() || !is_faulty(types.back());
+    }
+    for (std::size_t k = 0; is_sound && k < written.size(); ++k) {
+      const Type argument = operands[k] ? Type() : resolver_.find_lambda_argument(*name, types, k);
+      if (is_faulty(argument) || argument.holds(Type::Kind::kLam)) continue;
+      operands[k] = check_lambda(*as_untyped(*written[k]), argument, written[k]->location);
+      types[k] = type_of(operands[k]);
+      is_sound = !is_faulty(types[k]);
+      k = SIZE_MAX;  // From the start again.
+    }
+    for (std::size_t k = 0; k < written.size(); ++k) {
+      if (operands[k]) continue;
+      if (std::exchange(is_sound, false)) report_unsettled(*name, types, written[k]->location, at);
+      operands[k] = check_lambda(*as_untyped(*written[k]), Type(), written[k]->location);
+    }
+    return operands;
+  }
+
+  // The built-in `&&` and `||` are branches, where their operands are written out.
+  ExprId short_circuit(bool is_and, const std::vector<ExprId>& operands, Location at) {
+    ExprId rest = operands.back();
+    for (const ExprId operand : operands | std::views::reverse | std::views::drop(1)) {
+      const ExprId settled = add(at, Type::boolean(), Literal{!is_and});
+      rest = add(at, Type::boolean(), If{operand, is_and ? rest : settled, is_and ? settled : rest});
+    }
+    return rest;
   }
 
   ExprId apply(const FunctionName& name, ExprId argument, Location at) {
@@ -151,6 +224,14 @@ class BodyChecker {
       resolver_.report_unknown(name.base, name.location);
       return faulty(at);
     }
+    const Callee found = resolver_.find_callee(name, type_of(argument), at);
+    const auto* function = std::get_if<FunctionId>(&found);
+    const auto* operands = std::get_if<MakeTuple>(&program_[argument].form);
+    const auto is_bool = [&](ExprId operand) { return type_of(operand) == Type::boolean(); };
+    if ((name.base == "&&" || name.base == "||") && name.derivations.empty() && operands != nullptr &&
+        std::ranges::all_of(operands->parts, is_bool) &&
+        (function != nullptr ? program_[*function].built_in : std::holds_alternative<BuiltinCall>(found)))
+      return short_circuit(name.base == "&&", operands->parts, at);
     return std::visit(Overloaded{
                           [&](std::monostate) { return faulty(at); },
                           [&](FunctionId callee) {
@@ -158,7 +239,7 @@ class BodyChecker {
                           },
                           [&](const BuiltinCall& call) { return add_builtin_call(program_, at, call, argument); },
                       },
-                      resolver_.find_callee(name, type_of(argument), at));
+                      found);
   }
 
   ExprId check_condition(const syntax::Expr& condition, std::string_view keyword) {
@@ -206,8 +287,7 @@ class BodyChecker {
   Binding bind_pattern(const syntax::Binding& binding, ExprId value) {
     const Type type = type_of(value);
     const std::size_t count = binding.names.size();
-    const bool fits = !binding.unpacks || (type.is(Type::Kind::kTuple) && type.parts().size() == count);
-    if (!fits && !is_faulty(type)) report_pattern_mismatch(binding, type);
+    const bool fits = !binding.unpacks || can_unpack(type, count, binding.pattern, binding.value->location);
 
     Binding checked{.unpacks = binding.unpacks, .value = value};
     for (std::size_t i = 0; i < count; ++i) {
@@ -217,20 +297,43 @@ class BodyChecker {
     return checked;
   }
 
-  void report_pattern_mismatch(const syntax::Binding& binding, Type type) {
+  // Reports why not. `value` is where the value is written, if anywhere.
+  bool can_unpack(Type type, std::size_t count, Location pattern, Location value) {
+    if (type.is(Type::Kind::kTuple) && type.parts().size() == count) return true;
+    if (is_faulty(type)) return false;
     const std::string found =
         type.is(Type::Kind::kTuple) ? fmt::format("has {}", type.parts().size()) : "is not a tuple";
-    diagnostics_
-        .error(binding.pattern,
-               fmt::format("this pattern takes apart a tuple of {}, but the value {}", binding.names.size(), found))
-        .note(binding.value->location, fmt::format("this is {}", type.to_string()));
+    Diagnostic& error = diagnostics_.error(
+        pattern, fmt::format("this pattern takes apart a tuple of {}, but the value {}", count, found));
+    error.note(value, fmt::format("{} is {}", value.file ? "this" : "it", type.to_string()));
+    if (count == 1 && !value.file) error.help("a `lam` of one variable needs no brackets: (lam x ...)");
+    return false;
+  }
+
+  void report_untyped(Location at) {
+    diagnostics_.error(at, "this `lam` needs a type, as it is not passed straight to a function")
+        .help("write (lam (x : Float) ...)");
+  }
+
+  void report_unsettled(const FunctionName& name, std::span<const Type> operands, Location lambda, Location call) {
+    std::vector<Type> shown(operands.begin(), operands.end());
+    std::ranges::replace(shown, Type(), Type::lam(Type(), Type()));
+    const Type argument = shown.size() == 1 ? shown.front() : Type::tuple(shown);
+    const auto fits = [&](const Signature& overload) {
+      TypeBindings bindings;
+      return match(overload.argument, argument, bindings);
+    };
+    if (std::ranges::none_of(resolver_.environment().functions.signatures(resolver_.scope(), name.base), fits))
+      return resolver_.report_no_overload(name.base, argument, call);
+    diagnostics_.error(lambda, fmt::format("the other arguments of `{}` do not show what this `lam` takes", name.base))
+        .help("write (lam (x : Float) ...)");
   }
 
   void report_call_of_variable(const FunctionName& name, bool has_no_operands) {
     Diagnostic& error = diagnostics_.error(name.location, fmt::format("`{}` is a variable, not a function", name.base));
     const Type type = variables_.find(name.base)->type;
     if (type.is(Type::Kind::kLam)) {
-      error.help("a `lam` is only passed to a primitive such as `map`; to call it, make it a `def`");
+      error.help(fmt::format("a `lam` is applied by (call {} ...)", name.base));
     } else if (has_no_operands) {
       error.help("brackets always mean a call, so remove this pair");
     } else if (type.is(Type::Kind::kTensor)) {
@@ -248,7 +351,7 @@ class BodyChecker {
     } else if (resolver_.environment().functions.find_declared(resolver_.scope(), name, Type::tuple({}))) {
       error.help(fmt::format("`{0}` is a function; call it as ({0})", name));
     } else if (resolver_.knows(name)) {
-      error.help(fmt::format("`{0}` is a function; to pass it, write (lam (x : TYPE) ({0} x))", name));
+      error.help(fmt::format("`{0}` is a function; to pass it, write (lam x ({0} x))", name));
     } else {
       SpellingSuggester suggester(name);
       variables_.offer_to(suggester);
@@ -264,7 +367,27 @@ class BodyChecker {
   Variables variables_;
 };
 
+// The expression that gives a body its value.
+const syntax::Expr& final_value(const syntax::Expr& body) {
+  if (const auto* let = std::get_if<syntax::Let>(&body.form)) return final_value(*let->body);
+  if (const auto* assertion = std::get_if<syntax::Assert>(&body.form)) return final_value(*assertion->body);
+  return body;
+}
+
 }  // namespace
+
+Defined check_def(Resolver& resolver, const syntax::Def& def, std::string_view name,
+                  std::span<const Parameter> parameters, Type result) {
+  const Defined body = check_body(resolver, parameters, *def.body);
+  const Type type = resolver.environment().program[body.body].type;
+  if (!conflict(type, result)) return body;
+  Diagnostic& error = resolver.diagnostics().error(
+      final_value(*def.body).location,
+      fmt::format("`{}` must return {}, but this is {}", name, result.to_string(), type.to_string()));
+  error.note(def.result.location, "the result type is declared here");
+  hint_conversion(error, result, type);
+  return body;
+}
 
 Defined check_body(Resolver& resolver, std::span<const Parameter> parameters, const syntax::Expr& body) {
   return BodyChecker(resolver).check(parameters, body);

@@ -20,7 +20,7 @@ Type tensors_of(int rank, Type element) {
 
 // The same for all types that C++ does not tell apart.
 Type as_in_cpp(Type type) {
-  if (type.is(Type::Kind::kRecord)) return as_in_cpp(type.element());
+  if (type.is(Type::Kind::kOpaque)) return as_in_cpp(type.element());
   if (type.is(Type::Kind::kTensor)) return tensors_of(type.rank(), as_in_cpp(type.element()));
   if (!type.is(Type::Kind::kTuple)) return type;
   std::vector<Type> parts;

@@ -32,11 +32,59 @@ class Declarer {
         diagnostics_(resolver.diagnostics()) {}
 
   void declare(Header& header) {
+    if (header.is_generic()) {
+      if (!declare_generic(header)) resolver_.environment().faulty_names.emplace(header.name.base);
+      return;
+    }
     header.function = header.name.derivations.empty() ? declare_underived(header) : declare_derived(header);
     if (!header.function) resolver_.environment().faulty_names.emplace(header.name.base);
   }
 
  private:
+  bool declare_generic(const Header& header) {
+    const FunctionName& name = header.name;
+    const Type argument = header.signature().argument;
+    const auto fail = [&](const std::string& message) -> Diagnostic& {
+      return diagnostics_.error(header.declaration->location, message);
+    };
+    TypeBindings settled;
+    match(argument, argument, settled);
+    for (auto& [variable, type] : settled) type = Type::integer();
+    if (substitute(header.result, settled).holds(Type::Kind::kVariable)) {
+      fail(fmt::format("`{}` returns {}, which its parameters do not settle", name.spelling(),
+                       header.result.to_string()));
+      return false;
+    }
+    Generics& generics = functions_.generics();
+    const bool is_rule = name.derivations.size() == 1 && takes_tangent(name.derivations.front()) && is_pair(argument) &&
+                         !generics.overloads(resolver_.scope(), name.base).empty();
+    if (name.base_argument || (!name.derivations.empty() && !is_rule)) {
+      fail(fmt::format("`{}` cannot be generic", name.spelling()))
+          .help("a generic `def` has a plain name, or is the [fwd f] or [rev f] of a generic f");
+      return false;
+    }
+    for (const Generic& earlier : generics.overloads(resolver_.scope(), name.spelling())) {
+      TypeBindings one_way, other_way;
+      if (!match(earlier.header.argument, argument, one_way) || !match(argument, earlier.header.argument, other_way))
+        continue;
+      fail(fmt::format("`{}` is defined twice for {}", name.spelling(), describe_operands(argument)))
+          .note(earlier.header.location, "the other one is here");
+      return false;
+    }
+    if (refuse_primitive(name)) return false;
+    generics.declare({resolver_.scope(), &std::get<syntax::Def>(header.declaration->form), make_function(header)});
+    return true;
+  }
+
+  // What an `edef` of this name stands for, if it is not to get its body from a header.
+  FunctionId find_built_in(std::string_view name, Type argument) {
+    if (!resolver_.environment().has_headers) return functions_.find_built_in(name, argument);
+    const bool is_element_wise = argument.is(Type::Kind::kTensor) && functions_.find_built_in(name, Type::floating()) &&
+                                 !functions_.find_declared_in(Scope::kPrelude, name, argument) &&
+                                 !match_builtin(name, argument);
+    return outranks_headers(name) && !is_element_wise ? functions_.find_built_in(name, argument) : FunctionId();
+  }
+
   FunctionId declare_underived(Header& header) {
     const FunctionName& name = header.name;
     const Signature signature = header.signature();
@@ -50,7 +98,7 @@ class Declarer {
       return redeclare(header, earlier);
     }
     if (!header.is_def()) {
-      const FunctionId built_in = functions_.find_built_in(name.base, signature.argument);
+      const FunctionId built_in = find_built_in(name.base, signature.argument);
       if (built_in && program_[built_in].result == signature.result) return built_in;
     }
     if (refuse_primitive(name)) return {};
@@ -75,8 +123,8 @@ class Declarer {
     const FunctionId function =
         header.is_def() ? add_function(program_, make_function(header)) : find_derived_body(header, of);
     functions_.declare_hand_written(derivation, of, function);
-    // The prelude's passes serve calls by name only; callers do better with the derivative of the body.
-    if (resolver_.scope() == Scope::kUser) attach_rules(of);
+    // The passes of the prelude's public functions serve calls by name only; callers do better with the body.
+    if (resolver_.scope() == Scope::kUser || (name.base.starts_with('$') && !is_builtin(name.base))) attach_rules(of);
     return function;
   }
 
@@ -138,9 +186,9 @@ class Declarer {
     if (derivation == Derivation::kShape) expected.result = actual.result;
     const bool is_never_used =
         (takes_tangent(derivation) || is_pass(derivation)) && !program_[of].result.holds(Type::Kind::kFloat);
-    if (actual == expected || is_never_used) return true;
+    if (is_same_derived(actual, expected) || is_never_used) return true;
 
-    const bool takes = actual.argument != expected.argument;
+    const bool takes = !is_same_tangent(actual.argument, expected.argument);
     Diagnostic& error = diagnostics_.error(
         header.declaration->location,
         fmt::format("`{}` must {} {}, but this one {}s {}", header.name.spelling(), takes ? "take" : "return",
@@ -167,7 +215,8 @@ class Declarer {
     const FunctionId built_in = find_built_in_derivative(header);
     if (!built_in) {
       const Derivation derivation = header.name.derivations.back();
-      const bool is_usual = header.signature() == derived_signature(derivation, signature_of(program_[of]));
+      const bool is_usual =
+          is_same_derived(header.signature(), derived_signature(derivation, signature_of(program_[of])));
       return takes_tangent(derivation) && is_usual ? add_flat_external(header, of)
                                                    : add_function(program_, make_function(header));
     }
@@ -177,7 +226,7 @@ class Declarer {
   }
 
   FunctionId find_built_in_derivative(const Header& header) {
-    FunctionId function = functions_.find_built_in(header.name.base, program_[header.base].argument);
+    FunctionId function = find_built_in(header.name.base, program_[header.base].argument);
     for (const Derivation derivation : header.name.derivations) {
       if (!function || find_obstacle(derivation, "", signature_of(program_[function]))) return {};
       function = resolver_.environment().deriver.derive(derivation, function);
@@ -243,6 +292,16 @@ void declare_functions(Resolver& resolver, std::span<Header* const> headers) {
                    [](const Header* a, const Header* b) { return declaration_order(a) < declaration_order(b); });
   Declarer declarer(resolver);
   for (Header* header : ordered) declarer.declare(*header);
+}
+
+void declare_constructor(Resolver& resolver, Type record) {
+  FunctionTable& functions = resolver.environment().functions;
+  std::vector<Parameter> fields;
+  for (const Type part : record.parts()) fields.push_back({record.fields()[fields.size()], part});
+  if (functions.find_declared_in(resolver.scope(), record.name(), argument_type(fields))) return;
+  FunctionBuilder body(resolver.environment().program, record.name(), {}, fields);
+  const ExprId parts = fields.size() == 1 ? body.tuple({body.argument()}) : body.argument();
+  functions.declare(resolver.scope(), body.finish(body.primitive(Primitive::kRetype, parts, record)));
 }
 
 }  // namespace ksc::types

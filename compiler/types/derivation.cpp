@@ -42,7 +42,7 @@ Signature derived_signature(Derivation derivation, Signature of, Type record) {
 }
 
 Signature derived_signature(Derivation derivation, Signature of) {
-  return derived_signature(derivation, of, Type::record(of.argument));
+  return derived_signature(derivation, of, Type::opaque(of.argument));
 }
 
 std::optional<Type> underlying_argument(std::span<const Derivation> derivations, Type argument) {

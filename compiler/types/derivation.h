@@ -45,8 +45,13 @@ constexpr bool is_pass(Derivation derivation) {
   return derivation == Derivation::kSufFwdPass || derivation == Derivation::kSufRevPass;
 }
 
-inline bool is_pair(Type type) { return type.is(Type::Kind::kTuple) && type.parts().size() == 2; }
+inline bool is_pair(Type type) { return type.is_plain_tuple() && type.parts().size() == 2; }
 inline Signature signature_of(const Function& function) { return {function.argument, function.result}; }
+
+// Whether a hand-written derived function has the types of the generated one.
+inline bool is_same_derived(Signature a, Signature b) {
+  return is_same_tangent(a.argument, b.argument) && is_same_tangent(a.result, b.result);
+}
 
 // That of the generated function. `record` is the one that the split passes share.
 Signature derived_signature(Derivation derivation, Signature of, Type record);

@@ -1,5 +1,6 @@
 #include "types/derive.h"
 
+#include "support/error.h"
 #include "types/function_builder.h"
 
 namespace ksc::types {
@@ -25,6 +26,8 @@ Function declare_mode(Mode mode, FunctionId id, const Function& of) {
       function.parameters = {primal, seed};
       function.result = Type::tuple({of.result, of.argument.tangent()});
       break;
+    case Mode::kJacobianSparsity:
+    case Mode::kHessianSparsity: throw InternalError("only a `lam` has a sparsity pattern");
     case Mode::kValue:
       function.name = of.name;
       function.parameters = of.parameters;
@@ -76,7 +79,7 @@ FunctionId Deriver::make(Derivation derivation, FunctionId of) {
     case Derivation::kSufRev: return add_forwarder(program_, name, in_mode(Mode::kReverse, of));
     case Derivation::kSufFwdPass:
       return body.finish(
-          body.tuple({value(), body.primitive(Primitive::kRetype, body.argument(), Type::record(function.argument))}));
+          body.tuple({value(), body.primitive(Primitive::kRetype, body.argument(), Type::opaque(function.argument))}));
     case Derivation::kSufRevPass: return make_reverse_pass(of);
     case Derivation::kGrad: return body.finish(gradient());
     case Derivation::kValueAndGrad:
@@ -92,7 +95,7 @@ FunctionId Deriver::make(Derivation derivation, FunctionId of) {
 FunctionId Deriver::make_reverse_pass(FunctionId of) {
   const Function& function = program_[of];
   FunctionBuilder body(program_, spell(function.name, Derivation::kSufRevPass), function.location,
-                       {{"d_result", function.result.tangent()}, {"record", Type::record(function.argument)}});
+                       {{"d_result", function.result.tangent()}, {"record", Type::opaque(function.argument)}});
   const ExprId argument = body.primitive(Primitive::kRetype, body.use(body.parameter(1)), function.argument);
   return body.finish(body.call(in_mode(Mode::kReverse, of), body.tuple({argument, body.use(body.parameter(0))})));
 }

@@ -12,6 +12,7 @@
 #include "syntax/read.h"
 #include "types/cpp_names.h"
 #include "types/flatten.h"
+#include "types/instances.h"
 #include "types/resolve.h"
 
 namespace ksc::types {
@@ -94,7 +95,7 @@ std::optional<Entry> make_requested_entry(Resolver& resolver, std::string_view t
   const auto name = written ? resolver.interpret(*written) : std::nullopt;
   if (!name) return std::nullopt;
   const FunctionId base = resolver.find_base(*name);
-  if (!base) return std::nullopt;
+  if (!base || !complete_functions(resolver.environment(), diagnostics)) return std::nullopt;
 
   if (!wrt.empty() && !takes_a_derivative(name->derivations)) {
     diagnostics.error({}, fmt::format("--wrt needs a derivative, which `{}` is not", name->spelling()))
@@ -115,12 +116,14 @@ FunctionId find_main(Module& module) {
 
 std::optional<Entry> make_entry(Module& module, std::string_view name, std::span<const std::string> wrt,
                                 Diagnostics& diagnostics) {
-  // The name is in no file, so the errors are passed on without their locations.
+  // The name is the only file of its own Sources, so its errors are passed on without their locations. The program's
+  // first file is a part of the prelude, where no error is ever shown.
   Diagnostics located;
   Resolver resolver(module.environment(), Scope::kUser, located);
   auto entry = make_requested_entry(resolver, name, wrt);
   for (const Diagnostic& error : located.errors()) {
-    Diagnostic& copy = diagnostics.error({}, error.message);
+    const auto in_program = [](Location location) { return location.file != FileId(0) ? location : Location(); };
+    Diagnostic& copy = diagnostics.error(in_program(error.location), error.message);
     copy.helps = error.helps;
     for (const Diagnostic::Note& note : error.notes) {
       if (!note.location.file) copy.note(note.text);

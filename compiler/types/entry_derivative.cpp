@@ -27,7 +27,7 @@ class UnusedParts {
  private:
   bool takes_used_leaf(Type type) {
     if (type.is(Type::Kind::kFloat)) return is_used_.at(next_++);
-    if (type.is(Type::Kind::kTensor) || type.is(Type::Kind::kRecord)) return takes_used_leaf(type.element());
+    if (type.is(Type::Kind::kTensor) || type.is(Type::Kind::kOpaque)) return takes_used_leaf(type.element());
     return type.is(Type::Kind::kTuple) &&
            std::ranges::count_if(type.parts(), [&](Type part) { return takes_used_leaf(part); }) > 0;
   }

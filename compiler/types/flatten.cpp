@@ -65,7 +65,7 @@ class Flattener {
   FunctionBuilder start() { return {program_, name_, base_.location, parameters_}; }
 
   bool has_usual_types(Derivation derivation, FunctionId of, FunctionId derived) const {
-    return signature_of(program_[derived]) == derived_signature(derivation, signature_of(program_[of]));
+    return is_same_derived(signature_of(program_[derived]), derived_signature(derivation, signature_of(program_[of])));
   }
 
   // A hand-written form keeps its own parameters where deriving the flat form would not reach it.

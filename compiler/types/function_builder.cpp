@@ -44,7 +44,7 @@ Type argument_type(std::span<const Parameter> parameters) {
 }
 
 std::vector<Parameter> parameters_of(Type argument) {
-  if (!argument.is(Type::Kind::kTuple) || argument.parts().size() == 1) return {{"x", argument}};
+  if (!argument.is_plain_tuple() || argument.parts().size() == 1) return {{"x", argument}};
   std::vector<Parameter> parameters;
   for (const Type part : argument.parts()) parameters.push_back({"x" + std::to_string(parameters.size() + 1), part});
   return parameters;
@@ -83,7 +83,8 @@ ExprId FunctionBuilder::part(ExprId tuple, std::size_t index) {
 }
 
 ExprId FunctionBuilder::call(FunctionId callee, ExprId argument) {
-  expect(program_[callee].argument == program_[argument].type, "a generated call has the wrong argument type");
+  expect(is_same_tangent(program_[callee].argument, program_[argument].type),
+         "a generated call has the wrong argument type");
   return add(program_[callee].result, Call{callee, argument});
 }
 

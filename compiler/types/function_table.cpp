@@ -13,6 +13,10 @@ bool shows_built_in(Scope scope, std::string_view name) {
          is_reserved_for_primitive(name);
 }
 
+std::optional<BuiltinCall> find_primitive(Scope scope, std::string_view name, Type argument) {
+  return shows_built_in(scope, name) ? match_builtin(name, argument) : std::nullopt;
+}
+
 template <class Map, class Key>
 FunctionId find_in(const Map& map, const Key& key) {
   const auto found = map.find(key);
@@ -35,12 +39,53 @@ FunctionId FunctionTable::find_declared(Scope scope, std::string_view name, Type
   return shows_built_in(scope, name) ? find_declared_in(Scope::kPrelude, name, argument) : FunctionId();
 }
 
-std::optional<BuiltinCall> FunctionTable::find_primitive(Scope scope, std::string_view name, Type argument) {
-  return shows_built_in(scope, name) ? match_builtin(name, argument) : std::nullopt;
+const Generic* FunctionTable::find_generic(Scope owner, Scope asker, std::string_view name, Type argument) const {
+  if (owner != asker && (owner == Scope::kUser || !shows_built_in(asker, name))) return nullptr;
+  const std::vector<const Generic*> best = generics_.best_matches(owner, name, argument);
+  return best.size() == 1 ? best.front() : nullptr;
+}
+
+Callee FunctionTable::resolve(Scope scope, std::string_view name, Type argument) {
+  if (const FunctionId declared = find_declared(scope, name, argument)) return declared;
+  const std::optional<BuiltinCall> primitive = find_primitive(scope, name, argument);
+  if (primitive && find_generic_builtin(name) == nullptr) return *primitive;
+  if (const Generic* own = find_generic(Scope::kUser, scope, name, argument))
+    return generics_.instantiate(*own, argument);
+  if (primitive) return *primitive;
+  if (const Generic* generic = find_generic(Scope::kPrelude, scope, name, argument))
+    return generics_.instantiate(*generic, argument);
+  if (const FunctionId chained = chain(scope, name, argument)) return chained;
+  const Type spelled = as_spelled(argument);
+  return spelled == argument ? Callee() : resolve(scope, name, spelled);
+}
+
+bool FunctionTable::accepts(Scope scope, std::string_view name, Type argument) const {
+  return find_declared(scope, name, argument) || find_primitive(scope, name, argument) ||
+         find_generic(Scope::kUser, scope, name, argument) != nullptr ||
+         find_generic(Scope::kPrelude, scope, name, argument) != nullptr;
+}
+
+// An operator of more than two operands goes from the left. It takes the program's own only for a pair of types that
+// no built-in one takes.
+FunctionId FunctionTable::chain(Scope scope, std::string_view name, Type argument) {
+  const bool is_operator = name == "+" || name == "*" || name == "&&" || name == "||";
+  if (!is_operator || !argument.is_plain_tuple() || argument.parts().size() < 3) return {};
+  FunctionId& chained = chains_[scope][std::string(name)][argument];
+  if (chained) return chained;
+  FunctionBuilder body(program_, std::string(name), {}, parameters_of(argument));
+  Local total = body.parameter(0);
+  for (std::size_t k = 1; k < argument.parts().size(); ++k) {
+    const Type pair = Type::tuple({total.type, argument.parts()[k]});
+    const FunctionId step = find(accepts(Scope::kPrelude, name, pair) ? Scope::kPrelude : scope, name, pair);
+    if (!step) return {};
+    total = body.bind(body.call(step, body.tuple({body.use(total), body.use(body.parameter(k))})));
+  }
+  return chained = body.finish(body.use(total));
 }
 
 FunctionId FunctionTable::find(Scope scope, std::string_view name, Type argument) {
-  if (const FunctionId function = find_declared(scope, name, argument)) return function;
+  const Callee callee = resolve(scope, name, argument);
+  if (const auto* function = std::get_if<FunctionId>(&callee)) return *function;
   if (!find_primitive(scope, name, argument)) return {};
   FunctionId& wrapper = wrapped_primitives_[std::string(name)][argument];
   if (!wrapper) {
@@ -72,8 +117,10 @@ FunctionId FunctionTable::find_hand_written(Derivation derivation, FunctionId of
 }
 
 bool FunctionTable::knows(Scope scope, std::string_view name) const {
-  return declared(scope).contains(name) ||
-         (shows_built_in(scope, name) && (is_builtin(name) || prelude_.contains(name)));
+  const auto has = [&](Scope owner) {
+    return declared(owner).contains(name) || !generics_.overloads(owner, name).empty();
+  };
+  return has(scope) || (shows_built_in(scope, name) && (is_builtin(name) || has(Scope::kPrelude)));
 }
 
 std::vector<FunctionId> FunctionTable::overloads_in(Scope scope, std::string_view name) const {
@@ -88,20 +135,27 @@ std::vector<FunctionId> FunctionTable::overloads_in(Scope scope, std::string_vie
 std::vector<Signature> FunctionTable::signatures(Scope scope, std::string_view name) const {
   std::vector<Signature> all;
   for (const FunctionId function : overloads_in(scope, name)) all.push_back(signature_of(program_[function]));
-  if (!shows_built_in(scope, name)) return all;
+  const auto add_generics = [&](Scope owner) {
+    for (const Generic& generic : generics_.overloads(owner, name)) all.push_back(signature_of(generic.header));
+  };
+  if (!shows_built_in(scope, name)) return add_generics(scope), all;
   std::vector<Signature> built_in = builtin_signatures(name);
   for (const FunctionId function : overloads_in(Scope::kPrelude, name))
     built_in.push_back(signature_of(program_[function]));
   for (const Signature& signature : built_in) {
     if (!find_declared_in(scope, name, signature.argument)) all.push_back(signature);
   }
+  if (scope == Scope::kUser) add_generics(scope);
+  add_generics(Scope::kPrelude);
   return all;
 }
 
 std::vector<std::string_view> FunctionTable::names(Scope scope) const {
   std::vector<std::string_view> all = builtin_names();
   for (const auto& [name, overloads] : prelude_) all.push_back(name);
+  std::ranges::copy(generics_.names(Scope::kPrelude), std::back_inserter(all));
   std::erase_if(all, [&](std::string_view name) { return !shows_built_in(scope, name); });
+  std::ranges::copy(generics_.names(scope), std::back_inserter(all));
   for (const auto& [name, overloads] : declared(scope)) all.push_back(name);
   return all;
 }

@@ -18,7 +18,7 @@ Type element_of(Type tensor) { return tensor.is(Kind::kTensor) ? tensor.element(
 Type index_of(Type tensor) { return tensor.is(Kind::kTensor) ? Type::index(tensor.rank()) : Type(); }
 Type element_of_vec(Type vec) { return when(index_of(vec) == Type::integer(), element_of(vec)); }
 Type applied(Type lam, Type argument) {
-  return lam.is(Kind::kLam) && lam.argument() == argument ? lam.result() : Type();
+  return lam.is(Kind::kLam) && as_spelled(lam.argument()) == as_spelled(argument) ? lam.result() : Type();
 }
 Type vec(Type element) { return Type::tensor(1, element); }
 Type pair(Type first, Type second) { return Type::tuple({first, second}); }
@@ -30,7 +30,7 @@ Type tensor_over(Type index, Type element) {
 }
 
 bool is_index(Type type) { return tensor_over(type, type).is(Kind::kTensor); }
-bool is_data(Type type) { return !type.holds(Kind::kLam) && !type.holds(Kind::kRecord); }
+bool is_data(Type type) { return !type.holds(Kind::kLam) && !type.holds(Kind::kOpaque); }
 Type numeric(Type type) { return when(is_data(type) && !type.holds(Kind::kBool) && !type.holds(Kind::kString), type); }
 
 // `type` with each scalar replaced by the empty tuple.
@@ -44,7 +44,7 @@ Type skeleton(Type type) {
 // Makes a rule for a tuple out of a rule for its parts.
 template <class... Parts>
 Type spread(Type argument, Type (*rule)(Parts...)) {
-  if (!argument.is(Kind::kTuple) || argument.parts().size() != sizeof...(Parts)) return {};
+  if (!argument.is_plain_tuple() || argument.parts().size() != sizeof...(Parts)) return {};
   std::array<Type, sizeof...(Parts)> parts;
   std::copy(argument.parts().begin(), argument.parts().end(), parts.begin());
   return std::apply(rule, parts);
@@ -60,7 +60,14 @@ Type build(Type n, Type f) { return tensor_over(n, applied(f, n)); }
 Type index_into(Type i, Type t) { return when(i == index_of(t), element_of(t)); }
 Type sum(Type t) { return numeric(element_of(t)); }
 Type sumbuild(Type n, Type f) { return sum(build(n, f)); }
-Type fold(Type f, Type a, Type v) { return when(applied(f, pair(a, element_of_vec(v))) == a, a); }
+Type stepped(Type f, Type argument, Type state) {
+  return when(as_spelled(applied(f, argument)) == as_spelled(state), state);
+}
+Type fold(Type f, Type a, Type v) { return stepped(f, pair(a, element_of_vec(v)), a); }
+Type iterate(Type n, Type f, Type a) { return when(n == Type::integer(), fold(f, a, vec(n))); }
+Type repeat_while(Type c, Type f, Type a) { return when(applied(c, a) == Type::boolean(), stepped(f, a, a)); }
+Type set(Type i, Type x, Type t) { return when(as_spelled(index_into(i, t)) == as_spelled(x), t); }
+Type add_at(Type i, Type x, Type t) { return numeric(set(i, x, t)); }
 Type scan(Type f, Type a, Type v) { return vec(fold(f, a, v)); }
 Type map(Type f, Type t) { return tensor_over(index_of(t), applied(f, element_of(t))); }
 Type map2(Type f, Type t, Type u) {
@@ -74,24 +81,26 @@ Type scatter_add(Type n, Type indices, Type values) {
   return when(n == Type::integer() && indices == vec(n), vec(numeric(element_of_vec(values))));
 }
 Type slice(Type start, Type count, Type t) { return when(start == index_of(t) && count == start, t); }
-Type concat(Type a, Type b) { return when(a == b, vec(element_of_vec(a))); }
 Type reshape(Type n, Type t) { return tensor_over(n, element_of(t)); }
-Type transpose(Type m) { return when(index_of(m) == Type::index(2), m); }
 Type shape(Type x) { return when(is_data(x), x.shape()); }
 Type compare(Type a, Type b) { return when(a == b && is_data(a), Type::boolean()); }
-Type ts_add(Type x, Type dx) { return when(is_data(x) && dx == x.tangent(), x); }
+Type ts_add(Type x, Type dx) { return when(is_data(x) && is_same_tangent(dx, x.tangent()), x); }
 Type ts_scale(Type k, Type x) { return when(k == Type::floating(), numeric(x)); }
-Type ts_dot(Type x, Type y) { return when(numeric(x) == y, Type::floating()); }
+Type ts_dot(Type x, Type y) { return when(is_same_tangent(numeric(x), y), Type::floating()); }
 Type print(Type items) { return when(is_data(items), Type::integer()); }
 Type trace(Type x) { return when(is_data(x), x); }
 Type check(Type f, Type r, Type s, Type ds, Type dt) {
-  const bool fits = applied(f, s).tangent() == dt && applied(r, pair(s, dt)) == ds && ds == s.tangent();
+  const bool fits = is_same_tangent(applied(f, s).tangent(), dt) && is_same_tangent(applied(r, pair(s, dt)), ds) &&
+                    is_same_tangent(ds, s.tangent());
   return when(fits && is_data(s) && is_data(dt), Type::floating());
 }
+Type grad(Type f, Type x) { return when(applied(f, x) == Type::floating(), x.tangent()); }
+Type jvp(Type f, Type x, Type dx) { return when(is_same_tangent(dx, x.tangent()), applied(f, x).tangent()); }
+Type vjp(Type f, Type x, Type dy) { return when(is_same_tangent(dy, applied(f, x).tangent()), x.tangent()); }
 
 Type vec_init(Type items) {
   const auto parts = items.parts();
-  const bool is_list = items.is(Kind::kTuple) && !parts.empty() &&
+  const bool is_list = items.is_plain_tuple() && !parts.empty() &&
                        std::all_of(parts.begin(), parts.end(), [&](Type part) { return part == parts.front(); });
   return vec(is_list ? parts.front() : items);
 }
@@ -120,29 +129,44 @@ Type build_from_sparse_tupled(Type ss, Type n, Type f) {
   return Type::tuple(std::move(targets));
 }
 
+// What a primitive's `lam`s take. An operand that is missing gives the error type.
+using Operands = std::span<const Type>;
+Type at(Operands x, std::size_t position) { return position < x.size() ? x[position] : Type(); }
+template <std::size_t Position>
+Type operand(Operands x, std::size_t) {
+  return at(x, Position);
+}
+Type step_of_fold(Operands x, std::size_t) { return pair(at(x, 1), element_of(at(x, 2))); }
+Type step_of_iterate(Operands x, std::size_t) { return pair(at(x, 2), Type::integer()); }
+Type element(Operands x, std::size_t) { return element_of(at(x, 1)); }
+Type elements(Operands x, std::size_t) { return pair(element_of(at(x, 1)), element_of(at(x, 2))); }
+Type point_of_check(Operands x, std::size_t position) { return position == 0 ? at(x, 2) : pair(at(x, 2), at(x, 4)); }
+
 using enum Primitive;
-constexpr auto kHideable = GenericBuiltin::Name::kHideable;
+using enum GenericBuiltin::Name;
 
 // In a usage, Ix is an index type and (Ten T) is a tensor with that index type.
 constexpr auto kGenericBuiltins = std::to_array<GenericBuiltin>({
-    {"build", kBuild, of_parts<build>, "Ix, (Lam Ix T)"},
+    {"build", kBuild, of_parts<build>, "Ix, (Lam Ix T)", kReserved, operand<0>},
     {"index", kIndex, of_parts<index_into>, "Ix, (Ten T)"},
     {"size", kSize, index_of, "(Ten T)"},
     {"sum", kSum, sum, "(Ten T), where T is made of numbers"},
-    {"sumbuild", kSumBuild, of_parts<sumbuild>, "Ix, (Lam Ix T), where T is made of numbers"},
-    {"fold", kFold, of_parts<fold>, "(Lam (Tuple A X) A), A, (Vec X)"},
-    {"map", kMap, of_parts<map>, "(Lam S T), (Ten S)"},
-    {"map2", kMap2, of_parts<map2>, "(Lam (Tuple R S) T), (Ten R), (Ten S)"},
+    {"sumbuild", kSumBuild, of_parts<sumbuild>, "Ix, (Lam Ix T), where T is made of numbers", kReserved, operand<0>},
+    {"fold", kFold, of_parts<fold>, "(Lam (Tuple A X) A), A, (Vec X)", kReserved, step_of_fold},
+    {"map", kMap, of_parts<map>, "(Lam S T), (Ten S)", kReserved, element},
+    {"map2", kMap2, of_parts<map2>, "(Lam (Tuple R S) T), (Ten R), (Ten S)", kReserved, elements},
     {"Vec_init", kVecInit, vec_init, "T, T, ..."},
     {"constVec", kConstVec, of_parts<tensor_over>, "Ix, T"},
     {"delta", kDelta, of_parts<delta>, "Ix, Ix, T"},
     {"deltaVec", kDeltaVec, of_parts<delta_vec>, "Ix, Ix, T"},
-    {"diag", kDiag, of_parts<diag>, "Integer, Integer, (Lam Integer T)"},
+    {"diag", kDiag, of_parts<diag>, "Integer, Integer, (Lam Integer T)", kReserved, operand<0>},
     {"unzip", kUnzip, unzip, "(Ten (Tuple A B ...))"},
     {"buildFromSparse", kBuildFromSparse, of_parts<build_from_sparse>,
-     "(Ten Z), Jx, (Lam Jx (Tuple Ix T)), where Z is T with (Tuple) for each number, and Jx is any index type"},
+     "(Ten Z), Jx, (Lam Jx (Tuple Ix T)), where Z is T with (Tuple) for each number, and Jx is any index type",
+     kReserved, operand<1>},
     {"buildFromSparseTupled", kBuildFromSparseTupled, of_parts<build_from_sparse_tupled>,
-     "(Tuple (Ten Z)...), Jx, (Lam Jx (Tuple (Tuple Ix T)...)), each part as for `buildFromSparse`"},
+     "(Tuple (Ten Z)...), Jx, (Lam Jx (Tuple (Tuple Ix T)...)), each part as for `buildFromSparse`", kReserved,
+     operand<1>},
     {"shape", kShape, shape, "T"},
     {"eq", kEq, of_parts<compare>, "T, T"},
     {"ne", kNe, of_parts<compare>, "T, T"},
@@ -154,15 +178,24 @@ constexpr auto kGenericBuiltins = std::to_array<GenericBuiltin>({
     {"$trace", kTrace, trace, "T"},
     {"$inline", std::nullopt, same, "T"},
     {"$copydown", std::nullopt, same, "T"},
-    {"$check", kCheck, of_parts<check>, "(Lam S T), (Lam (Tuple S dT) dS), S, dS, dT"},
-    {"scan", kScan, of_parts<scan>, "(Lam (Tuple A X) A), A, (Vec X)", kHideable},
+    {"$check", kCheck, of_parts<check>, "(Lam S T), (Lam (Tuple S dT) dS), S, dS, dT", kReserved, point_of_check},
+    {"call", kCall, of_parts<applied>, "(Lam S T), S", kReserved, operand<1>},
+    {"scan", kScan, of_parts<scan>, "(Lam (Tuple A X) A), A, (Vec X)", kHideable, step_of_fold},
+    {"iterate", kIterate, of_parts<iterate>, "Integer, (Lam (Tuple A Integer) A), A", kHideable, step_of_iterate},
+    {"while", kWhile, of_parts<repeat_while>, "(Lam A Bool), (Lam A A), A", kHideable, operand<2>},
+    {"set", kSet, of_parts<set>, "Ix, T, (Ten T)", kHideable},
+    {"add_at", kAddAt, of_parts<add_at>, "Ix, T, (Ten T), where T is made of numbers", kHideable},
+    {"==", kEq, of_parts<compare>, "T, T", kHideable},
+    {"!=", kNe, of_parts<compare>, "T, T", kHideable},
+    {"grad", kGrad, of_parts<grad>, "(Lam S Float), S", kHideable, operand<1>},
+    {"jvp", kJvp, of_parts<jvp>, "(Lam S T), S, dS", kHideable, operand<1>},
+    {"vjp", kVjp, of_parts<vjp>, "(Lam S T), S, dT", kHideable, operand<1>},
+    {"$value_of", kValueOf, of_parts<applied>, "(Lam S T), S", kHideable, operand<1>},
     {"gather", kGather, of_parts<gather>, "(Ten T), (Vec Integer)", kHideable},
     {"scatter_add", kScatterAdd, of_parts<scatter_add>, "Integer, (Vec Integer), (Vec T), where T is made of numbers",
      kHideable},
     {"slice", kSlice, of_parts<slice>, "Ix, Ix, (Ten T)", kHideable},
-    {"concat", kConcat, of_parts<concat>, "(Vec T), (Vec T)", kHideable},
     {"reshape", kReshape, of_parts<reshape>, "Ix and a tensor of any rank", kHideable},
-    {"transpose", kTranspose, transpose, "(Tensor 2 T)", kHideable},
     {"stop_gradient", kStopGradient, same, "T", kHideable},
     {"checkpoint", kCheckpoint, same, "T", kHideable},
 });

@@ -31,20 +31,18 @@ constexpr auto kTypeSynonyms = std::to_array<Synonyms>({
 });
 
 constexpr auto kFunctionSynonyms = std::to_array<Synonyms>({
-    {"add", " + plus "},
-    {"sub", " - \u2212 minus subtract "},
-    {"mul", " * \u00D7 times multiply "},
-    {"div", " / \u00F7 divide "},
+    {"+", " plus "},
+    {"-", " \u2212 minus subtract "},
+    {"*", " \u00D7 times multiply "},
+    {"/", " \u00F7 divide "},
     {"mod", " % rem "},
     {"pow", " ^ ** expt power "},
-    {"lt", " < "},
-    {"gt", " > "},
-    {"lte", " <= \u2264 le "},
-    {"gte", " >= \u2265 ge "},
-    {"eq", " = == equal "},
-    {"ne", " != /= <> \u2260 neq "},
-    {"and", " && & "},
-    {"or", " || | "},
+    {"<=", " \u2264 le "},
+    {">=", " \u2265 ge "},
+    {"==", " = equal "},
+    {"!=", " /= <> \u2260 neq "},
+    {"&&", " & "},
+    {"||", " | "},
     {"not", " ! "},
     {"log", " ln "},
     {"matmul", " @ "},
@@ -52,7 +50,9 @@ constexpr auto kFunctionSynonyms = std::to_array<Synonyms>({
     {"index", " nth at "},
     {"get$1$2", " fst first get "},
     {"get$2$2", " snd second "},
-    {"fold", " reduce foldl "},
+    {"fold", " foldl "},
+    {"iterate", " for loop "},
+    {"call", " apply funcall "},
     {"lam", " lambda fn \\ \u03BB "},
     {"let", " let* "},
     {"tuple", " Tuple "},
@@ -120,7 +120,12 @@ bool hint_spelling(Diagnostic& error, const SpellingSuggester& suggester) {
 bool hint_foreign_type(Diagnostic& error, std::string_view name) { return hint_synonym(error, name, kTypeSynonyms); }
 
 bool hint_foreign_function(Diagnostic& error, std::string_view name) {
-  return hint_synonym(error, name, kFunctionSynonyms);
+  constexpr std::string_view kInLinalg =
+      " identity diagonal trace outer cross norm cholesky solve_lower solve_upper solve inverse det log_abs_det eigh ";
+  if (kInLinalg.find(fmt::format(" {} ", name)) == std::string_view::npos)
+    return hint_synonym(error, name, kFunctionSynonyms);
+  error.help("it comes with (import \"linalg.ks\")");
+  return true;
 }
 
 bool hint_accidental_name(Diagnostic& error, std::string_view name) {
@@ -150,8 +155,8 @@ void hint_conversion(Diagnostic& error, Type expected, Type found) {
 }
 
 void hint_arguments(Diagnostic& error, Type argument, const std::function<bool(Type)>& accepts) {
-  if (argument.holds(Type::Kind::kRecord)) error.note("the record of a generated pass can only be passed on");
-  if (!argument.is(Type::Kind::kTuple)) {
+  if (argument.holds(Type::Kind::kOpaque)) error.note("the record of a generated pass can only be passed on");
+  if (!argument.is_plain_tuple()) {
     const Type other = other_number(argument);
     if (!other.is(Type::Kind::kError) && accepts(other)) hint_conversion(error, other, argument);
     return;
@@ -187,10 +192,25 @@ void note_overloads(Diagnostic& error, std::string_view name, std::span<const Si
   }
 }
 
+void report_no_field(Diagnostics& diagnostics, Location location, std::string_view field, Type argument) {
+  Diagnostic& error = diagnostics.error(location, fmt::format("{} has no field `{}`", argument.to_string(), field));
+  if (!argument.is_record()) {
+    error.help("only a record has fields");
+    return;
+  }
+  SpellingSuggester suggester(field);
+  std::string all;
+  for (const std::string& each : argument.fields()) {
+    suggester.consider(each);
+    all += (all.empty() ? "" : ", ") + each;
+  }
+  if (!hint_spelling(error, suggester)) error.note("its fields are " + all);
+}
+
 std::string describe_operands(Type argument) {
   if (argument == Type::tuple({})) return "no arguments";
   const auto operands = argument.parts();
-  if (!argument.is(Type::Kind::kTuple) || operands.size() == 1 || operands.size() > kMaxOperandsTried)
+  if (!argument.is_plain_tuple() || operands.size() == 1 || operands.size() > kMaxOperandsTried)
     return argument.to_string();
   std::string text;
   for (const Type operand : operands) text += (text.empty() ? "" : ", ") + operand.to_string();

@@ -28,6 +28,8 @@ void hint_arguments(Diagnostic& error, Type argument, const std::function<bool(T
 // Lists what `name` takes, given the overloads that take one type each.
 void note_overloads(Diagnostic& error, std::string_view name, std::span<const Signature> overloads);
 
+void report_no_field(Diagnostics& diagnostics, Location location, std::string_view field, Type argument);
+
 // The argument as a list of operands: "Float, (Vec Float)".
 std::string describe_operands(Type argument);
 

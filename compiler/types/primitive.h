@@ -20,10 +20,10 @@ enum class Primitive : std::uint8_t {
 
   // On values of many types.
   kGet,  // PrimitiveCall::part says which.
-  kBuild, kIndex, kSize, kSum, kSumBuild, kFold, kScan, kMap, kMap2,
+  kBuild, kIndex, kSize, kSum, kSumBuild, kFold, kScan, kIterate, kWhile, kMap, kMap2, kSet, kAddAt,
   kVecInit,  // The argument is always the tuple of the elements.
   kConstVec, kDelta, kDeltaVec, kDiag, kUnzip, kBuildFromSparse, kBuildFromSparseTupled,
-  kGather, kScatterAdd, kSlice, kConcat, kReshape, kTranspose,
+  kGather, kScatterAdd, kSlice, kReshape,
   kShape, kEq, kNe, kTsAdd, kTsScale, kTsNeg, kTsDot,
   kPrint,  // The argument is always the tuple of the items.
   kTrace, kCheck, kBench, kStopGradient, kCheckpoint,
@@ -32,7 +32,16 @@ enum class Primitive : std::uint8_t {
   kSameSize,     // (a, b), two Integers: a, or the run-time error for sizes that do not match.
   kGuardedMul,   // (a, b), two Floats: 0 if a is, whatever b is, and else their product.
   kZeroTangent,  // x: the zero of x's tangent type, with x's shape.
-  kRetype,       // x: the same value, into or out of a record type.
+  kRetype,       // x: the same value, into or out of an opaque type or a record.
+  kUniform,      // (seed, i, half): a Float in [0, 1) from that half of Philox's 128 bits.
+  kIsLarge,      // n: whether a matrix of that size is to go to a library, which not every back end has.
+  kCover,        // (a, b), of one type: a, which for a sparsity pattern depends on b too.
+
+  // These take a `lam` and its argument, and `specialize` makes calls of them.
+  kCall, kGrad, kJvp, kVjp, kRoot,
+  kValueOf,                              // As derived code finds it, without printing.
+  kJacobianSparsity, kHessianSparsity,  // The rows and the columns of the entries.
+  kCovering,                             // f: the same `lam`, which runs both branches of each `if` on Floats.
 };
 // clang-format on
 

@@ -53,7 +53,7 @@ struct Assert {
   ExprId condition, body;
 };
 // Reaches its primitive or external function through variables and tuples only, so which one it is never
-// depends on a run-time value.
+// depends on a run-time value. One that goes anywhere else has become a function: see Note [Closures].
 struct Lambda {
   VariableId parameter;
   ExprId body;
@@ -74,6 +74,27 @@ struct Expr {
   Type type;
   std::variant<Literal, Variable, MakeTuple, Let, If, Assert, Lambda, Dummy, Call, PrimitiveCall> form;
 };
+
+// Calls `visit` with the id of each expression directly inside the form, in the order that they run.
+template <class Form, class Visit>
+void for_each_child(Form& form, Visit&& visit) {
+  if (auto* tuple = std::get_if<MakeTuple>(&form)) {
+    for (auto& part : tuple->parts) visit(part);
+  } else if (auto* let = std::get_if<Let>(&form)) {
+    for (auto& binding : let->bindings) visit(binding.value);
+    visit(let->body);
+  } else if (auto* branch = std::get_if<If>(&form)) {
+    visit(branch->condition), visit(branch->then), visit(branch->otherwise);
+  } else if (auto* assertion = std::get_if<Assert>(&form)) {
+    visit(assertion->condition), visit(assertion->body);
+  } else if (auto* lambda = std::get_if<Lambda>(&form)) {
+    visit(lambda->body);
+  } else if (auto* call = std::get_if<Call>(&form)) {
+    visit(call->argument);
+  } else if (auto* primitive = std::get_if<PrimitiveCall>(&form)) {
+    visit(primitive->argument);
+  }
+}
 
 struct Parameter {
   std::string name;
@@ -98,12 +119,17 @@ enum class Mode : std::uint8_t {
   kReverse,          // (S, dT) to dS.
   kValueAndReverse,  // (S, dT) to (T, dS).
   kValue,            // S to T.
+  // (Vec Float) to the rows and the columns of the entries that its operations connect.
+  kJacobianSparsity,
+  kHessianSparsity,
 };
 
 // Differentiates a call of `of`, so the hand-written rules of `of` hold.
 struct Derived {
   Mode mode;
   FunctionId of;
+  // `of` is a lifted `lam`, whose captures are constant here. They come first, and S is its second parameter.
+  bool has_captures = false;
 };
 
 // The hand-written derivatives that callers use. At most one of `reverse` and the pair of passes is set.
@@ -126,6 +152,7 @@ struct Function {
   // From the prelude, or made by the checker. It never recurses into itself except through a user's function, and
   // an error inside it is reported at the user's call.
   bool built_in = false;
+  bool is_lambda = false;  // It was lifted from one. Its parameters are its captures and its argument.
 };
 
 struct Program {
@@ -135,6 +162,13 @@ struct Program {
   const Function& operator[](FunctionId id) const { return functions[id.index()]; }
   const Expr& operator[](ExprId id) const { return exprs[id.index()]; }
 };
+
+// The expression and all those inside it, each before its contents.
+template <class Visit>
+void walk(const Program& program, ExprId root, Visit&& visit) {
+  visit(program[root]);
+  for_each_child(program[root].form, [&](ExprId child) { walk(program, child, visit); });
+}
 
 // A function as the command line and C++ see it.
 struct Entry {

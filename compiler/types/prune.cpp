@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "support/overloaded.h"
-
 namespace ksc::types {
 namespace {
 
@@ -14,31 +12,12 @@ class Pruner {
   Pruner(Program& program, int variable_count) : program_(program), used_(variable_count) {}
 
   void visit(ExprId& id) {
-    std::visit(Overloaded{
-                   [](Literal&) {},
-                   [](Dummy&) {},
-                   [&](Variable& variable) { used_[variable.id.index()] = true; },
-                   [&](MakeTuple& tuple) {
-                     for (ExprId& part : tuple.parts) visit(part);
-                   },
-                   [&](Let& let) {
-                     visit_let(let);
-                     if (let.bindings.empty()) id = let.body;
-                   },
-                   [&](If& branch) {
-                     visit(branch.condition);
-                     visit(branch.then);
-                     visit(branch.otherwise);
-                   },
-                   [&](Assert& assertion) {
-                     visit(assertion.condition);
-                     visit(assertion.body);
-                   },
-                   [&](Lambda& lambda) { visit(lambda.body); },
-                   [&](Call& call) { visit(call.argument); },
-                   [&](PrimitiveCall& call) { visit(call.argument); },
-               },
-               program_.exprs[id.index()].form);
+    auto& form = program_.exprs[id.index()].form;
+    if (const auto* variable = std::get_if<Variable>(&form)) used_[variable->id.index()] = true;
+    auto* let = std::get_if<Let>(&form);
+    if (let == nullptr) return for_each_child(form, [&](ExprId& child) { visit(child); });
+    visit_let(*let);
+    if (let->bindings.empty()) id = let->body;
   }
 
  private:

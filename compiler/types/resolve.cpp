@@ -14,6 +14,8 @@ std::string typed_name(std::string_view base, Type argument) {
   return fmt::format("[{} {}]", base, argument.to_string());
 }
 
+bool is_generic(const Signature& signature) { return signature.argument.holds(Type::Kind::kVariable); }
+
 }  // namespace
 
 std::optional<FunctionName> Resolver::interpret(const syntax::Name& name) {
@@ -88,10 +90,34 @@ Callee Resolver::find_callee(const FunctionName& name, Type argument, Location c
     report_wrong_argument(name, *name.base_argument, argument, call);
     return {};
   }
-  if (const FunctionId declared = environment_.functions.find_declared(scope_, name.base, argument)) return declared;
-  if (const auto primitive = FunctionTable::find_primitive(scope_, name.base, argument)) return *primitive;
-  report_no_overload(name.base, argument, call);
-  return {};
+  const Callee callee = environment_.functions.resolve(scope_, name.base, argument);
+  if (const auto* function = std::get_if<FunctionId>(&callee))
+    environment_.functions.generics().note_call(*function, call);
+  if (std::holds_alternative<std::monostate>(callee)) report_no_overload(name.base, argument, call);
+  return callee;
+}
+
+Type Resolver::find_lambda_argument(const FunctionName& name, std::span<const Type> operands,
+                                    std::size_t position) const {
+  const Type given = operands.size() == 1 ? operands.front() : Type::tuple({operands.begin(), operands.end()});
+  std::vector<Signature> overloads = environment_.functions.signatures(scope_, name.base);
+  if (name.base_argument) overloads = {{*name.base_argument, Type()}};
+  Type found;
+  for (const Signature& overload : overloads) {
+    TypeBindings bindings;
+    if (!match(overload.argument, given, bindings) || (operands.size() > 1 && !overload.argument.is_plain_tuple()))
+      continue;
+    const Type lam = operands.size() == 1 ? overload.argument : overload.argument.parts()[position];
+    if (!lam.is(Type::Kind::kLam)) continue;
+    const Type argument = substitute(lam.argument(), bindings);
+    if (overload.argument.holds(Type::Kind::kVariable) && !is_faulty(found)) break;
+    if (argument.holds(Type::Kind::kVariable) || conflict(argument, found)) return {};
+    found = argument;
+    if (overload.argument.holds(Type::Kind::kVariable)) break;
+  }
+  const GenericBuiltin* primitive = find_generic_builtin(name.base);
+  if (!is_faulty(found) || primitive == nullptr || primitive->lambda_argument == nullptr) return found;
+  return primitive->lambda_argument(operands, position);
 }
 
 FunctionId Resolver::find_derived_callee(const FunctionName& name, Type argument, Location call) {
@@ -109,7 +135,7 @@ FunctionId Resolver::find_derived_callee(const FunctionName& name, Type argument
     // With one candidate, the message can say just what the derived function takes.
     if (wants_hints(diagnostics_)) {
       const auto overloads = functions.signatures(scope_, name.base);
-      if (overloads.size() == 1) base_argument = overloads.front().argument;
+      if (overloads.size() == 1 && !is_generic(overloads.front())) base_argument = overloads.front().argument;
     }
   }
   if (!base_argument) {
@@ -123,11 +149,11 @@ FunctionId Resolver::find_derived_callee(const FunctionName& name, Type argument
   const FunctionId base = find_base(name, *base_argument);
   const FunctionId of = derive(base, std::span(derivations).first(derivations.size() - 1), call);
   const FunctionId derived = derive(of, std::span(derivations).last(1), call);
-  if (!derived || environment_.program[derived].argument == argument) return derived;
+  if (!derived || is_same_tangent(environment_.program[derived].argument, argument)) return derived;
   // A hand-written form with unusual types does not hide the generated one.
   if (takes_tangent(derivations.back())) {
     const FunctionId generated = environment_.deriver.generate(derivations.back(), of);
-    if (environment_.program[generated].argument == argument) return generated;
+    if (is_same_tangent(environment_.program[generated].argument, argument)) return generated;
   }
   if (!has_faulty_declaration(name.base))
     report_wrong_argument(name, environment_.program[derived].argument, argument, call);
@@ -136,6 +162,7 @@ FunctionId Resolver::find_derived_callee(const FunctionName& name, Type argument
 
 FunctionId Resolver::find_base(const FunctionName& name, Type argument) {
   const FunctionId function = environment_.functions.find(scope_, name.base, argument);
+  environment_.functions.generics().note_call(function, name.location);
   if (function) return function;
   if (knows(name.base)) {
     report_no_overload(name.base, argument, name.location);
@@ -151,12 +178,15 @@ FunctionId Resolver::find_base(const FunctionName& name) {
   std::erase_if(own, [&](FunctionId function) { return bool(environment_.functions.original_of(function)); });
   if (own.size() == 1) return own.front();
   const auto overloads = environment_.functions.signatures(scope_, name.base);
-  if (overloads.size() == 1) return find_base(name, overloads.front().argument);
+  // A built-in function of Floats also takes tensors, but its bare name means the former.
+  const bool has_own_generic = !environment_.functions.generics().overloads(scope_, name.base).empty();
+  const auto exact = std::ranges::count(overloads, false, is_generic);
+  if (exact == 1 && !has_own_generic) return find_base(name, overloads.front().argument);
 
-  Diagnostic& error =
-      diagnostics_.error(name.location, fmt::format("`{}` is overloaded, so its name needs a type", name.base));
+  Diagnostic& error = diagnostics_.error(name.location, fmt::format("`{}` is {}, so its name needs a type", name.base,
+                                                                    overloads.size() == 1 ? "generic" : "overloaded"));
   note_overloads(error, name.base, overloads);
-  const Type example = overloads.empty() ? Type::tensor(1, Type::floating()) : overloads.front().argument;
+  const Type example = exact == 0 ? Type::tensor(1, Type::floating()) : overloads.front().argument;
   error.help(fmt::format("write it as in '{}'", spell(typed_name(name.base, example), name.derivations)));
   return {};
 }
@@ -178,8 +208,20 @@ bool Resolver::can_derive(Derivation derivation, std::string_view name, Signatur
   return !obstacle;
 }
 
+bool Resolver::report_ambiguity(std::string_view base, Type argument, Location location) {
+  const auto matches = environment_.functions.generics().best_matches(scope_, base, argument);
+  if (matches.size() < 2 || is_faulty(argument)) return false;
+  Diagnostic& error =
+      diagnostics_.error(location, fmt::format("more than one `{}` takes {}", base, describe_operands(argument)));
+  for (const Generic* generic : matches) error.note(generic->header.location, "this one does");
+  error.help("a `def` for just these types would win");
+  return true;
+}
+
 void Resolver::report_no_overload(std::string_view base, Type argument, Location location) {
-  if (has_faulty_declaration(base)) return;
+  if (has_faulty_declaration(base) || report_ambiguity(base, argument, location)) return;
+  if (const auto field = parse_field(base); field && environment_.functions.signatures(scope_, base).empty())
+    return report_no_field(diagnostics_, location, *field, argument);
   Diagnostic& error =
       diagnostics_.error(location, fmt::format("no function `{}` takes {}", base, describe_operands(argument)));
   if (!wants_hints(diagnostics_)) return;
@@ -189,9 +231,10 @@ void Resolver::report_no_overload(std::string_view base, Type argument, Location
       own.size() == 1 && !environment_.program[own.front()].built_in) {
     error.note(environment_.program[own.front()].location, fmt::format("`{}` is declared here", base));
   }
-  hint_arguments(error, argument, [&](Type other) {
-    return functions.find_declared(scope_, base, other) || FunctionTable::find_primitive(scope_, base, other);
-  });
+  if (parse_derivation(base) && !argument.holds(Type::Kind::kLam))
+    error.help(fmt::format("a derived function is called as in ([{} f] ...)", base));
+  if (!is_faulty(argument))
+    hint_arguments(error, argument, [&](Type other) { return functions.accepts(scope_, base, other); });
 }
 
 void Resolver::report_wrong_argument(const FunctionName& name, Type expected, Type argument, Location call) {

@@ -5,7 +5,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include "support/diagnostics.h"
@@ -22,9 +21,6 @@ struct FunctionName {
 
   std::string spelling() const { return spell(base, derivations); }
 };
-
-// Nothing, after an error.
-using Callee = std::variant<std::monostate, FunctionId, BuiltinCall>;
 
 // Each search reports why it failed, unless an earlier error is the cause.
 class Resolver {
@@ -44,6 +40,10 @@ class Resolver {
 
   // Needs: it knows the base name.
   Callee find_callee(const FunctionName& name, Type argument, Location call);
+  // What the `lam` at that position takes, or the error type if the operands do not show it. Those that are not yet
+  // checked have the error type. It reports nothing.
+  Type find_lambda_argument(const FunctionName& name, std::span<const Type> operands, std::size_t position) const;
+  void report_no_overload(std::string_view base, Type argument, Location location);
   // The underived function.
   FunctionId find_base(const FunctionName& name, Type argument);
   // The same for a name that spells its type only if it is overloaded.
@@ -54,7 +54,7 @@ class Resolver {
  private:
   FunctionId find_derived_callee(const FunctionName& name, Type argument, Location call);
   void report_unknown_derivation(const syntax::Name& name, const syntax::Word& word);
-  void report_no_overload(std::string_view base, Type argument, Location location);
+  bool report_ambiguity(std::string_view base, Type argument, Location location);
   void report_wrong_argument(const FunctionName& name, Type expected, Type argument, Location call);
   bool has_faulty_declaration(std::string_view base) const { return environment_.faulty_names.contains(base); }
 

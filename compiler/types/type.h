@@ -18,11 +18,12 @@ class Type {
     kFloat,
     kBool,
     kString,
-    kTuple,
+    kTuple,  // Also a record, which is a tuple with names.
     kTensor,
     kLam,
     kLinearMap,
-    kRecord,  // What a generated [suffwdpass f] returns. Opaque to programs; its value is that of `element()`.
+    kOpaque,    // What a generated [suffwdpass f] leaves for its reverse pass. Its value is that of `element()`.
+    kVariable,  // Only in the header of a generic `def`.
   };
 
   Type();  // The error type.
@@ -34,7 +35,11 @@ class Type {
   static Type tensor(int rank, Type element);
   static Type lam(Type argument, Type result);
   static Type linear_map(Type argument, Type result);
-  static Type record(Type contents);
+  static Type opaque(Type contents);
+  static Type record(std::string name, std::vector<std::string> fields, std::vector<Type> parts);
+  static Type variable(std::string name);
+  // A tensor whose rank is a variable, which stands for its index type.
+  static Type tensor(std::string variable, Type element);
   // Integer for rank 1, else a tuple of Integers.
   static Type index(int rank);
 
@@ -42,12 +47,20 @@ class Type {
   bool is(Kind kind) const { return this->kind() == kind; }
   std::span<const Type> parts() const;  // Tuple.
   int rank() const;                     // Tensor.
-  Type element() const;                 // Tensor, Record.
+  Type element() const;                 // Tensor, Opaque.
   Type argument() const;                // Lam, LinearMap.
   Type result() const;                  // Lam, LinearMap.
 
+  const std::string& name() const;  // Of a record or a variable, or of a tensor's rank. Otherwise empty.
+  std::span<const std::string> fields() const;
+  bool is_record() const { return !fields().empty(); }
+  bool is_plain_tuple() const { return is(Kind::kTuple) && !is_record(); }
+  // A record that no program has declared. It has the name of the one whose tangent it is.
+  bool is_tangent_record() const { return is_record() && rank() > 0; }
+  Type with_parts(std::vector<Type> parts) const;
+
   bool holds(Kind kind) const;  // Whether it is of that kind, or has a part that is.
-  Type tangent() const;         // That of a record is the record of the tangent.
+  Type tangent() const;
   Type shape() const;
   std::string to_string() const;  // As a program spells it. A very long one is cut short with "...".
   // How many types it is written with, itself included. Sharing makes this exponential in a program's size, so it
@@ -59,12 +72,17 @@ class Type {
  private:
   friend struct std::hash<Type>;
   struct Node;
-  static Type intern(Kind kind, int rank, std::vector<Type> parts);
+  static Type intern(Kind kind, int rank, std::vector<Type> parts, std::vector<std::string> names = {});
   template <Kind Leaf>
   static Type leaf();
   explicit Type(const Node* node) : node_(node) {}
   const Node* node_;
 };
+
+// Whether they differ only where one has a record and the other a tuple of its fields, as tangents may.
+bool is_same_tangent(Type a, Type b);
+// With a tuple for each tangent record, which is how a program spells one.
+Type as_spelled(Type type);
 
 }  // namespace ksc::types
 

@@ -20,6 +20,12 @@ std::array<std::pair<std::string_view, Type>, 4> scalar_types() {
            {"String", Type::string()}}};
 }
 
+Type forbid_linear_map(Type type, Location location, Diagnostics& diagnostics) {
+  if (!type.holds(Type::Kind::kLinearMap)) return type;
+  diagnostics.error(location, "no value has a type with `LM`").help("`LM` appears only in an `edef` of [D f]");
+  return {};
+}
+
 }  // namespace
 
 Type limit_weight(Type type, Location location, Diagnostics& diagnostics) {
@@ -33,7 +39,7 @@ Type limit_weight(Type type, Location location, Diagnostics& diagnostics) {
 Type forbid_lam(Type type, Location location, std::string_view place, Diagnostics& diagnostics) {
   if (!type.holds(Type::Kind::kLam)) return type;
   diagnostics.error(location, fmt::format("{} cannot hold a `lam`, but this is {}", place, type.to_string()))
-      .help("a `lam` is only passed to a primitive or an `edef`, directly or through `let`");
+      .help("a `lam` is only called, bound by `let` or passed to a function");
   return {};
 }
 
@@ -57,23 +63,43 @@ Type TypeNames::resolve(const syntax::TypeExpr& type, Diagnostics& diagnostics) 
   switch (type.kind) {
     case Kind::kMalformed: return {};
     case Kind::kName: return resolve_name(type.name, type.location, diagnostics);
-    case Kind::kTensor: return Type::tensor(type.rank, part(0, "an element of a tensor"));
+    case Kind::kTensor: return resolve_tensor(type, part(0, "an element of a tensor"), diagnostics);
     case Kind::kLam: return Type::lam(part(0, "the parameter of a `lam`"), part(1, "the result of a `lam`"));
     case Kind::kLinearMap:
       return Type::linear_map(resolve(type.parts[0], diagnostics), resolve(type.parts[1], diagnostics));
-    case Kind::kTuple: break;
+    case Kind::kTuple:
+    case Kind::kRecord: break;
   }
   std::vector<Type> parts;
-  for (const syntax::TypeExpr& each : type.parts) parts.push_back(resolve(each, diagnostics));
-  return limit_weight(Type::tuple(std::move(parts)), type.location, diagnostics);
+  for (const syntax::TypeExpr& each : type.parts)
+    parts.push_back(type.fields.empty() ? resolve(each, diagnostics) : resolve_data(each, "a field", diagnostics));
+  std::vector<std::string> fields;
+  for (const syntax::Word& field : type.fields) fields.emplace_back(field.text);
+  return limit_weight(fields.empty() ? Type::tuple(std::move(parts))
+                                     : Type::record(std::string(type.name), std::move(fields), std::move(parts)),
+                      type.location, diagnostics);
+}
+
+Type TypeNames::resolve_tensor(const syntax::TypeExpr& type, Type element, Diagnostics& diagnostics) {
+  if (type.name.empty()) return Type::tensor(type.rank, element);
+  const Type index = resolve_name(type.name, type.location, diagnostics);
+  const Type open = Type::tensor(std::string(type.name), element);
+  if (index.is(Type::Kind::kVariable)) return open;
+  const Type tensor = substitute(open, {{open.name(), index}});
+  if (is_faulty(tensor) && !is_faulty(index) && !is_faulty(element))
+    diagnostics.error(type.location, fmt::format("`{}` is {}, which is no index", type.name, index.to_string()));
+  return tensor;
+}
+
+Type TypeNames::resolve_generic(const syntax::TypeExpr& type, Diagnostics& diagnostics) {
+  allows_variables_ = true;
+  const Type resolved = resolve(type, diagnostics);
+  allows_variables_ = false;
+  return forbid_linear_map(resolved, type.location, diagnostics);
 }
 
 Type TypeNames::resolve_data(const syntax::TypeExpr& type, std::string_view place, Diagnostics& diagnostics) {
-  const Type resolved = resolve(type, diagnostics);
-  if (resolved.holds(Type::Kind::kLinearMap)) {
-    diagnostics.error(type.location, "no value has a type with `LM`").help("`LM` appears only in an `edef` of [D f]");
-    return {};
-  }
+  const Type resolved = forbid_linear_map(resolve(type, diagnostics), type.location, diagnostics);
   return forbid_lam(resolved, type.location, place, diagnostics);
 }
 
@@ -82,6 +108,8 @@ Type TypeNames::resolve_name(std::string_view name, Location location, Diagnosti
     if (spelling == name) return type;
   }
   const auto found = aliases_.find(name);
+  if (const auto bound = bindings_.find(name); bound != bindings_.end()) return bound->second;
+  if (found == aliases_.end() && allows_variables_ && name.starts_with('\'')) return Type::variable(std::string(name));
   if (found == aliases_.end()) {
     report_unknown(name, location, diagnostics);
     return {};
@@ -95,6 +123,11 @@ Type TypeNames::resolve_name(std::string_view name, Location location, Diagnosti
 void TypeNames::report_unknown(std::string_view name, Location location, Diagnostics& diagnostics) const {
   Diagnostic& error = diagnostics.error(location, fmt::format("unknown type `{}`", name));
   if (!wants_hints(diagnostics) || hint_foreign_type(error, name)) return;
+  if (name == "Record" || name.starts_with('\'')) {
+    error.help(name == "Record" ? "a record has at least one field: (deftype Body (Record (mass : Float)))"
+                                : "a type variable comes from the parameters of a `def`");
+    return;
+  }
   SpellingSuggester suggester(name);
   for (const auto& [spelling, type] : scalar_types()) suggester.consider(spelling);
   for (const auto& [spelling, alias] : aliases_) suggester.consider(spelling);

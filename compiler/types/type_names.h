@@ -8,6 +8,7 @@
 
 #include "support/diagnostics.h"
 #include "syntax/ast.h"
+#include "types/generics.h"
 #include "types/type.h"
 
 namespace ksc::types {
@@ -23,6 +24,10 @@ class TypeNames {
 
   bool is_declared(std::string_view name) const { return aliases_.contains(name); }
   Type resolve(const syntax::TypeExpr& type, Diagnostics& diagnostics);
+  // For the header of a `def`, where a name that starts with `'` and is no `deftype`'s is a variable.
+  Type resolve_generic(const syntax::TypeExpr& type, Diagnostics& diagnostics);
+  // What the variables stand for from now on, as in the body of a generic `def`.
+  void bind(TypeBindings bindings) { bindings_ = std::move(bindings); }
   // For a type that a value in `place` has, which rules out Lam and LM.
   Type resolve_data(const syntax::TypeExpr& type, std::string_view place, Diagnostics& diagnostics);
 
@@ -33,15 +38,20 @@ class TypeNames {
     std::optional<Type> type;
   };
 
+  Type resolve_tensor(const syntax::TypeExpr& type, Type element, Diagnostics& diagnostics);
   Type resolve_name(std::string_view name, Location location, Diagnostics& diagnostics);
   void report_unknown(std::string_view name, Location location, Diagnostics& diagnostics) const;
 
   std::map<std::string, Alias, std::less<>> aliases_;
+  TypeBindings bindings_;
+  bool allows_variables_ = false;
 };
 
 inline bool is_faulty(Type type) { return type.holds(Type::Kind::kError); }
 // Whether two types differ for a reason that no earlier error explains.
-inline bool conflict(Type a, Type b) { return a != b && !is_faulty(a) && !is_faulty(b); }
+inline bool conflict(Type a, Type b) {
+  return a != b && !is_faulty(a) && !is_faulty(b) && as_spelled(a) != as_spelled(b);
+}
 
 // `type`, or the error type after a report if it is past the limit on size.
 Type limit_weight(Type type, Location location, Diagnostics& diagnostics);

@@ -10,7 +10,7 @@ using Kind = Type::Kind;
 
 Layout::Layout(Type part, std::size_t leaves_before, std::size_t axes_around)
     : type(part), first_leaf(leaves_before), end_leaf(leaves_before), first_axis(axes_around) {
-  while (type.is(Kind::kRecord)) type = type.element();
+  while (type.is(Kind::kOpaque)) type = type.element();
   if (type.is(Kind::kTensor)) {
     end_leaf =
         parts.emplace_back(type.element(), first_leaf, first_axis + static_cast<std::size_t>(type.rank())).end_leaf;
@@ -21,7 +21,7 @@ Layout::Layout(Type part, std::size_t leaves_before, std::size_t axes_around)
 }
 
 std::vector<LeafType> leaf_types(Type type) {
-  if (type.is(Kind::kRecord)) return leaf_types(type.element());
+  if (type.is(Kind::kOpaque)) return leaf_types(type.element());
   if (type.is(Kind::kTensor)) {
     std::vector<LeafType> leaves = leaf_types(type.element());
     for (LeafType& leaf : leaves)

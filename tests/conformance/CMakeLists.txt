@@ -1,5 +1,5 @@
 foreach(backend IN ITEMS interp cpp)
-  foreach(folder IN ITEMS core errors extensions pitfalls)
+  foreach(folder IN ITEMS additions core errors extensions pitfalls)
     set(test conformance_${folder}_${backend})
     add_test(NAME ${test} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/run.py"
       --ksc $<TARGET_FILE:ksc> --backend ${backend} --jobs 1 "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")

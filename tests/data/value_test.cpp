@@ -36,7 +36,7 @@ TEST_CASE("A tensor is its sizes and its flat elements") {
 TEST_CASE("A tensor of tuples is a tensor for each leaf") {
   const Leaves pairs = {{{2}, true, bytes_of(1.F, 2.F)}, {{2}, true, bytes_of(7_i, 8_i)}};
   check_leaves("[[1.0, 7], [2.0, 8]]", vec(tuple(kFloat, kInteger)), 32, pairs);
-  check_leaves("[[1.0, 7], [2.0, 8]]", vec(types::Type::record(tuple(kFloat, kInteger))), 32, pairs);
+  check_leaves("[[1.0, 7], [2.0, 8]]", vec(types::Type::opaque(tuple(kFloat, kInteger))), 32, pairs);
   check_leaves("[[[true], []], [[false], [7]]]", vec(tuple(vec(kBool), vec(kInteger))), 32,
                {{{2, 1}, true, bytes_of(true, false)}, {{2, 0, 1}, false, bytes_of(7_i)}});
 }

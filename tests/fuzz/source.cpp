@@ -17,8 +17,8 @@ using namespace ksc;
 // Reading the prelude would take most of each input's time, so it is read once.
 std::optional<types::Module> check_after_prelude(std::string text, Sources& sources, Diagnostics& diagnostics) {
   static Sources prelude;
-  static std::vector<syntax::File> files = syntax::load({}, prelude, diagnostics).value();
-  static syntax::File& file = files.emplace_back(syntax::File{syntax::Origin::kGiven, {}});
+  static const auto files = std::make_shared<std::vector<syntax::File>>(syntax::load({}, prelude, diagnostics).value());
+  static syntax::File& file = files->emplace_back(syntax::File{syntax::Origin::kGiven, {}});
   sources = prelude;
   const FileId id = sources.add("input.ks", std::move(text));
   const auto forms = syntax::read(sources, id, diagnostics);

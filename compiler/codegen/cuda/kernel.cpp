@@ -372,6 +372,7 @@ class KernelEmitter final : public Statements {
         for (const Value result : inst.results) own(result, "{}");
         return code.add(give_up(inst, inst.text.as_string()));
       case Op::kZeros:
+      case Op::kMutable:
       case Op::kAllocate: return emit_allocation(inst);
       case Op::kAddTo:
       case Op::kStore: return emit_write(inst);
@@ -386,6 +387,9 @@ class KernelEmitter final : public Statements {
       case Op::kLiteral:
       case Op::kRebox:
       case Op::kStopGradient:
+      case Op::kSet:
+      case Op::kThaw:
+      case Op::kSparsity:
       case Op::kCall:
       case Op::kForward:
       case Op::kReverse:

@@ -44,7 +44,7 @@ void execute(const Bench& command, Sources& sources) {
   const Target& target = command.target;
   const int float_bits = target.options.compile.float_bits;
 
-  Compilation compilation({&target.file, 1}, sources);
+  Compilation compilation({&target.file, 1}, sources, target.options.compile.includes);
   const std::size_t primal = compilation.add_primal(target.function);
   const types::Function& function = compilation.function(primal);
   std::optional<std::size_t> reverse;

@@ -37,7 +37,7 @@ json describe(const codegen::CLeaf& leaf) {
 
 // A tuple has its parts, and the number of axes of the tensors around it. Its leaves are taken from the front.
 json describe_form(types::Type type, std::span<const codegen::CLeaf>& leaves, int axes = 0) {
-  for (; type.is(Kind::kTensor) || type.is(Kind::kRecord); type = type.element())
+  for (; type.is(Kind::kTensor) || type.is(Kind::kOpaque); type = type.element())
     axes += type.is(Kind::kTensor) ? type.rank() : 0;
   if (!type.is(Kind::kTuple) || type.parts().empty()) return describe(std::exchange(leaves, leaves.subspan(1)).front());
   json parts = json::array();
@@ -159,7 +159,7 @@ void execute(const Bind& command, Sources& sources) {
   std::string text = std::move(input).str();
   syntax::Imports imports;
   if (command.reads_snapshot) text = open_snapshot(command.path, json::parse(text), imports);
-  Compilation compilation(command.path, std::move(text), imports, sources);
+  Compilation compilation(command.path, std::move(text), imports, sources, command.options.includes);
   const bool is_named = !command.function.name.empty();
   compilation.add_all({&command.function, is_named ? 1U : 0U});
   for (const std::string& derivative : command.derivatives) {

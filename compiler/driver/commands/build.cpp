@@ -75,7 +75,7 @@ void execute(const Build& command, Sources& sources) {
   }
   if (output.extension() != ".so" && is_global_name(command.name_space))
     throw UsageError(fmt::format("C++ has taken the name `{}`, so it cannot name a namespace", command.name_space));
-  Compilation compilation(command.files, sources);
+  Compilation compilation(command.files, sources, command.options.includes);
   compilation.protect_inputs(output, command.options.includes);
   const bool is_library = output.extension() == ".so";
   const bool is_cuda = output.extension() == ".cuh";

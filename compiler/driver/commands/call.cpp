@@ -16,7 +16,7 @@ void execute(const Call& command, Sources& sources) {
     throw UsageError(fmt::format("--output writes a .json, .npy or .npz file, but got `{}`", command.output));
   }
 
-  Compilation compilation({&file, 1}, sources);
+  Compilation compilation({&file, 1}, sources, options.compile.includes);
   const std::size_t entry = compilation.add_entry(request);
   const types::Function& function = compilation.function(entry);
   compilation.protect_inputs(command.output, arguments);

@@ -9,7 +9,7 @@
 namespace ksc::driver {
 
 void execute(const Explain& command, Sources& sources) {
-  Compilation compilation({&command.file, 1}, sources);
+  Compilation compilation({&command.file, 1}, sources, command.options.includes);
   compilation.add_entry(command.function);
   // One form gives many loops: its forward and reverse passes, and a copy for each place that inlines it.
   std::map<std::tuple<FileId, int>, std::vector<std::string>> lines;

@@ -137,7 +137,7 @@ void execute(const Gradcheck& command, Sources& sources) {
   const Target& target = command.target;
   const int float_bits = target.options.compile.float_bits;
 
-  Compilation compilation({&target.file, 1}, sources);
+  Compilation compilation({&target.file, 1}, sources, target.options.compile.includes);
   const std::size_t primal = compilation.add_primal(target.function);
   const types::Function& function = compilation.function(primal);
   if (!function.argument.holds(Type::Kind::kFloat) || !function.result.holds(Type::Kind::kFloat)) {

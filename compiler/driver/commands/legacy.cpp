@@ -38,7 +38,7 @@ void compile_and_run(const Legacy& command, const pipeline::Compiled& compiled) 
 }  // namespace
 
 void execute(const Legacy& command, Sources& sources) {
-  Compilation compilation(command.files, sources);
+  Compilation compilation(command.files, sources, command.options.includes);
   for (const std::string& output : {command.ir_output, command.cpp_output, command.executable}) {
     compilation.protect_inputs(output, command.options.includes);
   }

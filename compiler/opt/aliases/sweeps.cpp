@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/updates.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
 #include "target/tuning.h"
@@ -87,6 +88,14 @@ Sweeps::Sweeps(Module& module, const std::vector<FunctionId>& functions) {
     Function scratch{Signature(module[id])};
     Builder builder(module, scratch);
     Finder(builder, *this).splice(module[id].body, builder.params());
+    const analysis::Updates updates(module[id].body);
+    walk(module[id].body, [&](const Inst& inst) {
+      for (std::size_t k = 0; k < inst.results.size(); ++k) {
+        if (!updates.parent(inst.results[k])) continue;
+        always_.insert(inst.results[k]);
+        if (inst.loop) always_.insert(inst.carried()[k]);
+      }
+    });
   }
 }
 

@@ -12,7 +12,7 @@ class Sweeps {
   // `functions` has callees first.
   Sweeps(ir::Module& module, const std::vector<ir::FunctionId>& functions);
 
-  // Whether the tensor is swept whenever it is made, or is too small to matter.
+  // Whether the tensor is swept whenever it is made, is too small to matter, or has its adjoint updated in place.
   bool is_always_swept(ir::Value tensor) const { return always_.contains(tensor); }
   // The tensors that a loop or a call sweeps, unless a loop directly around it does.
   ir::ValueSpan by(const ir::Inst& inst) const;

@@ -40,6 +40,15 @@ class Record {
     return block_ != nullptr ? contents<Fields>(block_) : *reinterpret_cast<const Fields*>(kBlank<Fields>);
   }
 
+  // One that can be added to another by that function.
+  template <class Fields>
+  static Record summable(Fields fields, Record (*sum)(const Record&, const Record&), const char* where) {
+    Record record = holding<Fields>(where, take(fields));
+    // A record has no elements to count, so its block has room for the function.
+    record.block_->count = reinterpret_cast<std::size_t>(sum);
+    return record;
+  }
+
   friend bool is_empty(const Record& record) { return record.block_ == nullptr; }
   friend Record operator+(const Record& a, const Record& b) {
     if (is_empty(a) || is_empty(b)) return is_empty(a) ? b : a;
@@ -79,15 +88,12 @@ class Record {
     return record;
   }
 
-  // A record has no elements to count, so its block has room for the function that adds.
   template <class Fields>
   static Record holding_tangents(Fields fields, const char* where) {
-    Record record = holding<Fields>(where, take(fields));
     const Sum sum = [](const Record& a, const Record& b) {
       return holding_tangents(a.fields<Fields>().plus(b.fields<Fields>()), "a derivative");
     };
-    record.block_->count = reinterpret_cast<std::size_t>(sum);
-    return record;
+    return summable(take(fields), sum, where);
   }
 
   Block* block_ = nullptr;

@@ -121,5 +121,28 @@ KS_HOST_DEVICE T ranhash(Int seed) {
   return static_cast<T>(static_cast<double>(v) * 0x1p-64);
 }
 
+// Philox4x32-10, with the seed as its key. The result is the top bits of one half of its output.
+template <Real T>
+KS_HOST_DEVICE T uniform(Int seed, Int counter, Int half) {
+  using Word = std::uint32_t;
+  Word key0 = static_cast<Word>(seed);
+  Word key1 = static_cast<Word>(seed >> 32);
+  Word a = static_cast<Word>(counter);
+  Word b = static_cast<Word>(counter >> 32);
+  Word c = 0;
+  Word d = 0;
+  for (int round = 0; round < 10; ++round, key0 += 0x9E3779B9U, key1 += 0xBB67AE85U) {
+    const std::uint64_t left = std::uint64_t{0xD2511F53U} * a;
+    const std::uint64_t right = std::uint64_t{0xCD9E8D57U} * c;
+    a = static_cast<Word>(right >> 32) ^ b ^ key0;
+    b = static_cast<Word>(right);
+    c = static_cast<Word>(left >> 32) ^ d ^ key1;
+    d = static_cast<Word>(left);
+  }
+  const std::uint64_t bits = half == 0 ? std::uint64_t{a} << 32 | b : std::uint64_t{c} << 32 | d;
+  return sizeof(T) == 4 ? static_cast<T>(static_cast<Int>(bits >> 40)) * T(0x1p-24)
+                        : static_cast<T>(static_cast<Int>(bits >> 11)) * T(0x1p-53);
+}
+
 }  // namespace KS_TARGET
 }  // namespace ks::detail
