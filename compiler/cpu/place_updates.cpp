@@ -44,6 +44,8 @@ class UpdatePlacer : public Rewriter {
   // For each instruction of a region, the old versions and their rows that are used after it has overwritten them.
   using Outlasting = std::unordered_map<const Inst*, Values>;
 
+  bool is_overwritten(Value view) const { return view.type().is_tensor() && overwritten_.contains(root_of(view)); }
+
   // `ends` are the yields that a chain goes on from.
   void choose_heirs(const Region& region, ValueSpan ends, int depth) {
     ValueSet taken(ends.begin(), ends.end());
@@ -70,7 +72,7 @@ class UpdatePlacer : public Rewriter {
       return outlasting;
     ValueMap<Values> used_later;  // By root.
     const auto note = [&](Value value) {
-      if (!overwritten_.contains(root_of(value))) return;
+      if (!is_overwritten(value)) return;
       Values& views = used_later[root_of(value)];
       if (std::ranges::count(views, value) == 0) views.push_back(value);
     };
@@ -144,7 +146,7 @@ class UpdatePlacer : public Rewriter {
   // The value, or a copy of it if it lies in a version that is overwritten.
   Value lasting(Value old) {
     const Value value = map(old);
-    if (!overwritten_.contains(root_of(old)) || !is_mutable(value)) return value;
+    if (!is_overwritten(old) || !is_mutable(value)) return value;
     if (root_of(old) == without_rebox(old))
       builder.remark(builder.origin, "copies the tensor, as its old value is still needed", true);
     return builder.freeze(duplicate(value, Op::kAllocate));

@@ -89,7 +89,7 @@ class ProducerInliner : public Rewriter {
   // Later, the tensor may have been overwritten, and keeping it would cost a copy.
   bool reads_version(const Inst& producer) const {
     return !updates_.empty() && std::ranges::any_of(free_values(producer), [&](Value value) {
-      return updates_.is_transient(value) || updates_.is_parent(root_of(value));
+      return updates_.is_transient(value) || (value.type().is_tensor() && updates_.is_parent(root_of(value)));
     });
   }
 
