@@ -4,11 +4,11 @@
 
 (def bool_to_float Float (b : Bool) (if b 1.0 0.0))
 
-(def mul Float ((x : Float) (n : Integer)) (mul x (to_float n)))
+(def mul Float ((x : Float) (n : Integer)) (* x (to_float n)))
 
 ; d times the slope of (pow x n) by x. For n = 0 that is zero, even at x = 0.
 (def revpow Float ((x : Float) (n : Integer) (d : Float))
-  (if (eq n 0) 0.0 (mul (mul d n) (pow x (sub n 1)))))
+  (if (== n 0) 0.0 (* d (to_float n) (pow x (- n 1)))))
 
 (def inf Float () (/ 1.0 0.0))
 (def nan Float () (/ 0.0 0.0))

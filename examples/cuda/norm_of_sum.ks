@@ -1,6 +1,6 @@
 ; norm_of_sum.ks
 (def plus (Vec Float) ((a : Vec Float) (b : Vec Float))
-  (map2 (lam (pair : Tuple Float Float) (add pair)) a b))
+  (+ a b))
 
 (def norm Float (s : Vec Float)
   (sqrt (dot s s)))

@@ -1,13 +1,11 @@
 ; A damped wave. w holds its amplitude, rate of decay, frequency and phase.
 (def wave Float ((w : Vec Float) (t : Float))
-  (mul (mul (index 0 w) (exp (neg (mul (index 1 w) t))))
-       (cos (add (mul (index 2 w) t) (index 3 w)))))
+  (* (index 0 w) (exp (- (* (index 1 w) t))) (cos (+ (* (index 2 w) t) (index 3 w)))))
 
 ; The wave at each time.
 (def curve (Vec Float) ((w : Vec Float) (times : Vec Float))
-  (map (lam (t : Float) (wave w t)) times))
+  (map (lam t (wave w t)) times))
 
 ; The mean squared error.
 (def loss Float ((w : Vec Float) (times : Vec Float) (heights : Vec Float))
-  (mean (map2 (lam (sample : Tuple Float Float) (let ((t height) sample) (pow (sub (wave w t) height) 2)))
-              times heights)))
+  (mean (map2 (lam (t height) (pow (- (wave w t) height) 2)) times heights)))

@@ -4,17 +4,15 @@
 (deftype State (Tuple (Vec Float) (Vec Float) (Vec Float)))
 
 (def blend Float ((decay : Float) (old : Float) (new : Float))
-  (add (mul decay old) (mul (sub 1.0 decay) new)))
+  (+ (* decay old) (* (- 1.0 decay) new)))
 
 ; Steps count from 1.
 (def update State ((state : State) (gradient : Vec Float) (step : Integer) (rate : Float))
   (let (((weights means squares) state)
-        (stride (div rate (sub 1.0 (pow 0.9 step))))
-        (square_scale (div 1.0 (sub 1.0 (pow 0.999 step)))))
-    (unzip (build (size weights) (lam (i : Integer)
+        (stride (/ rate (- 1.0 (pow 0.9 step))))
+        (square_scale (/ 1.0 (- 1.0 (pow 0.999 step)))))
+    (unzip (build (size weights) (lam i
       (let ((slope (index i gradient))
             (mean (blend 0.9 (index i means) slope))
-            (square (blend 0.999 (index i squares) (mul slope slope))))
-        (tuple (sub (index i weights) (div (mul stride mean) (add (sqrt (mul square_scale square)) 1e-8)))
-               mean
-               square)))))))
+            (square (blend 0.999 (index i squares) (* slope slope))))
+        (tuple (- (index i weights) (/ (* stride mean) (+ (sqrt (* square_scale square)) 1e-8))) mean square)))))))

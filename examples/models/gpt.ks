@@ -7,17 +7,14 @@
 ; Row i scores each token as the one that follows the first i + 1.
 (def logits Rows ((net : Gpt) (heads : Integer) (tokens : Vec Integer))
   (let (((of_token of_position blocks norm head) net)
-        (positions (build (size tokens) (lam (i : Integer) i)))
-        (embedded (ts_add (gather of_token tokens) (gather of_position positions))))
-    (map (lam (x : Vec Float) (linear head (layer_norm norm x)))
-         (transformer blocks heads true (rows embedded)))))
+        (embedded (+ (gather of_token tokens) (gather of_position (range (size tokens))))))
+    (map (lam x (linear head (layer_norm norm x))) (transformer blocks heads true (rows embedded)))))
 
 ; Each row of the batch is a piece of text, one token longer than the context.
 (def loss Float ((net : Gpt) (heads : Integer) (batch : Tensor 2 Integer))
   (let (((pieces length) (size batch))
-        (context (sub length 1)))
-    (div (sumbuild pieces (lam (p : Integer)
-           (let (scores (logits net heads (build context (lam (i : Integer) (index (tuple p i) batch)))))
-             (sumbuild context (lam (i : Integer)
-               (cross_entropy (index i scores) (index (tuple p (add i 1)) batch)))))))
-         (to_float (mul pieces context)))))
+        (context (- length 1)))
+    (/ (sumbuild pieces (lam p
+         (let (scores (logits net heads (build context (lam i (index (tuple p i) batch)))))
+           (sumbuild context (lam i (cross_entropy (index i scores) (index (tuple p (+ i 1)) batch)))))))
+       (to_float (* pieces context)))))

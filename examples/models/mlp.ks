@@ -6,14 +6,11 @@
 
 (def mlp Float ((net : Mlp) (x : Float))
   (let (((hidden last) net)
-        (features (fold (lam (step : Tuple (Vec Float) Linear)
-                          (let ((h layer) step)
-                            (map (lam (z : Float) (tanh z)) (linear layer h))))
-                        (Vec_init x) hidden)))
+        (features (fold (lam (h layer) (tanh (linear layer h))) (Vec_init x) hidden)))
     (index 0 (linear last features))))
 
 (def predict (Vec Float) ((net : Mlp) (xs : Vec Float))
-  (map (lam (x : Float) (mlp net x)) xs))
+  (map (lam x (mlp net x)) xs))
 
 (def loss Float ((net : Mlp) (xs : Vec Float) (ys : Vec Float))
   (mean_squared_error (predict net xs) ys))

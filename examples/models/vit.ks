@@ -9,7 +9,7 @@
   (let ((side (get$4$4 (size (get$1$2 filters))))
         (embedded (conv2d filters side image))
         ((width down across) (size embedded)))
-    (rows (transpose (reshape (tuple width (mul down across)) embedded)))))
+    (rows (transpose (reshape (tuple width (* down across)) embedded)))))
 
 (def vit (Vec Float) ((net : Vit) (heads : Integer) (image : Tensor 3 Float))
   (let (((filters class_token of_position blocks norm head) net)
@@ -17,7 +17,7 @@
     (linear head (layer_norm norm (index 0 (transformer blocks heads false tokens))))))
 
 (def classify Rows ((net : Vit) (heads : Integer) (images : Vec (Tensor 3 Float)))
-  (map (lam (image : Tensor 3 Float) (vit net heads image)) images))
+  (map (lam image (vit net heads image)) images))
 
 (def loss Float ((net : Vit) (heads : Integer) (images : Vec (Tensor 3 Float)) (labels : Vec Integer))
-  (mean (map2 (lam (pair : Tuple (Vec Float) Integer) (cross_entropy pair)) (classify net heads images) labels)))
+  (mean (map2 (lam (scores label) (cross_entropy scores label)) (classify net heads images) labels)))

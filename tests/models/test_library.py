@@ -140,6 +140,13 @@ class Importing(KscTest):
           (def f (Tuple Float Float Float) (x : Float) (tuple (gelu x) ([grad gelu] x) (swish 0.0)))"""
         self.assertEqual(self.call(IMPORT + program), [14, 7, 0])
 
+    def test_activations_take_tensors_of_any_rank(self):
+        program = """
+          (def f (Tuple Bool Bool) (x : Float)
+            (tuple (== (gelu (Vec_init x -1.0)) (Vec_init (gelu x) (gelu -1.0)))
+                   (== (swish (constVec (tuple 2 3) x)) (constVec (tuple 2 3) (swish x)))))"""
+        self.assertEqual(self.call(IMPORT + program), [True, True])
+
     def test_the_library_keeps_its_own_functions(self):
         program = """
           (def softmax (Vec Float) (v : Vec Float) v)

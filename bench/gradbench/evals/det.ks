@@ -1,7 +1,5 @@
 ; A determinant by expansion by minors, which takes factorial time on purpose.
 
-(import "lib/range.ks")
-
 (def without (Vec Integer) ((position : Integer) (v : Vec Integer))
   (build (sub (size v) 1) (lam (i : Integer)
     (index (if (lt i position) i (add i 1)) v))))

@@ -1,7 +1,5 @@
 ; Linear least squares: how far the polynomial with coefficients x is from sign(t), at n even steps over [-1, 1].
 
-(import "lib/range.ks")
-
 (def sign Float (t : Float)
   (sub (bool_to_float (gt t 0.0)) (bool_to_float (lt t 0.0))))
 

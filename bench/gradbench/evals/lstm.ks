@@ -3,8 +3,6 @@
 ; Rows 2i and 2i + 1 of main_params are the weights and biases of layer i, for four gates side by side. Those rows of
 ; state are its hidden values and cells. The rows of extra_params are the input weights, output weights and output biases.
 
-(import "lib/range.ks")
-
 (deftype Rows (Vec (Vec Float)))
 
 ; The hidden value and the cell of each unit.

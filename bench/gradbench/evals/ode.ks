@@ -1,7 +1,5 @@
 ; Solves y[0]' = x[0] and y[i]' = x[i] y[i - 1] from y = 0 at time 0 up to time 2, by the classic Runge-Kutta method.
 
-(import "lib/range.ks")
-
 (def velocity (Vec Float) ((x : Vec Float) (y : Vec Float))
   (build (size x) (lam (i : Integer)
     (if (eq i 0)
