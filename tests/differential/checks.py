@@ -31,6 +31,7 @@ LARGEST_USABLE = 1e8
 class Subject:
     call: Call
     slopes_are_true: bool = True  # Not so with `stop_gradient`, or with a rule that differs from its function's slope.
+    twin: Call | None = None  # The same function, written another way.
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def derivatives_of(ksc: Ksc, subjects: list[Subject], modes: Iterable[str]) -> l
     """The derivative of each subject in its mode, as a subject. One that does not run is left out."""
     results = evaluate(ksc, [subject.call for subject in subjects], INTERPRETER)
     return [
-        replace(subject, call=derivative_call(subject.call, mode, result))
+        replace(subject, call=derivative_call(subject.call, mode, result), twin=None)
         for subject, mode, result in zip(subjects, modes, results)
         if not isinstance(result, Failed)
     ]
@@ -147,6 +148,20 @@ def check_slopes(report: Report, subject: Subject, calls: dict, results: dict) -
     pairs = zip(floats(calls["fwd"].result_type, results["fwd"]), slopes, strict=True)
     fault = next((f"{got}, but measured {want}" for got, want in pairs if abs(got - want) > tolerance), None)
     report.record(subject, "forward against finite differences", "fwd", calls["fwd"], fault)
+
+
+def check_twins(ksc: Ksc, interpreted: list[tuple], report: Report) -> None:
+    twinned = [(subject, results["value"]) for subject, _, results in interpreted if subject.twin]
+    answers = evaluate(ksc, [subject.twin for subject, _ in twinned], INTERPRETER)
+    for (subject, value), answer in zip(twinned, answers):
+        type_ = subject.call.result_type
+        if isinstance(answer, Failed):
+            fault = answer.message
+        else:
+            allowed = allowed_error(type_, value, [], INTERPRETER.float_bits)
+            pairs = zip(floats(type_, value), floats(type_, answer), strict=True)
+            fault = next((f"{got}, but {want} plainly" for got, want in pairs if not abs(got - want) <= allowed), None)
+        report.record(subject, "against its plain twin", "value", subject.call, fault)
 
 
 def allowed_error(type_: Type, expected: Value, neighbours: list[Outcome], float_bits: int) -> float | None:
@@ -273,5 +288,7 @@ def examine(
     interpreted = interpret(ksc, subjects, report, calls_of)
     for subject, calls, results in [] if compiled_only else interpreted:
         check_slopes(report, subject, calls, results)
+    if not compiled_only:
+        check_twins(ksc, interpreted, report)
     if options:
         compare(ksc, interpreted, options, report, roles)

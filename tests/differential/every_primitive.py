@@ -41,6 +41,8 @@ VARIABLES = {
     "grid": (ROWS, numbers(4, 3)),
     "pair": (PAIR, [0.8, numbers(3)]),
     "picks": (vec(INTEGER), [2, 0, 2, 1]),
+    "general": (M, [[0.4, 2.1, -0.3], [1.9, 0.2, 0.6], [-0.5, 0.7, 2.4]]),  # It needs pivoting.
+    "definite": (M, [[1.1, 0.9, -0.8], [0.3, 2.2, 0.1], [-0.4, 0.5, 3.3]]),  # By its lower triangle.
 }
 
 
@@ -53,6 +55,12 @@ STEP = "(lam (s : Tuple Float Float) (sin (add (mul s) x)))"
 BINS = "(constVec 4 (tuple))"
 ENTRY = "(tuple (index i picks) (mul x (index i w)))"
 ENTRIES = f"(tuple {ENTRY} (tuple i (index i v)))"
+# A size that is known when compiling spares the C++ compiler Eigen.
+GENERAL, DEFINITE = (f"(slice (tuple 0 0) (tuple 3 3) {name})" for name in ("general", "definite"))
+THREE = "(slice 0 3 w)"
+BAND = "(lam p (build 3 (lam i (* x (index i p) (sin (index (+ i 1) p))))))"
+ENERGY = "(lam p (sumbuild 3 (lam i (* x (index i p) (sin (index (+ i 1) p))))))"
+SETTLED = "(root (lam p (- p (* x (cos p)))) (stop_gradient (iterate 40 (lam (p _) (* x (cos p))) {})))"
 
 CASES = [
     *each(F, "({} x)", f"{UNARY} sigmoid softplus"),
@@ -127,6 +135,50 @@ CASES = [
     (tuple_of(V, V), f"(buildFromSparseTupled (tuple {BINS} {BINS}) 4 (lam (i : Integer) {ENTRIES}))"),
     (F, f"($check (lam (e : Float) (mul e (exp e))) {STEP} y x z)"),
     (F, "(if (lt ($BENCH (lam (e : Tuple) 1.0)) 0.0) x (sin x))"),
+    # Operators.
+    *each(F, "({} x y)", "+ - * / hypot logaddexp accumulate"),
+    (F, "(* (- x) (log_sigmoid z) (to_float (+ (* n n 2) (- n) (/ (- n 9) 2))))"),
+    (F, f"(* z (+ {' '.join(f'(bool_to_float ({name} x y))' for name in ('<', '>', '<=', '>=', '==', '!='))}))"),
+    (F, "(if (&& yes (|| (is_nan x) (is_finite x)) (is_nan (nan))) (min x (inf)) y)"),
+    (F, "(* x (+ (random_uniform n 1) (random_normal n 2)))"),
+    (V, "(/ (* x (+ u v y) (- u)) (- (- y v) (/ x (+ y u))))"),
+    (M, "(* (tanh m) (log_sigmoid m))"),
+    (V, "(log_softmax v)"),
+    # Updates and sequences.
+    *each(V, "({} n x v)", "set add_at"),
+    *each(M, "({} (tuple 1 n) x m)", "set add_at"),
+    (ROWS, "(add_at 1 w (set 1 w rows))"),
+    (V, "(iterate n (lam (p i) (set (+ i 1) (* x (index i p)) p)) w)"),
+    (F, "(while (lam p (< p y)) (lam p (+ p (sin x))) z)"),
+    (F, "(reduce (lam p (* p)) 1.0 w)"),
+    (V, "(prefix (lam p (* p)) w)"),
+    *each(V, "({} v)", "cumsum sort"),
+    (V, "(gather u (argsort v))"),
+    (V, "(gather v (concat (range n) (range 2 n)))"),
+    (V, "(filter (lam p (< p x)) v)"),
+    (F, "(index (search_sorted (sort w) x) v)"),
+    # Lams and their derivatives.
+    (F, "(let (f (lam (p : Float) (sin (* x p)))) (call f (call f y)))"),
+    (V, f"(grad {ENERGY} w)"),
+    (V, f"(jvp {BAND} w (sin w))"),
+    (V, f"(vjp {BAND} w {THREE})"),
+    (M, f"(jacobian {BAND} w)"),
+    (M, f"(hessian {ENERGY} w)"),
+    (V, f"(get$3$3 (sparse_jacobian {BAND} w))"),
+    (V, f"(get$3$3 (sparse_hessian {ENERGY} w))"),
+    (V, f"(jacobian_values {BAND} (jacobian_pattern {BAND} w) w)"),
+    (V, f"(hessian_values {ENERGY} (hessian_pattern {ENERGY} w) w)"),
+    (F, SETTLED.format("x")),
+    (V, SETTLED.format("(Vec_init x x)")),
+    # Linear algebra.
+    (M, "(* (trace m) (+ (identity n) (outer (diagonal m) (diagonal general))))"),
+    (V, f"(* (norm v) (cross {THREE} (diagonal m)))"),
+    (V, f"(solve {GENERAL} {THREE})"),
+    *each(V, f"({{}} {DEFINITE} {THREE})", "solve_lower solve_upper"),
+    *each(F, f"({{}} {GENERAL})", "det log_abs_det"),
+    (M, f"(inverse {GENERAL})"),
+    (M, f"(cholesky {DEFINITE})"),
+    (tuple_of(V, M), f"(let ((values vectors) (eigh {DEFINITE})) (tuple values (* vectors vectors)))"),
 ]
 
 
@@ -145,7 +197,7 @@ def subject(number: int, result: Type, body: str) -> Subject:
     types, values = zip(*used.values())
     parameters = " ".join(f"({name} : {type_})" for name, type_ in zip(used, types))
     name = f"case{number}_{re.sub(r'[^A-Za-z0-9]+', '_', body)[1:40].strip('_')}"
-    definition = f"(def {name} {result} ({parameters}) {squashed(result, body)})"
+    definition = f'(import "linalg.ks")\n(def {name} {result} ({parameters}) {squashed(result, body)})'
     call = Call(definition, name, argument_type(types), result, list(values) if len(values) > 1 else values[0])
     return Subject(call, slopes_are_true="stop_gradient" not in body)
 

@@ -43,7 +43,14 @@ class Tensor:
         return f"(Tensor {len(self.sizes)} {self.element})"
 
 
-Type = Scalar | Tuple | Tensor
+@dataclass(frozen=True)
+class Opaque:
+    """A type that only its generator knows, by the simplest expression that has it."""
+
+    simplest: str
+
+
+Type = Scalar | Tuple | Tensor | Opaque
 Sizes = Sequence[Size | None]
 Value = float | int | bool | str | list
 

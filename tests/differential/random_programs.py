@@ -15,7 +15,9 @@ import reach
 from checks import MODES, Finding, Report, Subject, derivatives_of, every_role, examine
 from generator import Program, random_program
 from generator.aliases import random_aliases
+from generator.functional import random_functional
 from generator.nests import Nest, random_nest
+from generator.updates import random_updates
 from runner import INTERPRETER, Ksc, Options, save
 from shrink import shrink
 
@@ -33,15 +35,16 @@ FAMILIES = {
     "programs": Family(random_program, {}, may_be_strict=True),
     "nests": Family(random_nest, FOR_THE_OPTIMISER, may_be_strict=False),
     "aliases": Family(random_aliases, FOR_THE_OPTIMISER, may_be_strict=False),
+    "updates": Family(random_updates, {"depth": 2}, may_be_strict=True),
+    # Without the optimiser no size is known, and every factorisation has the C++ compiler read Eigen.
+    "functional": Family(random_functional, {"depth": 2, "optimize": "both"}, may_be_strict=True),
 }
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     configurations.add_arguments(parser, depth=4)
-    parser.add_argument(
-        "--family", choices=FAMILIES, default="programs", help="any programs, loop nests, or folds that pass Vecs on"
-    )
+    parser.add_argument("--family", choices=FAMILIES, default="programs", help="see docs/differential-testing.md")
     parser.add_argument("--batch", type=int, default=10, help="programs in one compile")
     parser.add_argument("--second-order", type=float, default=0.3, help="the share of programs that get two orders")
     parser.add_argument("--one-role", action="store_true", help="compile only one of f, [fwd f] and [rev f], at random")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ks_types import BOOL, FLOAT, INTEGER, Tensor, Tuple, Type
+from ks_types import BOOL, FLOAT, INTEGER, Opaque, Tensor, Tuple, Type
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ def index_form(coordinates: Sequence) -> Expression:
 
 
 def simplest(type_: Type) -> Expression:
+    if isinstance(type_, Opaque):
+        return form(type_, type_.simplest)
     if isinstance(type_, Tuple):
         return apply(type_, "tuple", *map(simplest, type_.parts))
     if isinstance(type_, Tensor):
