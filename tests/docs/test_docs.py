@@ -67,6 +67,9 @@ class Pages(unittest.TestCase):
     def test_tutorial(self) -> None:
         self.follow("docs/tutorial.md")
 
+    def test_language(self) -> None:
+        self.follow("docs/language.md")
+
     def test_prelude(self) -> None:
         self.follow("docs/prelude.md")
 
