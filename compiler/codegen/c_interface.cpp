@@ -117,16 +117,20 @@ class CFunction {
       const std::size_t k = next++;
       return fmt::format("{}, {}", slot_name(k), quote(slots_[k].*label));
     };
+    PublicTypes public_types(target_.float_bits, target_.is_cuda);
     Strings arguments;
     for (const std::vector<CLeaf>& leaves : signature_.parameters) {
       Strings parts;
+      std::vector<ir::Type> stored;
       for (const CLeaf& leaf : leaves) {
+        stored.push_back(leaf.type);
         parts.push_back(leaf.is_dropped            ? "std::tuple<>()"
                         : leaf.type.is_tensor()    ? argument(leaf, labelled_slot())
                         : leaf.type == ir::kString ? "ks::detail::c::text(" + labelled_slot() + ")"
                                                    : slot_name(next++));
       }
-      arguments.push_back(join_leaves(function_.parameters[arguments.size()].type, parts, "std::make_tuple({})"));
+      const std::size_t k = arguments.size();
+      arguments.push_back(public_types.value(function_.parameters[k].type, stored, parameter_role(entry_, k), parts));
     }
 
     Strings places;

@@ -12,7 +12,7 @@ namespace {
 // The types of its leaves are taken from the front of `stored`.
 std::vector<CLeaf> leaves_of(const types::Function& function, types::Type type, const std::string& name, Role role,
                              std::span<const ir::Type>& stored) {
-  const Strings names = public_leaves(type, name, "{1}[{0}]");
+  const Strings names = leaf_names(type, name);
   std::vector<CLeaf> leaves;
   for (const ir::Type leaf : stored.first(ir::leaf_count(type))) {
     if (leaf.is_tensor() && leaf.scalar == ir::Scalar::kString) {

@@ -10,7 +10,7 @@
 namespace ksc::codegen {
 
 struct CLeaf {
-  std::string name;  // `x`, or `p[1][0]` for a part of a tuple.
+  std::string name;  // `x`, or `p[1][0]` for a part of a tuple, or `b.mass` for a field.
   ir::Type type;
   bool is_dropped = false;  // It carries nothing, so C neither passes nor receives it.
 };

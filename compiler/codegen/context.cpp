@@ -27,6 +27,12 @@ std::string quote(std::string_view text) {
   return literal + '"';
 }
 
+std::uint64_t fingerprint(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  return hash;
+}
+
 void Code::add(std::string_view line) {
   const bool is_namespace =
       line.find("namespace ") != std::string_view::npos && line.find('"') == std::string_view::npos;
@@ -61,18 +67,25 @@ std::string Context::tensor_arguments(ir::Type type) {
   return fmt::format("{}, {}", owner_type(type.element()), type.rank());
 }
 
+void Context::include_scalar(Scalar scalar) {
+  if (scalar == Scalar::kFloat16 || scalar == Scalar::kBFloat16) include("detail/narrow");
+  if (scalar == Scalar::kString) headers.insert("<string_view>");
+  if (scalar == Scalar::kRecord) include("detail/record");
+}
+
 std::string Context::owner_type(ir::Type type) {
   if (type.is_tensor()) return "Array<" + tensor_arguments(type) + ">";
   if (type.is_varying) include("detail/lanes");
+  include_scalar(type.scalar);
   switch (type.scalar) {
     case Scalar::kUnit: return "ks::Unit";
     case Scalar::kBool: return type.is_varying ? "Mask" : "bool";
     case Scalar::kInt: return type.is_varying ? "Ints" : "Int";
     case Scalar::kFloat: return type.is_varying ? "Floats" : module.arithmetic.float_bits == 32 ? "float" : "double";
-    case Scalar::kFloat16: include("detail/narrow"); return "ks::detail::Float16";
-    case Scalar::kBFloat16: include("detail/narrow"); return "ks::detail::BFloat16";
-    case Scalar::kString: headers.insert("<string_view>"); return "std::string_view";
-    case Scalar::kRecord: include("detail/record"); return "Record";
+    case Scalar::kFloat16: return "ks::detail::Float16";
+    case Scalar::kBFloat16: return "ks::detail::BFloat16";
+    case Scalar::kString: return "std::string_view";
+    case Scalar::kRecord: return "Record";
   }
   return {};
 }

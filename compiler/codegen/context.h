@@ -18,6 +18,8 @@ using Strings = std::vector<std::string>;
 std::string join(const Strings& items, std::string_view separator = ", ");
 // A C++ string literal for any bytes.
 std::string quote(std::string_view text);
+// Fowler, Noll and Vo's hash, which unlike std::hash is the same everywhere.
+std::uint64_t fingerprint(std::string_view text);
 
 // Lines of code, indented by the braces that they open and close.
 class Code {
@@ -57,6 +59,7 @@ class Context {
 
   static std::string header(std::string_view name) { return fmt::format("\"ks/{}.h\"", name); }
   void include(std::string_view runtime_header) { headers.insert(header(runtime_header)); }
+  void include_scalar(ir::Scalar scalar);
   void include_for_kernels(std::string_view name) {
     device_headers.insert(header(fmt::format("cuda/detail/device/{}", name)));
   }
@@ -106,9 +109,12 @@ struct Export {
   void emit_choice_of_body(Context& context, const Strings& arguments, const Strings& outputs, Code& code) const;
 };
 
+// What one namespace calls the struct of each form of a record, by the struct's home.
+using StructNames = std::map<std::string, std::string>;
+
 // exports.cpp and plugin.cpp
-void emit_public_functions(Context& context, const Export& exported, const std::string& internals, Code& declarations,
-                           Code& definitions);
+void emit_public_functions(Context& context, const Export& exported, const std::string& internals,
+                           const StructNames& structs, Code& declarations, Code& definitions);
 void emit_plugin_functions(Context& context, const Export& exported, std::size_t number, Code& code);
 
 }  // namespace ksc::codegen

@@ -12,19 +12,22 @@ namespace {
 // The two forms of one export: one returns new tensors, and one writes into the caller's.
 class Wrapper {
  public:
-  Wrapper(Context& context, const Export& exported, const std::string& internals, Code& interface, Code& code)
+  Wrapper(Context& context, const Export& exported, const std::string& internals, const StructNames& structs,
+          Code& interface, Code& code)
       : context_(context),
         exported_(exported),
         internals_(internals),
+        structs_(structs),
         interface_(interface),
         code_(code),
         where_(context.where(exported.function.location)) {
+    for (const auto& [home, name] : structs) taken_.insert(name);
     for (const types::Parameter& parameter : exported.function.parameters) {
       const Role role = parameter_role(exported.entry, declarations_.size());
       const std::string name = unused_name(cpp_identifier(parameter.name));
       const bool is_tuple = public_leaves(parameter.type, name).front() != name;
       const auto stored = std::span(exported.params).subspan(leaves_.size(), ir::leaf_count(parameter.type));
-      const std::string type = public_type(context, parameter.type, stored, role);
+      const std::string type = public_type(context, parameter.type, stored, role, structs);
       declarations_.push_back(is_tuple || type.find("::Ragged") != std::string::npos
                                   ? fmt::format("const {}& {}", type, name)
                                   : fmt::format("{} {}", type, name));
@@ -35,7 +38,7 @@ class Wrapper {
   }
 
   void emit_returning() {
-    open(public_type(context_, exported_.function.result, exported_.results, Role::kResult), declarations_);
+    open(public_type(context_, exported_.function.result, exported_.results, Role::kResult, structs_), declarations_);
     const Strings arguments = emit_arguments();
     Strings outputs;
     Strings leaves;
@@ -49,7 +52,8 @@ class Wrapper {
       leaves.push_back(to_public(context_, leaf, Role::kResult, output + (leaf.is_dense() ? ".dense()" : ".nested()")));
     }
     exported_.emit_call(context_, arguments, outputs, code_);
-    code_.line("return {};", join_leaves(exported_.function.result, leaves, "std::make_tuple({})"));
+    code_.line("return {};",
+               PublicTypes(context_).value(exported_.function.result, exported_.results, Role::kResult, leaves));
     code_.add("}");
   }
 
@@ -157,6 +161,7 @@ class Wrapper {
   Context& context_;
   const Export& exported_;
   const std::string& internals_;
+  const StructNames& structs_;
   Code& interface_;
   Code& code_;
   std::string where_;
@@ -235,12 +240,12 @@ std::string Export::scalar_result(std::size_t leaf) const {
   return scalars_before(results.size()) == 1 ? "ksc_rest" : fmt::format("ksc_rest.r{}", scalars_before(leaf));
 }
 
-void emit_public_functions(Context& context, const Export& exported, const std::string& internals, Code& declarations,
-                           Code& definitions) {
+void emit_public_functions(Context& context, const Export& exported, const std::string& internals,
+                           const StructNames& structs, Code& declarations, Code& definitions) {
   context.include(context.options.is_cuda ? "cuda" : "ks");
   declarations.add("");
   emit_signature_comment(exported.function, exported.entry, declarations);
-  Wrapper wrapper(context, exported, internals, declarations, definitions);
+  Wrapper wrapper(context, exported, internals, structs, declarations, definitions);
   wrapper.emit_returning();
   wrapper.emit_writing();
 }

@@ -57,6 +57,21 @@ Value filled(const Value& value, types::Type type, std::span<const double> float
   return map_floats(value, type, [&](double, const auto&) { return *next++; });
 }
 
+std::string spell_position(types::Type type, std::span<const std::int64_t> position) {
+  std::string text;
+  for (auto step = position.begin(); step != position.end();) {
+    if (type.is(Kind::kTuple)) {
+      const auto part = static_cast<std::size_t>(*step++);
+      text += type.is_record() ? '.' + type.fields()[part] : fmt::format("[{}]", part);
+      type = type.parts()[part];
+      continue;
+    }
+    for (int axis = 0; axis < type.rank(); ++axis) text += fmt::format("[{}]", *step++);
+    type = type.element();
+  }
+  return text;
+}
+
 }  // namespace
 
 std::vector<double> floats_of(const Value& value) {
@@ -75,7 +90,7 @@ std::string position_of_float(const Value& value, std::size_t index) {
   std::string text;
   map_floats(value, value.type, [&](double x, const std::vector<std::int64_t>& position) {
     if (index-- != 0) return x;
-    for (const std::int64_t step : position) text += fmt::format("[{}]", step);
+    text = spell_position(value.type, position);
     return x;
   });
   return text;

@@ -100,10 +100,79 @@ StandardText standardize(std::string_view text) {
   return standard;
 }
 
+std::string at(const std::string& place) { return place.empty() ? "" : " at " + place; }
+std::string in_quotes(const std::string& key) { return json(key).dump(); }
+
+// Builds the library's document, with its special numbers back in place. The library would let a key repeat.
+class DocumentBuilder : public nlohmann::json_sax<json> {
+ public:
+  DocumentBuilder(json& document, std::deque<std::optional<double>> nulls)
+      : document_(document), nulls_(std::move(nulls)) {}
+
+  bool null() override {
+    const std::optional<double> number = nulls_.front();
+    nulls_.pop_front();
+    return add(number ? json(*number) : json());
+  }
+  bool boolean(bool truth) override { return add(truth); }
+  bool number_integer(std::int64_t number) override { return add(number); }
+  bool number_unsigned(std::uint64_t number) override { return add(number); }
+  bool number_float(double number, const std::string& /*text*/) override { return add(number); }
+  bool string(std::string& text) override { return add(std::move(text)); }
+  bool binary(json::binary_t& /*bytes*/) override { return false; }
+  bool start_array(std::size_t /*size*/) override { return open(json::array()); }
+  bool start_object(std::size_t /*size*/) override { return open(json::object()); }
+  bool end_array() override { return close(); }
+  bool end_object() override { return close(); }
+
+  bool key(std::string& name) override {
+    if (open_.back().item->contains(name)) {
+      std::string place;
+      for (const auto& [item, key] : std::span(open_).first(open_.size() - 1))
+        place += item->is_array() ? fmt::format("[{}]", item->size() - 1) : '.' + key;
+      throw UserError(fmt::format("the object{} has the key {} twice", at(place), in_quotes(name)));
+    }
+    open_.back().key = std::move(name);
+    return true;
+  }
+
+  bool parse_error(std::size_t /*offset*/, const std::string& /*token*/, const json::exception& error) override {
+    const std::string_view message = error.what();  // "[json.exception.KIND] CAUSE"
+    throw UserError(fmt::format("not valid JSON: {}", message.substr(message.find(' ') + 1)));
+  }
+
+ private:
+  struct Container {
+    json* item;
+    std::string key;  // The latest, of an object.
+  };
+
+  json& next_item() {
+    if (open_.empty()) return document_;
+    const auto& [item, key] = open_.back();
+    return item->is_array() ? item->emplace_back() : (*item)[key];
+  }
+  bool add(json item) {
+    next_item() = std::move(item);
+    return true;
+  }
+  bool open(json empty) {
+    open_.push_back({&(next_item() = std::move(empty)), {}});
+    return true;
+  }
+  bool close() {
+    open_.pop_back();
+    return true;
+  }
+
+  json& document_;
+  std::deque<std::optional<double>> nulls_;
+  std::vector<Container> open_;
+};
+
 class JsonReader {
  public:
-  JsonReader(std::deque<std::optional<double>> nulls, value::Writer& writer)
-      : nulls_(std::move(nulls)), writer_(writer) {}
+  explicit JsonReader(value::Writer& writer) : writer_(writer) {}
 
   void read(const json& item, const Layout& layout) {
     switch (layout.type.kind()) {
@@ -127,12 +196,9 @@ class JsonReader {
   }
 
  private:
-  double read_float(const json& item) {
-    if (item.is_number()) return item.get<double>();
-    if (!item.is_null() || !nulls_.front()) mismatch(item, "a number");
-    const double number = *nulls_.front();
-    nulls_.pop_front();
-    return number;
+  double read_float(const json& item) const {
+    if (!item.is_number()) mismatch(item, "a number");
+    return item.get<double>();
   }
 
   std::int64_t read_integer(const json& item) const {
@@ -146,10 +212,31 @@ class JsonReader {
   }
 
   void read_tuple(const json& item, const Layout& tuple) {
-    if (!item.is_array() || item.size() != tuple.parts.size()) mismatch(item, describe_array(tuple.parts.size()));
+    if (tuple.type.is_record() && item.is_object()) return read_fields(item, tuple);
+    if (!item.is_array() || item.size() != tuple.parts.size()) {
+      mismatch(item, tuple.type.is_record() ? "an object with " + describe_keys(tuple.type)
+                                            : describe_array(tuple.parts.size()));
+    }
     for (std::size_t part = 0; part < tuple.parts.size(); ++part) {
-      position_.push_back(part);
+      position_.push_back({part});
       read(item[part], tuple.parts[part]);
+      position_.pop_back();
+    }
+  }
+
+  void read_fields(const json& object, const Layout& record) {
+    const std::span<const std::string> fields = record.type.fields();
+    const auto refuse = [&](std::string_view fault, const std::string& key) {
+      throw UserError(fmt::format("the object{} {} key {}; it needs {}", at(place()), fault, in_quotes(key),
+                                  describe_keys(record.type)));
+    };
+    for (auto member = object.begin(); member != object.end(); ++member) {
+      if (std::ranges::find(fields, member.key()) == fields.end()) refuse("has the unknown", member.key());
+    }
+    for (std::size_t part = 0; const std::string& field : fields) {
+      if (!object.contains(field)) refuse("lacks the", field);
+      position_.push_back({.key = &field});
+      read(object[field], record.parts[part++]);
       position_.pop_back();
     }
   }
@@ -170,7 +257,7 @@ class JsonReader {
     if (sizes[0] != std::ssize(item))
       mismatch(item, describe_array(static_cast<std::size_t>(sizes[0])) + ", like the rows before it");
     for (std::size_t index = 0; index < item.size(); ++index) {
-      position_.push_back(index);
+      position_.push_back({index});
       read_axes(item[index], sizes.subspan(1), element);
       position_.pop_back();
     }
@@ -178,22 +265,37 @@ class JsonReader {
 
   static std::string describe_array(std::size_t length) { return fmt::format("an array of length {}", length); }
 
-  std::string describe(const json& item) const {
+  static std::string describe_keys(Type record) {
+    std::vector<std::string> keys;
+    for (const std::string& field : record.fields()) keys.push_back(in_quotes(field));
+    return fmt::format("the key{} {}", keys.size() == 1 ? "" : "s", fmt::join(keys, ", "));
+  }
+
+  static std::string describe(const json& item) {
     if (item.is_array()) return describe_array(item.size());
     if (item.is_object()) return "an object";
     if (item.is_string()) return "a string";
-    if (item.is_null() && nulls_.front()) return float_to_json(*nulls_.front(), 64);
+    if (item.is_number_float() && !std::isfinite(item.get<double>())) return float_to_json(item.get<double>(), 64);
     return item.dump();
   }
 
-  [[noreturn]] void mismatch(const json& item, std::string_view wanted) const {
-    const std::string place = position_.empty() ? "" : fmt::format(" at [{}]", fmt::join(position_, "]["));
-    throw UserError(fmt::format("expected {}{}, but found {}", wanted, place, describe(item)));
+  std::string place() const {
+    std::string text;
+    for (const auto& [index, key] : position_) text += key != nullptr ? '.' + *key : fmt::format("[{}]", index);
+    return text;
   }
 
-  std::deque<std::optional<double>> nulls_;
+  [[noreturn]] void mismatch(const json& item, std::string_view wanted) const {
+    throw UserError(fmt::format("expected {}{}, but found {}", wanted, at(place()), describe(item)));
+  }
+
+  struct Step {
+    std::size_t index = 0;
+    const std::string* key = nullptr;
+  };
+
   value::Writer& writer_;
-  std::vector<std::size_t> position_;
+  std::vector<Step> position_;
 };
 
 // The library is given one scalar at a time, since its document of a matrix can take ten times the matrix's bytes.
@@ -209,11 +311,22 @@ struct JsonWriter {
     if (type.is(Kind::kInteger)) write_scalar(reader.integer(layout));
     if (type.is(Kind::kBool)) write_scalar(reader.boolean(layout));
     if (type.is(Kind::kString)) write_scalar(reader.string(layout));
-    if (type.is(Kind::kTuple)) write_array(layout.parts.size(), [&](std::size_t part) { write(layout.parts[part]); });
+    if (type.is_record()) write_object(layout);
+    if (type.is_plain_tuple()) write_array(layout.parts.size(), [&](std::size_t part) { write(layout.parts[part]); });
     if (type.is(Kind::kTensor)) write_axes(reader.sizes(layout), layout.element());
   }
 
   void write_scalar(const json& scalar) { text += scalar.dump(-1, ' ', false, json::error_handler_t::replace); }
+
+  void write_object(const Layout& record) {
+    for (std::size_t part = 0; const std::string& field : record.type.fields()) {
+      text += part == 0 ? "{" : ", ";
+      write_scalar(field);
+      text += ": ";
+      write(record.parts[part++]);
+    }
+    text += '}';
+  }
 
   void write_axes(std::span<const std::int64_t> sizes, const Layout& element) {
     if (sizes.empty()) return write(element);
@@ -248,14 +361,10 @@ std::string float_to_json(double x, int float_bits) {
 Value from_json(std::string_view text, Type type, int float_bits) {
   StandardText standard = standardize(text);
   json document;
-  try {
-    document = json::parse(standard.text);
-  } catch (const json::exception& error) {
-    const std::string_view message = error.what();  // "[json.exception.KIND] CAUSE"
-    throw UserError(fmt::format("not valid JSON: {}", message.substr(message.find(' ') + 1)));
-  }
+  DocumentBuilder builder(document, std::move(standard.nulls));
+  json::sax_parse(standard.text, &builder);
   value::Writer writer(type, float_bits);
-  JsonReader(std::move(standard.nulls), writer).read(document, writer.layout);
+  JsonReader(writer).read(document, writer.layout);
   return writer.finish();
 }
 

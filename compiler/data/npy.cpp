@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -184,6 +185,33 @@ void put_in_order(std::vector<ZipMember>& members) {
   std::ranges::sort(members, {}, [](const ZipMember& member) { return std::pair(member.name.size(), member.name); });
 }
 
+void add_array_names(Type type, const std::string& path, std::vector<std::string>& names) {
+  while (type.is(Kind::kTensor) || type.is(Kind::kOpaque)) type = type.element();
+  if (type.parts().empty()) names.push_back(path + "npy");
+  for (std::size_t k = 0; k < type.parts().size(); ++k)
+    add_array_names(type.parts()[k], path + (type.is_record() ? type.fields()[k] : std::to_string(k)) + '.', names);
+}
+
+// The path to each leaf of a record, as in `lead.weight.npy`. Other types have none, nor a record whose paths coincide.
+std::vector<std::string> array_names(Type type) {
+  while (type.is(Kind::kTensor)) type = type.element();
+  std::vector<std::string> names;
+  if (type.is_record()) add_array_names(type, "", names);
+  return std::set(names.begin(), names.end()).size() == names.size() ? names : std::vector<std::string>();
+}
+
+// Keyword arguments come in any order, so that of the file must not decide which field is which.
+void put_in_order(std::vector<ZipMember>& members, std::span<const std::string> names) {
+  for (auto next = members.begin(); const std::string& name : names) {
+    const auto found = std::ranges::find(next, members.end(), name, &ZipMember::name);
+    if (found == members.end()) {
+      throw UserError(fmt::format("no array is named `{}`; name each after its field, or name none",
+                                  name.substr(0, name.rfind('.'))));
+    }
+    std::iter_swap(next++, found);
+  }
+}
+
 }  // namespace
 
 Value from_npy(std::string_view bytes, Type type, int float_bits) {
@@ -204,7 +232,13 @@ Value from_npz(std::string_view bytes, Type type, int float_bits) {
     throw UserError(
         fmt::format("{} needs {} arrays, but the file holds {}", type.to_string(), types.size(), members.size()));
   }
-  put_in_order(members);
+  const std::vector<std::string> names = array_names(type);
+  const auto is_field = [&](const ZipMember& member) { return std::ranges::count(names, member.name) > 0; };
+  if (names.empty() || (std::ranges::all_of(members, is_numbered) && !std::ranges::all_of(members, is_field))) {
+    put_in_order(members);
+  } else {
+    put_in_order(members, names);
+  }
   Value value{type, float_bits};
   for (std::size_t i = 0; i < types.size(); ++i) {
     const ZipMember member = std::move(members[i]);  // Freed as soon as it is read.
@@ -219,11 +253,12 @@ Value from_npz(std::string_view bytes, Type type, int float_bits) {
 }
 
 std::string to_npz(const Value& value) {
+  const std::vector<std::string> names = array_names(value.type);
   std::vector<ZipMember> members;
   for (const LeafType& type : value::leaf_types(value.type)) {
     const Leaf& leaf = value.leaves[members.size()];
-    members.push_back(
-        {fmt::format("arr_{}.npy", members.size()), write_header(leaf, type, value.float_bits) + leaf.scalars});
+    members.push_back({names.empty() ? fmt::format("arr_{}.npy", members.size()) : names[members.size()],
+                       write_header(leaf, type, value.float_bits) + leaf.scalars});
   }
   return zip(members);
 }

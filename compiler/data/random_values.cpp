@@ -79,7 +79,8 @@ std::vector<Value> random_arguments(std::span<const types::Parameter> parameters
       std::vector<Value> values;
       std::size_t axis = 0;
       for (const types::Parameter& parameter : parameters) {
-        if (parameter.type.holds(Kind::kOpaque)) throw UserError("cannot make a random record; give ARGs");
+        if (parameter.type.holds(Kind::kOpaque))
+          throw UserError("cannot make a random record of a forward pass; give ARGs");
         value::Writer writer(parameter.type, float_bits);
         generator.make(writer, writer.layout, axis);
         values.push_back(writer.finish());

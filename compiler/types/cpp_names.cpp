@@ -10,12 +10,12 @@
 namespace ksc::types {
 namespace {
 
-// A tensor of tuples is a tuple of tensors.
+// A tensor of tuples is a tuple of tensors, and likewise for records.
 Type tensors_of(int rank, Type element) {
   if (!element.is(Type::Kind::kTuple) || element.parts().empty()) return Type::tensor(rank, element);
   std::vector<Type> parts;
   for (const Type part : element.parts()) parts.push_back(tensors_of(rank, part));
-  return Type::tuple(std::move(parts));
+  return element.with_parts(std::move(parts));
 }
 
 // The same for all types that C++ does not tell apart.
@@ -25,7 +25,7 @@ Type as_in_cpp(Type type) {
   if (!type.is(Type::Kind::kTuple)) return type;
   std::vector<Type> parts;
   for (const Type part : type.parts()) parts.push_back(as_in_cpp(part));
-  return Type::tuple(std::move(parts));
+  return type.with_parts(std::move(parts));
 }
 
 std::string describe(const Function& function) {

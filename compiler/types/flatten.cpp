@@ -95,6 +95,8 @@ class Flattener {
     FunctionId derived = deriver.derive(derivation, flat_);
     if (takes_tangent(derivation) && !has_usual_types(derivation, flat_, derived))
       derived = deriver.generate(derivation, flat_);
+    if (takes_tangent(derivation) || derivation == Derivation::kGrad || derivation == Derivation::kValueAndGrad)
+      derived = with_result(derived, derived_signature(derivation, signature_of(program_[flat_])).result);
 
     switch (derivation) {
       case Derivation::kFwd: return flatten_forward(derived);
@@ -109,6 +111,14 @@ class Flattener {
       case Derivation::kCL: break;
     }
     return derived;
+  }
+
+  // A hand-written rule spells the tangent of a record as a tuple, but a caller outside is to see the fields.
+  FunctionId with_result(FunctionId derived, Type result) {
+    if (program_[derived].result == result || !is_same_tangent(program_[derived].result, result)) return derived;
+    const FunctionId forwarder = add_forwarder(program_, program_[derived].name, derived);
+    program_.functions[forwarder.index()].result = result;
+    return forwarder;
   }
 
   static std::vector<Parameter> reverse_pass_parameters(const Function& pass) {

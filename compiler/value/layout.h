@@ -15,7 +15,7 @@ struct Layout {
 
   const Layout& element() const { return parts.front(); }
 
-  types::Type type;  // Never a record.
+  types::Type type;  // Never opaque.
   std::size_t first_leaf;
   std::size_t end_leaf;
   std::size_t first_axis;

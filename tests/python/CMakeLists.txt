@@ -12,7 +12,7 @@ function(add_python_test name)
 endfunction()
 
 add_python_test(numpy test_arrays test_elementwise test_pickles)
-add_python_test(torch test_tensors test_autograd test_transforms test_examples)
+add_python_test(torch test_tensors test_autograd test_transforms test_examples test_records)
 add_python_test(gpu test_gpu)
 add_python_test(keeping test_keeping)
 add_python_test(narrow test_narrow)

@@ -342,7 +342,7 @@ class KernelEmitter final : public Statements {
     const std::string call = fmt::format("ks::external::{}(x...)", external.identifier);
     Strings arguments = {whole, fmt::format("[](const auto&... x) -> decltype({0}) {{ return {0}; }}", call)};
     ValueSpan rest = inst.operands;
-    const bool has_parts = external.argument.is(types::Type::Kind::kTuple);
+    const bool has_parts = external.argument.is_plain_tuple();
     for (const types::Type part : has_parts ? external.argument.parts() : std::span(&external.argument, 1)) {
       arguments.push_back(public_value(context, part, Role::kParameter, names(rest.first(leaf_count(part)))));
       rest = rest.subspan(leaf_count(part));

@@ -35,14 +35,16 @@ json describe(const codegen::CLeaf& leaf) {
   return {{"name", leaf.name}, {"scalar", scalar}, {"ranks", ranks_of(leaf.type)}};
 }
 
-// A tuple has its parts, and the number of axes of the tensors around it. Its leaves are taken from the front.
+// A tuple has its parts, the number of axes of the tensors around it, and its names if it is a record. Its leaves are
+// taken from the front.
 json describe_form(types::Type type, std::span<const codegen::CLeaf>& leaves, int axes = 0) {
   for (; type.is(Kind::kTensor) || type.is(Kind::kOpaque); type = type.element())
     axes += type.is(Kind::kTensor) ? type.rank() : 0;
   if (!type.is(Kind::kTuple) || type.parts().empty()) return describe(std::exchange(leaves, leaves.subspan(1)).front());
   json parts = json::array();
   for (const types::Type part : type.parts()) parts.push_back(describe_form(part, leaves, axes));
-  return {{"parts", parts}, {"axes", axes}};
+  const std::vector<std::string> fields(type.fields().begin(), type.fields().end());
+  return {{"parts", parts}, {"axes", axes}, {"record", type.name()}, {"fields", fields}};
 }
 
 json describe_value(types::Type type, std::span<const codegen::CLeaf> leaves) {

@@ -34,6 +34,11 @@ class Tensor {
     const Call call(stream);
     adopt(detail::owned(contiguous(elements), Space::kName));
   }
+  // A copy of a std::vector. It is implicit so that one can fill a field of a record.
+  template <detail::ContiguousOf<const T> Vector>
+    requires(Rank == 1 && kIsOnHost && requires { typename Vector::allocator_type; })
+  Tensor(const Vector& elements)  // NOLINT(google-explicit-constructor)
+      : Tensor(View<const T, Rank, Space>(elements)) {}
   // A copy of elements on the host. It waits for the stream, so they may be changed as soon as it returns.
   explicit Tensor(View<const T, Rank> elements, Stream stream = {})
     requires(!kIsOnHost)

@@ -5,5 +5,6 @@ from ksc._error import Error
 from ksc._function import Function
 from ksc._kernels import release_memory
 from ksc._module import Module, compile, load
+from ksc._records import record
 
-__all__ = ["Elementwise", "Error", "Function", "Module", "compile", "elementwise", "load", "release_memory"]
+__all__ = ["Elementwise", "Error", "Function", "Module", "compile", "elementwise", "load", "record", "release_memory"]

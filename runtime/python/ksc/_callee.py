@@ -29,8 +29,9 @@ class Traced:
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         from ksc._torch import dynamo
 
-        keywords = {name: dynamo.snapshot_arrays(value) for name, value in keywords.items()}
-        return dynamo.call(self._key, self._name, self._wrt, dynamo.snapshot_arrays(arguments), keywords)
+        fields = dynamo.field_names(self._key, self._name, self._wrt)
+        keywords = {name: dynamo.for_graph(value, fields) for name, value in keywords.items()}
+        return dynamo.call(self._key, self._name, self._wrt, dynamo.for_graph(arguments, fields), keywords)
 
 
 @functools.cache
@@ -63,6 +64,10 @@ class Callee(abc.ABC):
 
     @abc.abstractmethod
     def _call(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any: ...
+
+    def _field_names(self) -> tuple[str, ...]:
+        """Of all the records among its parameters."""
+        return ()
 
     def _expect(self, framework: Framework, operator: Operator | None) -> None:
         """The next call is likely to be like this one. On a few elements, the usual checks take most of its time."""

@@ -61,6 +61,9 @@ class Function(Callee):
         self._expect(framework, operator if self._signature.is_of_arrays else None)
         return self._signature.put_together(map(to_lists, results))
 
+    def _field_names(self) -> tuple[str, ...]:
+        return self._signature.field_names
+
     def wrt(self, *parameters: str) -> Callable[..., Any]:
         """This derivative, taken only by these parameters, as `--wrt` does."""
         if is_being_traced():

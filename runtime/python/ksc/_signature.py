@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ksc._error import Error
+from ksc._records import Fields
 
 
 class Leaf:
@@ -24,10 +25,11 @@ class Leaf:
 
 
 class Parts(NamedTuple):
-    """A tuple, or a tensor of them."""
+    """A tuple or a record, or a tensor of them."""
 
     forms: "tuple[Form, ...]"
     axes: int  # Of all the tensors around it.
+    fields: Fields | None
 
 
 # None is what carries nothing, such as the tangent of an Integer.
@@ -36,7 +38,9 @@ Form = Leaf | Parts | None
 
 def _read_form(description: Any, parameter: int) -> Form:
     if description and "parts" in description:
-        return Parts(tuple(_read_form(part, parameter) for part in description["parts"]), description["axes"])
+        forms = tuple(_read_form(part, parameter) for part in description["parts"])
+        names, is_needed = description["fields"], [form is not None for form in forms]
+        return Parts(forms, description["axes"], Fields(description["record"], names, is_needed) if names else None)
     return description and Leaf(**description, parameter=parameter)
 
 
@@ -46,16 +50,27 @@ def _leaves(form: Form) -> list[Leaf]:
     return [form] if form else []
 
 
+def _field_names(form: Form) -> set[str]:
+    if not isinstance(form, Parts):
+        return set()
+    own = {*form.fields.names, *form.fields.attributes} if form.fields else set()
+    return own.union(*map(_field_names, form.forms))
+
+
 def _columns(form: Parts, value: Any, name: str, axes: int) -> Sequence[Any]:
     """A value for each part. Under the axes of a tensor, a list is always an axis and a tuple always the tuple."""
     count = len(form.forms)
     if isinstance(value, list) and axes:
         rows = [_columns(form, row, f"{name}[{k}]", axes - 1) for k, row in enumerate(value)]
         return [[row[position] for row in rows] for position in range(count)]
+    # A named tuple goes by its names, in whatever order it has them.
+    if form.fields and (not isinstance(value, (tuple, list)) or hasattr(value, "_fields")):
+        return form.fields.read(value, name)
     is_tuple = isinstance(value, tuple) or (isinstance(value, list) and not form.axes)
     if not is_tuple or len(value) != count:
         found = f"{len(value)} parts" if is_tuple else f"the type {type(value).__name__}"
-        raise Error(f"`{name}` has {found}, but must be a tuple of {count}")
+        wanted = f"a record {form.fields.record_name} or " if form.fields else ""
+        raise Error(f"`{name}` has {found}, but must be {wanted}a tuple of {count}")
     if axes and any(isinstance(part, Leaf) and isinstance(each, tuple) for part, each in zip(form.forms, value)):
         raise Error(f"`{name}` could be rows or columns: pass a list of tuples, or a tuple of arrays or lists")
     return list(value)
@@ -66,12 +81,14 @@ def _take_apart(form: Form, value: Any, name: str, values: list[Any]) -> None:
         values.append(value)
     elif form is not None:
         for position, column in enumerate(_columns(form, value, name, form.axes)):
-            _take_apart(form.forms[position], column, f"{name}[{position}]", values)
+            path = f"{name}.{form.fields.names[position]}" if form.fields else f"{name}[{position}]"
+            _take_apart(form.forms[position], column, path, values)
 
 
 def _put_together(form: Form, values: Iterator[Any]) -> Any:
     if isinstance(form, Parts):
-        return tuple(_put_together(part, values) for part in form.forms)
+        parts = [_put_together(part, values) for part in form.forms]
+        return form.fields.named_tuple(*parts) if form.fields else tuple(parts)
     return next(values) if form else ()
 
 
@@ -110,6 +127,7 @@ class Signature:
         self._is_flat = all(isinstance(form, Leaf) for form in self._parameters)
         forms = (*self._parameters, self._result)
         self.is_of_arrays = all(isinstance(form, Leaf) and len(form.ranks) == 1 for form in forms)
+        self.field_names = tuple(sorted(set().union(*map(_field_names, self._parameters))))
         self.inputs = [leaf for form in self._parameters for leaf in _leaves(form)]
         self.outputs = _leaves(self._result)
 

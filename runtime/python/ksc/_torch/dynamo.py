@@ -1,5 +1,6 @@
 """Imported only while torch.compile traces, since the decorator loads all of that machinery."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy
@@ -13,19 +14,33 @@ LIBRARY.define("snapshot(Tensor array) -> Tensor")
 LIBRARY.impl("snapshot", torch.clone, "CompositeExplicitAutograd")
 
 
-def snapshot_arrays(value: Any) -> Any:
-    """PyTorch cannot see a NumPy array change before `backward`."""
+def for_graph(value: Any, fields: tuple[str, ...]) -> Any:
+    """Copies arrays, since PyTorch cannot see one change before `backward`. An object with fields becomes a dict."""
     if isinstance(value, list):
-        return [snapshot_arrays(item) for item in value]
+        return [for_graph(item, fields) for item in value]
     if isinstance(value, tuple):
-        return tuple([snapshot_arrays(item) for item in value])
-    is_exposed = isinstance(value, numpy.ndarray) and torch.is_grad_enabled()
-    return torch.ops.ksc.snapshot(torch.from_numpy(value)) if is_exposed else value
+        items = [for_graph(item, fields) for item in value]
+        return type(value)(*items) if fields and hasattr(value, "_fields") else tuple(items)
+    if isinstance(value, numpy.ndarray):
+        return torch.ops.ksc.snapshot(torch.from_numpy(value)) if torch.is_grad_enabled() else value
+    if not fields or isinstance(value, (torch.Tensor, int, float, str)):
+        return value
+    if isinstance(value, Mapping):
+        return {name: for_graph(value[name], fields) for name in fields if name in value}
+    return {name: for_graph(getattr(value, name), fields) for name in fields if hasattr(value, name)}
+
+
+def _find(key: str, name: str | None, wrt: tuple[str, ...]) -> Any:
+    function = traceable[key] if name is None else traceable[key][name]
+    return function.wrt(*wrt) if wrt else function
+
+
+def field_names(key: str, name: str | None, wrt: tuple[str, ...]) -> Any:
+    return _find(key, name, wrt)._field_names()
 
 
 def _call(key: str, name: str | None, wrt: tuple[str, ...], arguments: Any, keywords: Any) -> Any:
-    function = traceable[key] if name is None else traceable[key][name]
-    return (function.wrt(*wrt) if wrt else function)(*arguments, **keywords)
+    return _find(key, name, wrt)(*arguments, **keywords)
 
 
 # Where the graph breaks at `call`, Dynamo does look inside, and would come back to it without end.
@@ -38,3 +53,4 @@ def call(key: str, name: str | None, wrt: tuple[str, ...], arguments: Any, keywo
 
 
 torch.compiler.allow_in_graph(call)
+torch.compiler.assume_constant_result(field_names)
