@@ -244,7 +244,7 @@ def compare(ksc: Ksc, interpreted: list[tuple], options: Options, report: Report
     compiled = evaluate_groups(ksc, groups, options)
 
     def is_doubtful(call: Call, result: Outcome, expected: Value) -> bool:
-        if isinstance(result, Failed):
+        if isinstance(result, Failed) or not options.is_run:
             return False
         return bool(
             agreement_fault(call.result_type, result, expected, allowed_error(call.result_type, expected, [], bits))
@@ -261,6 +261,9 @@ def compare(ksc: Ksc, interpreted: list[tuple], options: Options, report: Report
             call, fault = calls[role], None
             if isinstance(result, Failed):
                 report.record(subject, "compiled code runs", role, call, result.message)
+                continue
+            if not options.is_run:
+                report.record(subject, "the passes run", role, call, None)
                 continue
             if role in neighbours[0]:
                 allowed = allowed_error(call.result_type, expected[role], [each[role] for each in neighbours], bits)

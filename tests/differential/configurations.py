@@ -41,7 +41,9 @@ def compiler_for(simd: str) -> str:
     return f"{os.environ.get('CXX', 'c++')} -march={ARCHITECTURES[simd]}" if has_it else ""
 
 
-def random_options(arguments: argparse.Namespace, seed: int, may_be_strict: bool = True) -> Options | None:
+def random_options(
+    arguments: argparse.Namespace, seed: int, may_be_strict: bool = True, is_run: bool = True
+) -> Options | None:
     """None for the interpreter alone."""
     rng = random.Random(f"options {seed}")
     drawn = {name: rng.choice(choices) for name, choices in SETTINGS.items()}
@@ -50,7 +52,9 @@ def random_options(arguments: argparse.Namespace, seed: int, may_be_strict: bool
     if backend == "interp":
         return None
     bits, simd = int(chosen.pop("float")), chosen.pop("simd")
+    if not is_run:
+        del chosen["threads"]
     words = ["--backend", backend, *(word for name, choice in chosen.items() for word in (f"--{name}", choice))]
     words += ["--debug-nans"] * (chosen["optimize"] == "none" and backend == "cpp" and rng.random() < 0.3)
     words += ["--deterministic"] * (backend != "cpp" and rng.random() < 0.3)
-    return Options((*words, *["--strict-float"] * (may_be_strict and bits == 64)), bits, compiler_for(simd))
+    return Options((*words, *["--strict-float"] * (may_be_strict and bits == 64)), bits, compiler_for(simd), is_run)

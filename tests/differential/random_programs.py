@@ -51,6 +51,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--compiled-only", action="store_true", help="leave out the checks of the interpreter against itself"
     )
+    parser.add_argument("--passes-only", action="store_true", help="stop before the C++ compiler, for internal errors")
     parser.add_argument("--shrink-seconds", type=float, default=120, help="for each failure")
     parser.add_argument("--max-failures", type=int, default=20, help="stop after the batch that reaches this many")
     parser.set_defaults(**FAMILIES[parser.parse_args().family].defaults)
@@ -103,7 +104,7 @@ def run_batch(arguments: argparse.Namespace, ksc: Ksc, seeds: range, report: Rep
     written.update(*(reach.words(subject.call.definitions) for subject in subjects.values()))
     modes = {seed: mode for seed in seeds if (mode := inner_mode(arguments, seed))}
     derivatives = derivatives_of(ksc, [subjects[seed] for seed in modes], modes.values())
-    options = configurations.random_options(arguments, seeds[0], family.may_be_strict)
+    options = configurations.random_options(arguments, seeds[0], family.may_be_strict, is_run=not arguments.passes_only)
     roles = one_role if arguments.one_role else every_role
     examine(ksc, [*subjects.values(), *derivatives], options, report, roles, arguments.compiled_only)
 

@@ -42,6 +42,7 @@ class Options:
     words: tuple[str, ...]
     float_bits: int = 64
     cxx: str = ""  # In place of $CXX.
+    is_run: bool = True  # If not, the passes run and nothing else does, and each result is None.
 
     @property
     def is_compiled(self) -> bool:
@@ -69,7 +70,8 @@ def write_program(calls: list[Call], source: Path, options: Options) -> list[str
     body = "".join(f"\n    ({call.function} (get${k}${len(calls)} inputs))" for k, call in enumerate(calls, 1))
     definitions = "\n".join(dict.fromkeys(call.definitions for call in calls))
     source.write_text(f"{definitions}\n(def {ENTRY} {results}\n  (inputs : {inputs})\n  (tuple{body}))\n")
-    return ["call", str(source), ENTRY, str(data), "--float", str(options.float_bits), *options.words]
+    command = ["call", str(source), ENTRY, str(data)] if options.is_run else ["explain", str(source), ENTRY]
+    return [*command, "--float", str(options.float_bits), *options.words]
 
 
 def save(call: Call, source: Path, options: Options) -> str:
@@ -81,7 +83,8 @@ def save(call: Call, source: Path, options: Options) -> str:
 
 def run_in(folder: Path, ksc: Ksc, calls: list[Call], options: Options, *words: str) -> list[Value] | Failed:
     output = folder / "results.json"
-    command = [ksc.path, *write_program(calls, folder / "calls.ks", options), "--output", output, *words]
+    command = [ksc.path, *write_program(calls, folder / "calls.ks", options), *words]
+    command += ["--output", output] * options.is_run
     # Threads that spin would take the cores of the tests beside them.
     environment = {"OMP_WAIT_POLICY": "passive"} | os.environ | ({"CXX": options.cxx} if options.cxx else {})
     if options.is_compiled and any(call.is_ragged for call in calls):
@@ -95,7 +98,7 @@ def run_in(folder: Path, ksc: Ksc, calls: list[Call], options: Options, *words: 
     ksc.passes_at_work.update({name for name, mark in PASS_LINE.findall(done.stderr) if not mark})
     if done.returncode != 0:
         return Failed(f"exit status {done.returncode}: {PASS_LINE.sub('', done.stderr).strip()[:2000]}")
-    return json.loads(output.read_text())
+    return json.loads(output.read_text()) if options.is_run else [None] * len(calls)
 
 
 def run_together(ksc: Ksc, calls: list[Call], options: Options) -> list[Value] | Failed:

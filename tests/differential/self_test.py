@@ -7,9 +7,11 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from dataclasses import replace
 from pathlib import Path
 
 from checks import Report, Subject, examine
+from generator.functional import random_functional
 from generator.nests import Nest, random_nest
 from ks_types import FLOAT
 from reach import SOURCE_ROOT
@@ -69,6 +71,14 @@ class PlantedFaults(unittest.TestCase):
         self.assertEqual(failed_checks(right, right), [])
         self.assertEqual(failed_checks(right, wrong), ["forward against reverse"])
         self.assertEqual(failed_checks(wrong, wrong), ["forward against finite differences"])
+
+    def test_a_wrong_function_differs_from_its_twin(self) -> None:
+        programs = (random_functional(seed, 1).subject() for seed in itertools.count())
+        subject = next(subject for subject in programs if "(logaddexp " in subject.call.definitions)
+        wrong = subject.call.definitions + "(def logaddexp Float ((a : Float) (b : Float)) (+ a b))"
+        report = Report()
+        examine(Ksc(KSC), [replace(subject, call=replace(subject.call, definitions=wrong))], None, report)
+        self.assertEqual([finding.check for finding in report.findings], ["against its plain twin"])
 
     def test_a_miscompiled_program_is_found_and_shrunk(self) -> None:
         smallest, _ = self.shrunk()

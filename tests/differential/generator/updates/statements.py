@@ -145,6 +145,28 @@ def side_chains(place: Place, part: str, depth: int) -> Binding:
     return "t", f"(sin (+ t {place.build(count(place), term, 'sumbuild')}))"
 
 
+def scatter(place: Place, part: str, depth: int) -> Binding:
+    """A loop that only adds to its state, and so may run in any order. It reads the tables as they were before it."""
+    plan, total, table = place.plan, place.fresh("total"), place.fresh("table")
+    if not plan.element.can_add:
+        return loop(place, part, depth)
+    state = f"({table} {total})"
+    unchanged = f"(tuple {table} {total})"
+
+    def adding(outer: Place, trips: str, depth: int) -> str:
+        index, inner = outer.looping(trips)
+        inner = replace(inner, trips=0)
+        step = f"(tuple {inner.addition(table)} (accumulate {total} (* 0.01 {inner.scalar()})))"
+        if depth > 0 and inner.chance(0.5):
+            step = f"(let ({state} {step}) {adding(inner, count(inner), 0)})"
+        step = inner.pick(step, step, f"(if {inner.condition()} {step} {unchanged})")
+        return like(unchanged, f"(iterate {trips} (lam ({state} {index}) {step}) {unchanged})")
+
+    is_long = place.trips >= 15 and place.chance(0.5)
+    trips = f"(+ {place.pick('40', '700')} n)" if is_long else count(place)
+    return "(a t)", f"(let ({state} (tuple a t)) {adding(place, trips, 1)})"
+
+
 def checkpointed(place: Place, part: str, depth: int) -> Binding:
     return pattern(part), f"(checkpoint {block(place, part, depth)})"
 
@@ -154,6 +176,8 @@ COMPOUNDS: list[Callable[[Place, str, int], Binding]] = [
     *[while_loop, branch, function] * 3,
     scan,
     scan,
+    scatter,
+    scatter,
     side_chains,
     checkpointed,
 ]

@@ -216,13 +216,24 @@ class Place:
         name = self.fresh("row")
         return f"(let ({name} {row}) ({self.operation()} {self.position_in(name)} {self.element()} {name}))"
 
+    def cell(self) -> str:
+        """An index into a table that is no Vec of rows."""
+        at = self.row_position()
+        return at if self.plan.layout == "vec" else f"(tuple {at} {self.position_in('')})"
+
+    def addition(self, table: str) -> str:
+        """Adds to a table of the shape of `a`, without reading it."""
+        if not self.plan.has_rows:
+            return f"(add_at {self.cell()} {self.element()} {table})"
+        k = self.fresh("k")
+        return f"(let ({k} {self.row_position()}) (add_at {k} {self.changed(f'(index {k} a)')} {table}))"
+
     def update(self, table: str) -> str:
         """The table is a variable."""
-        operation, at = self.operation(), self.row_position()
+        operation = self.operation()
         if not self.plan.has_rows:
-            index = at if self.plan.layout == "vec" else f"(tuple {at} {self.position_in('')})"
-            return f"({operation} {index} {self.element()} {table})"
-        k = self.fresh("k")
+            return f"({operation} {self.cell()} {self.element()} {table})"
+        k, at = self.fresh("k"), self.row_position()
         own = f"(index {k} {table})"
         if self.chance(0.4):
             return f"(let ({k} {at}) (set {k} {self.update_row(own)} {table}))"
