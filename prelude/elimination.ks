@@ -4,14 +4,16 @@
 ; for a GPU. Each step makes the whole matrix anew and chooses without branching, so that it is parallel in itself, and
 ; a batch of matrices can take it in SIMD lanes.
 
-(def $order Integer (a : Matrix) ($same_size (size a)))
+(def $order Integer (a : Matrix)
+  (let ((height width) (size a))
+    ($same_size ($require (== height width) "the matrix is not square" height) width)))
 
 ; Gauss and Jordan's method, with partial pivoting, on a square matrix with more columns beside it. It also gives the
-; determinant and the log of its magnitude.
-(def $eliminate (Tuple Matrix Float Float) (start : Matrix)
+; pivots, and the sign of the exchanges.
+(def $eliminate (Tuple Matrix Vector Float) (start : Matrix)
   (let ((n width) (size start))
     (iterate n
-      (lam ((m det log_det) c)
+      (lam ((m pivots sign) c)
         (let (((p pivot) (iterate n
                            (lam ((best value) r)
                              (let (x (index (tuple r c) m))
@@ -27,9 +29,9 @@
                    (let ((x (index j lead))
                          (rest (- (call exchanged i j) ($guarded_mul (call exchanged i c) x))))
                      (if (== i c) x rest))))
-                 (* det (if (== p c) pivot (- pivot)))
-                 (+ log_det (log (abs pivot))))))
-      (tuple start 1.0 0.0))))
+                 (build n (lam k (let (old (index k pivots)) (if (== k c) pivot old))))
+                 (if (== p c) sign (- sign)))))
+      (tuple start (constVec n 0.0) 1.0))))
 
 (edef $lu_solve Matrix (Tuple Matrix Matrix))
 

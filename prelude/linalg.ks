@@ -24,33 +24,46 @@
 (def solve Vector ((a : Matrix) (b : Vector)) ($solve_vector a b))
 (def inverse Matrix (a : Matrix) ($solve a (identity ($order a))))
 
-(edef $lu_determinant (Tuple Float Float) Matrix)
+(edef $lu_pivots (Tuple Vector Float) Matrix)
 
-(def $determinants (Tuple Float Float) (a : Matrix)
-  (if ($is_large ($order a)) ($lu_determinant a) (let ((_ det log_det) ($eliminate a)) (tuple det log_det))))
+(def $pivots (Tuple Vector Float) (a : Matrix)
+  (if ($is_large ($order a)) ($lu_pivots a) (let ((_ pivots sign) ($eliminate a)) (tuple pivots sign))))
 
 (def log_abs_det Float (a : Matrix) ($log_abs_det a))
-(def $log_abs_det Float (a : Matrix) (get$2$2 ($determinants a)))
+(def $log_abs_det Float (a : Matrix) (sum (log (abs (get$1$2 ($pivots a))))))
 (def [fwd $log_abs_det] Float ((a : Matrix) (d : Matrix)) (trace ($solve a d)))
 (def [rev $log_abs_det] Matrix ((a : Matrix) (d : Float)) (* d (transpose (inverse a))))
 
-; The sum makes a zero positive.
+; A running product that leaves the range may be on its way back, so then the logs are added.
 (def det Float (a : Matrix) ($det a))
-(def $det Float (a : Matrix) (+ (get$1$2 ($determinants a)) 0.0))
+(def $det Float (a : Matrix)
+  (let (((pivots sign) ($pivots a))
+        ((product has_strayed) (fold (lam ((p strayed) x) (tuple (* p x) (or strayed (not ($is_normal (* p x))))))
+                                     (tuple sign false) pivots)))
+    (if has_strayed
+        (+ 0.0 (* (fold (lam (s x) (if (< x 0.0) (- s) s)) sign pivots) (exp (sum (log (abs pivots))))))
+        product)))
+
+(def $is_normal Bool (x : Float) (and (> (abs x) 1e-36) (is_finite x)))
 (def [fwd $det] Float ((a : Matrix) (d : Matrix)) (ts_dot ($cofactors a) d))
 (def [rev $det] Matrix ((a : Matrix) (d : Float)) (* d ($cofactors a)))
 
-; A singular matrix has no inverse to give them by, so then each is the determinant of a minor.
+; They are the determinant times the inverse. If the matrix is singular, each is that of a minor. If the determinant only
+; leaves the range, it is found for a multiple of the matrix.
 (def $cofactors Matrix (a : Matrix)
   (let ((n ($order a))
         (is_singular (== (log_abs_det (stop_gradient a)) (- (inf))))
-        (scaled (* (det a) (inverse (map2 (lam (x one) (if is_singular one x)) a (identity n)))))
+        (regular (map2 (lam (x one) (if is_singular one x)) a (identity n)))
+        (inverted (inverse regular))
+        (log_size (stop_gradient (log_abs_det regular)))
+        (excess (if (< (abs log_size) 40.0) 0.0 log_size))
+        (moderate (det (* (exp (/ (- excess) (to_float n))) regular)))
         (skipping (lam (at : Tuple Integer Integer) (let ((k gap) at) (if (< k gap) k (+ k 1))))))
     (build (size a) (lam (i j)
       (if is_singular
           (* (if (== (mod (+ i j) 2) 0) 1.0 -1.0)
              (det (build (tuple (- n 1) (- n 1)) (lam (r c) (index (tuple (call skipping r i) (call skipping c j)) a)))))
-          (index (tuple j i) scaled))))))
+          (* (index (tuple j i) inverted) (exp (* 0.5 excess)) moderate (exp (* 0.5 excess))))))))
 
 ; Triangular systems.
 
@@ -120,7 +133,16 @@
   (let (l (cholesky a))
     (matmul l ($lower (solve_lower l (transpose (solve_lower l ($mirrored d)))) 0.5))))
 (def [suffwdpass $cholesky] Matrices (a : Matrix) (let (l (cholesky a)) (tuple l l)))
-(def [sufrevpass [$cholesky Matrix]] Matrix ((d : Matrix) (l : Matrix))
+(def [sufrevpass [$cholesky Matrix]] Matrix ((d : Matrix) (l : Matrix)) ($reverse_cholesky l d))
+
+(edef $reverse_factor Matrix Matrices)
+
+(def $reverse_cholesky Matrix ((l : Matrix) (d : Matrix))
+  (if ($is_large ($order l)) ($reverse_factor l d) ($reverse_by_formula l d)))
+(def [fwd $reverse_cholesky] Matrix ((x : Matrices) (d : Matrices)) ([fwd $reverse_by_formula] x d))
+(def [rev $reverse_cholesky] Matrices ((x : Matrices) (d : Matrix)) ([rev $reverse_by_formula] x d))
+
+(def $reverse_by_formula Matrix ((l : Matrix) (d : Matrix))
   (let (u (transpose l))
     ($folded (solve_upper u (transpose (solve_upper u ($lower (matmul u ($lower d 1.0)) 0.5)))))))
 

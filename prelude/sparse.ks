@@ -2,7 +2,8 @@
 ;
 ; Columns that share no row have one colour, and one product with the matrix gives them all. A few long rows would need
 ; a colour for each column, so those are left out, and coloured among themselves for products with the transpose.
-; A colouring holds the colour of each column. If there are long rows, that of each row follows, with -1 for the others.
+; A colouring holds the colour of each column. If there are long rows, -2 follows, and then the colour of each row, with
+; -1 for the others.
 
 (deftype Entries (Tuple Indices Indices))
 (deftype Pattern (Tuple Indices Indices Indices))
@@ -67,15 +68,20 @@
     (tuple rows columns
            (if (== (size sides) 1)
                (index 0 sides)
-               (concat (index 0 sides) (map2 (lam (long colour) (if long colour -1)) is_long (index 1 sides)))))))
+               (concat (concat (index 0 sides) (Vec_init -2))
+                       (map2 (lam (long colour) (if long colour -1)) is_long (index 1 sides)))))))
 
 (def $count_colours Integer (colours : Indices) (if (== (size colours) 0) 0 (+ ($largest colours) 1)))
 (def $seed Vector ((colours : Indices) (colour : Integer)) (map (lam c (bool_to_float (== c colour))) colours))
 
 ; The colours of the columns and of the rows.
 (def $split_colouring Entries ((pattern : Pattern) (width : Integer))
-  (let (colouring (get$3$3 pattern))
-    (tuple (slice 0 width colouring) (slice width (- (size colouring) width) colouring))))
+  (let ((colouring (get$3$3 pattern))
+        (has_rows (!= (size colouring) width))
+        (fits (|| (not has_rows) (&& (> (size colouring) width) (== (index width colouring) -2))))
+        (columns ($require fits "the pattern was found for another number of inputs" width))
+        (first_row (if has_rows (+ columns 1) columns)))
+    (tuple (slice 0 columns colouring) (slice first_row (- (size colouring) first_row) colouring))))
 
 ; The entries, from element i of the product for a colour of columns, and element j of that for a colour of rows.
 (def $decompress Vector ((pattern : Pattern) (width : Integer) (by_column : Lam (Tuple Integer Integer) Float)

@@ -89,6 +89,7 @@ Action action_for(const types::PrimitiveCall& call, std::size_t operand_count, T
     case P::kMod: return numbers(kMod, integers::remainder);
     case P::kGuardedMul: return floats(kGuardedMul);
     case P::kSameSize: return ints(check_same_size);
+    case P::kRequire: return invoke([](X x) { return x[0].boolean() ? x[2] : throw UserError(x[1].as<String>().text); });
 
     case P::kLt: return invoke(compare<std::less<>>);
     case P::kGt: return invoke(compare<std::greater<>>);

@@ -154,6 +154,7 @@ Values lower_primitive(Builder& builder, const types::PrimitiveCall& call, const
     case Primitive::kBench: return bench(builder, argument);
     case Primitive::kStopGradient: return stop_gradient(builder, leaves);
     case Primitive::kSameSize: return ir::check_same_size(builder, leaves[0], leaves[1]), Values{leaves[0]};
+    case Primitive::kRequire: return builder.check(leaves[0], ir::Failure::kOther, {}, leaves[1]), Values{leaves[2]};
     case Primitive::kGuardedMul: return scalar(Prim::kGuardedMul);
     case Primitive::kZeroTangent: return zero_tangent(builder, argument).leaves;
     case Primitive::kUniform: return scalar(Prim::kUniform);

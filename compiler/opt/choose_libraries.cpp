@@ -1,6 +1,9 @@
 // A call of a library keeps the loop around it out of SIMD lanes, even in a branch that no iteration takes. So:
 //
 //   loop n { if is_large k { library } else { loops } }    =>    if is_large k { the same } else { loop n { loops } }
+//
+// The commonest small sizes get a version each, in which `unroll-small` then leaves only scalars.
+#include "analysis/cost.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
 #include "target/tuning.h"
@@ -17,16 +20,29 @@ class LibraryChooser : public Rewriter {
   LibraryChooser(Builder& target, bool has_libraries) : Rewriter(target), has_libraries_(has_libraries) {}
 
  private:
+  // For the sizes from `rows` up.
+  Values copy_by_size(const Inst& loop, Value old_size, std::int64_t rows) {
+    const auto plain = [&] { return copy(loop), map_all(loop.results); };
+    if (!old_size || rows > tuning.library.most_rows) return plain();
+    const Value size = map(old_size);
+    const auto fixed = [&] { return bind(old_size, Value::integer(rows)), plain(); };
+    return builder.branch(builder.eq(size, Value::integer(rows)), fixed,
+                          [&] { return bind(old_size, size), copy_by_size(loop, old_size, rows + 1); });
+  }
+
   void unswitch(const Inst& loop, const Values& tests) {
     const Values outcomes = map_all(tests);
     Value any = Value::boolean(false);
     for (const Value outcome : outcomes) any = builder.either(any, outcome);
-    const auto version = [&](const Values& values) {
-      return [&] { return bind_all(tests, values), copy(loop), map_all(loop.results); };
+    const bool has_one_size =
+        tests.size() == 1 && analysis::estimate_cost(loop.body(), 1) <= tuning.library.largest_versioned_body;
+    const auto large = [&] { return bind_all(tests, outcomes), copy_by_size(loop, {}, 0); };
+    const auto small = [&] {
+      bind_all(tests, Values(tests.size(), Value::boolean(false)));
+      return copy_by_size(loop, has_one_size ? tests.front().def()->operands[0] : Value(), tuning.library.fewest_rows);
     };
     is_unswitched_ = true;
-    bind_all(loop.results,
-             builder.branch(any, version(outcomes), version(Values(tests.size(), Value::boolean(false)))));
+    bind_all(loop.results, builder.branch(any, large, small));
     is_unswitched_ = false;
     bind_all(tests, outcomes);
   }

@@ -33,6 +33,7 @@ class Diagnostics {
   Diagnostic& error(Location location, std::string message);
 
   void add(Diagnostic error) { errors_.push_back(std::move(error)); }
+  Diagnostic& last() { return errors_.back(); }
 
   bool empty() const { return errors_.empty(); }
   const std::deque<Diagnostic>& errors() const { return errors_; }

@@ -141,4 +141,12 @@ std::optional<std::vector<File>> load(std::span<const Input> inputs, Sources& so
   return Loader(sources, diagnostics, imports != nullptr ? *imports : unwanted).load(inputs);
 }
 
+std::optional<std::string_view> find_library_of(std::string_view function) {
+  for (const EmbeddedFile& file : kPrelude) {
+    const bool has_it = file.text.find(fmt::format("\n(def {} ", function)) != std::string_view::npos;
+    if (is_library(file) && has_it && !function.starts_with('$')) return file.name;
+  }
+  return std::nullopt;
+}
+
 }  // namespace ksc::syntax

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/diagnostics.h"
@@ -31,5 +32,8 @@ struct Input {
 // s-expressions, since checking the rest would only report the names that it defines.
 std::optional<std::vector<File>> load(std::span<const Input> inputs, Sources& sources, Diagnostics& diagnostics,
                                       Imports* imports = nullptr);
+
+// The name of the library that defines such a function, for a program that has forgotten to import it.
+std::optional<std::string_view> find_library_of(std::string_view function);
 
 }  // namespace ksc::syntax

@@ -22,6 +22,8 @@ bool is_one_binding(const SExpr& list) {
   if (list.items.empty()) return false;
   const SExpr& first = list.items.front();
   if (!first.is(Kind::kRound)) return true;
+  // `tuple` is reserved, so this is no second binding, whatever the pattern looks like.
+  if (list.items.size() == 2 && starts_with(list.items.back(), "tuple")) return true;
   if (list.items.size() != 2 || !std::all_of(first.items.begin(), first.items.end(), is_identifier)) return false;
   const SExpr& second = list.items.back();
   return second.items.empty() || !second.items.front().is(Kind::kRound);

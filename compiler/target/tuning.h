@@ -49,13 +49,17 @@ struct Tuning {
 
   // Tensors whose size is a small constant become their elements.
   struct Small {
-    std::int64_t longest_made = 4;  // A longer one may be better off in the lanes of a vector.
+    std::int64_t longest_made = 6;  // A longer one may be better off in the lanes of a vector.
     std::int64_t most_elements = 16;
     std::size_t largest_unrolled = 1500;
   } small;
 
   struct Library {
     std::int64_t largest_own = 24;  // Up to here, the prelude's own loops beat the start of a blocked factorisation.
+    // A batch of matrices of each of these sizes gets a loop of its own, unless that is a large loop.
+    std::int64_t fewest_rows = 2;
+    std::int64_t most_rows = 4;
+    double largest_versioned_body = 600;
   } library;
 
   struct Aliases {

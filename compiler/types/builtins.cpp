@@ -47,6 +47,7 @@ FixedBuiltins list_fixed_builtins() {
   add(two(integer), integer, {{"$same_size", kSameSize}});
   add(two(boolean), boolean, {{"and", kAnd}, {"or", kOr}, {"&&", kAnd}, {"||", kOr}});
   add(Type::index(3), real, {{"$uniform", kUniform}});
+  add(Type::tuple({boolean, Type::string(), integer}), integer, {{"$require", kRequire}});
   add(integer, boolean, {{"$is_large", kIsLarge}});
   for (const Type point : {real, vector}) {
     const Type function = Type::lam(vector, point);
@@ -99,6 +100,10 @@ std::optional<BuiltinCall> match_field(std::string_view field, Type argument) {
 
 std::optional<std::string_view> parse_field(std::string_view name) {
   return name.size() > 1 && name.starts_with('.') ? std::optional(name.substr(1)) : std::nullopt;
+}
+
+std::size_t GenericBuiltin::operand_count() const {
+  return static_cast<std::size_t>(std::ranges::count(usage.substr(0, usage.find(", where")), ',')) + 1;
 }
 
 const GenericBuiltin* find_generic_builtin(std::string_view name) {

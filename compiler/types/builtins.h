@@ -30,6 +30,8 @@ struct GenericBuiltin {
   Name standing = Name::kReserved;
   // What its `lam`s take, given the other operands: for the one at that position.
   Type (*lambda_argument)(std::span<const Type> operands, std::size_t position) = nullptr;
+
+  std::size_t operand_count() const;  // As `usage` shows them.
 };
 
 std::span<const GenericBuiltin> generic_builtins();

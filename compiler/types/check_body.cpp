@@ -120,6 +120,8 @@ class BodyChecker {
   }
 
   ExprId check(const syntax::Lambda& lambda, Location at) {
+    if (lambda.parameter.name.empty() && lambda.parameter.parts.empty())
+      return check_lambda(lambda, Type::tuple({}), at);
     if (!lambda.type) return report_untyped(at), check_lambda(lambda, Type(), at);
     return check_lambda(lambda, resolver_.types().resolve_data(*lambda.type, "the parameter of a `lam`", diagnostics_),
                         at);
@@ -196,7 +198,14 @@ class BodyChecker {
     for (std::size_t k = 0; is_sound && k < written.size(); ++k) {
       const Type argument = operands[k] ? Type() : resolver_.find_lambda_argument(*name, types, k);
       if (is_faulty(argument) || argument.holds(Type::Kind::kLam)) continue;
-      operands[k] = check_lambda(*as_untyped(*written[k]), argument, written[k]->location);
+      const std::size_t earlier_errors = diagnostics_.errors().size();
+      const syntax::Lambda& lambda = *as_untyped(*written[k]);
+      operands[k] = check_lambda(lambda, argument, written[k]->location);
+      if (diagnostics_.errors().size() > earlier_errors && !lambda.parameter.name.empty() &&
+          argument.is_plain_tuple()) {
+        diagnostics_.last().note(lambda.parameter.location,
+                                 fmt::format("`{}` gives its `lam` {}", name->base, argument.to_string()));
+      }
       types[k] = type_of(operands[k]);
       is_sound = !is_faulty(types[k]);
       k = SIZE_MAX;  // From the start again.

@@ -17,6 +17,11 @@ std::optional<BuiltinCall> find_primitive(Scope scope, std::string_view name, Ty
   return shows_built_in(scope, name) ? match_builtin(name, argument) : std::nullopt;
 }
 
+bool is_chain(std::string_view name, Type argument) {
+  return (name == "+" || name == "*" || name == "&&" || name == "||") && argument.is_plain_tuple() &&
+         argument.parts().size() > 2;
+}
+
 template <class Map, class Key>
 FunctionId find_in(const Map& map, const Key& key) {
   const auto found = map.find(key);
@@ -60,6 +65,12 @@ Callee FunctionTable::resolve(Scope scope, std::string_view name, Type argument)
 }
 
 bool FunctionTable::accepts(Scope scope, std::string_view name, Type argument) const {
+  if (is_chain(name, argument)) {
+    const auto takes_after_first = [&](Type operand) {
+      return accepts(scope, name, Type::tuple({argument.parts().front(), operand}));
+    };
+    return std::ranges::all_of(argument.parts(), takes_after_first);
+  }
   return find_declared(scope, name, argument) || find_primitive(scope, name, argument) ||
          find_generic(Scope::kUser, scope, name, argument) != nullptr ||
          find_generic(Scope::kPrelude, scope, name, argument) != nullptr;
@@ -68,8 +79,7 @@ bool FunctionTable::accepts(Scope scope, std::string_view name, Type argument) c
 // An operator of more than two operands goes from the left. It takes the program's own only for a pair of types that
 // no built-in one takes.
 FunctionId FunctionTable::chain(Scope scope, std::string_view name, Type argument) {
-  const bool is_operator = name == "+" || name == "*" || name == "&&" || name == "||";
-  if (!is_operator || !argument.is_plain_tuple() || argument.parts().size() < 3) return {};
+  if (!is_chain(name, argument)) return {};
   FunctionId& chained = chains_[scope][std::string(name)][argument];
   if (chained) return chained;
   FunctionBuilder body(program_, std::string(name), {}, parameters_of(argument));

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <vector>
 
+#include "syntax/load.h"
+
 namespace ksc::types {
 namespace {
 
@@ -120,12 +122,9 @@ bool hint_spelling(Diagnostic& error, const SpellingSuggester& suggester) {
 bool hint_foreign_type(Diagnostic& error, std::string_view name) { return hint_synonym(error, name, kTypeSynonyms); }
 
 bool hint_foreign_function(Diagnostic& error, std::string_view name) {
-  constexpr std::string_view kInLinalg =
-      " identity diagonal trace outer cross norm cholesky solve_lower solve_upper solve inverse det log_abs_det eigh ";
-  if (kInLinalg.find(fmt::format(" {} ", name)) == std::string_view::npos)
-    return hint_synonym(error, name, kFunctionSynonyms);
-  error.help("it comes with (import \"linalg.ks\")");
-  return true;
+  const std::optional<std::string_view> library = syntax::find_library_of(name);
+  if (library) error.help(fmt::format("it comes with (import \"{}\")", *library));
+  return library || hint_synonym(error, name, kFunctionSynonyms);
 }
 
 bool hint_accidental_name(Diagnostic& error, std::string_view name) {
@@ -137,6 +136,9 @@ bool hint_accidental_name(Diagnostic& error, std::string_view name) {
     error.help("this starts with a typographic dash; the minus sign is the ASCII `-`");
   } else if (name.size() > 1 && name.starts_with('-')) {
     error.help(fmt::format("negation is a call: (neg {})", name.substr(1)));
+  } else if (const std::size_t dot = name.rfind('.');
+             dot != std::string_view::npos && dot > 0 && dot + 1 < name.size()) {
+    error.help(fmt::format("a field is read by a call: ({} {})", name.substr(dot), name.substr(0, dot)));
   } else if (name.ends_with(',')) {
     error.help("spaces separate arguments, not commas");
   } else if (name.starts_with('\'')) {
@@ -148,6 +150,12 @@ bool hint_accidental_name(Diagnostic& error, std::string_view name) {
 }
 
 void hint_conversion(Diagnostic& error, Type expected, Type found) {
+  if (found.is_tangent_record() && found == expected.tangent()) {
+    error.help(fmt::format("not every field of {} is its own tangent, so that of the record is written {}",
+                           expected.to_string(), as_spelled(found).to_string()));
+  } else if (expected.is_record() && found.is_plain_tuple() && is_same_tangent(expected, found)) {
+    error.help(fmt::format("a tuple is not a record; make one by ({} ...)", expected.name()));
+  }
   if (expected != other_number(found)) return;
   error.help(expected == Type::floating()
                  ? "nothing converts implicitly: write a Float as `2.0`, or convert with (to_float n)"
@@ -167,6 +175,19 @@ void hint_arguments(Diagnostic& error, Type argument, const std::function<bool(T
   if (hint_conversion_from(Type::floating(), error, operands, accepts)) return;
   if (operands.size() > 2 && accepts(Type::tuple({operands[0], operands[1]}))) {
     error.help("it takes two arguments; to combine more, nest the calls");
+  }
+}
+
+void hint_operator(Diagnostic& error, std::string_view name, Type argument) {
+  const auto operands = argument.parts();
+  if ((name != "+" && name != "-" && name != "*" && name != "/") || !argument.is_plain_tuple()) return;
+  const auto is_compound = [](Type type) {
+    return type.is(Type::Kind::kTuple) || (type.is(Type::Kind::kTensor) && !type.element().parts().empty());
+  };
+  if (std::ranges::any_of(operands, is_compound)) {
+    error.help("tuples, records and tensors of tensors are added by `ts_add`, and scaled by `ts_scale`");
+  } else if (name == "*" && operands.size() == 2 && operands[0].rank() == 2 && operands[1].rank() == 1) {
+    error.help("`*` goes element by element; a matrix times a vector is `mul`, and times a matrix `matmul`");
   }
 }
 
@@ -213,7 +234,8 @@ std::string describe_operands(Type argument) {
   if (!argument.is_plain_tuple() || operands.size() == 1 || operands.size() > kMaxOperandsTried)
     return argument.to_string();
   std::string text;
-  for (const Type operand : operands) text += (text.empty() ? "" : ", ") + operand.to_string();
+  for (const Type operand : operands)
+    text += (text.empty() ? "" : ", ") + (operand == Type::lam(Type(), Type()) ? "a `lam`" : operand.to_string());
   return text;
 }
 

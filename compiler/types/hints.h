@@ -25,6 +25,7 @@ bool hint_accidental_name(Diagnostic& error, std::string_view name);
 void hint_conversion(Diagnostic& error, Type expected, Type found);
 // Looks for a small change that makes `argument` one that the function `accepts`.
 void hint_arguments(Diagnostic& error, Type argument, const std::function<bool(Type)>& accepts);
+void hint_operator(Diagnostic& error, std::string_view name, Type argument);
 // Lists what `name` takes, given the overloads that take one type each.
 void note_overloads(Diagnostic& error, std::string_view name, std::span<const Signature> overloads);
 

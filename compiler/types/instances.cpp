@@ -39,8 +39,10 @@ FunctionId find_rule(Resolver& resolver, const Instance& instance, Derivation de
     generics.note_call(rule, instance.call);
     return rule;
   }
-  resolver.diagnostics().error(header.location, fmt::format("`{}` must take {} and return {}", header.name,
-                                                            wanted.argument.to_string(), wanted.result.to_string()));
+  resolver.diagnostics()
+      .error(header.location, fmt::format("`{}` must take {} and return {}", header.name, wanted.argument.to_string(),
+                                          wanted.result.to_string()))
+      .help("a generic rule serves the types that are their own tangents; write one by hand for this type");
   return {};
 }
 

@@ -30,6 +30,7 @@ enum class Primitive : std::uint8_t {
 
   // For the prelude and generated functions alone.
   kSameSize,     // (a, b), two Integers: a, or the run-time error for sizes that do not match.
+  kRequire,      // (c, message, n): n, or the run-time error with that text, a literal, unless c holds.
   kGuardedMul,   // (a, b), two Floats: 0 if a is, whatever b is, and else their product.
   kZeroTangent,  // x: the zero of x's tangent type, with x's shape.
   kRetype,       // x: the same value, into or out of an opaque type or a record.

@@ -72,6 +72,10 @@ bool Resolver::knows(std::string_view base) const {
 Diagnostic& Resolver::report_unknown(std::string_view base, Location location) {
   Diagnostic& error = diagnostics_.error(location, fmt::format("unknown function `{}`", base));
   if (!wants_hints(diagnostics_) || hint_foreign_function(error, base)) return error;
+  if (types().is_declared(base))
+    return error.help(
+        fmt::format("`{}` names a type; only the name that a record is declared with makes a value", base));
+  if (types().has_field(base)) return error.help(fmt::format("a field is read by (.{} ...)", base));
   if (parse_derivation(base)) return error.help(fmt::format("a derived function is called as in ([{} f] ...)", base));
   SpellingSuggester suggester(base);
   for (const std::string_view name : environment_.functions.names(scope_)) suggester.consider(name);
@@ -117,7 +121,8 @@ Type Resolver::find_lambda_argument(const FunctionName& name, std::span<const Ty
   }
   const GenericBuiltin* primitive = find_generic_builtin(name.base);
   if (!is_faulty(found) || primitive == nullptr || primitive->lambda_argument == nullptr) return found;
-  return primitive->lambda_argument(operands, position);
+  const bool has_too_many = operands.size() > primitive->operand_count();
+  return has_too_many ? Type() : primitive->lambda_argument(operands, position);
 }
 
 FunctionId Resolver::find_derived_callee(const FunctionName& name, Type argument, Location call) {
@@ -231,10 +236,15 @@ void Resolver::report_no_overload(std::string_view base, Type argument, Location
       own.size() == 1 && !environment_.program[own.front()].built_in) {
     error.note(environment_.program[own.front()].location, fmt::format("`{}` is declared here", base));
   }
-  if (parse_derivation(base) && !argument.holds(Type::Kind::kLam))
-    error.help(fmt::format("a derived function is called as in ([{} f] ...)", base));
-  if (!is_faulty(argument))
-    hint_arguments(error, argument, [&](Type other) { return functions.accepts(scope_, base, other); });
+  if (parse_derivation(base)) {
+    error.help(argument.holds(Type::Kind::kLam) ? "a `lam` has one argument, so several go in one tuple"
+                                                : fmt::format("a derived function is called as in ([{} f] ...)", base));
+  }
+  for (const Signature& overload : functions.signatures(scope_, base)) {
+    if (overload.argument.is_record()) hint_conversion(error, overload.argument, argument);
+  }
+  hint_operator(error, base, argument);
+  hint_arguments(error, argument, [&](Type other) { return functions.accepts(scope_, base, other); });
 }
 
 void Resolver::report_wrong_argument(const FunctionName& name, Type expected, Type argument, Location call) {

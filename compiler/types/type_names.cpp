@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
@@ -53,6 +54,12 @@ void TypeNames::declare(const syntax::Deftype& declaration, Diagnostics& diagnos
 
 void TypeNames::resolve_declared(Diagnostics& diagnostics) {
   for (const auto& [name, alias] : aliases_) resolve_name(name, alias.location, diagnostics);
+}
+
+bool TypeNames::has_field(std::string_view name) const {
+  return std::ranges::any_of(aliases_, [&](const auto& alias) {
+    return std::ranges::count(alias.second.type.value_or(Type()).fields(), name) > 0;
+  });
 }
 
 Type TypeNames::resolve(const syntax::TypeExpr& type, Diagnostics& diagnostics) {

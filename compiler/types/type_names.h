@@ -23,6 +23,7 @@ class TypeNames {
   void borrow(std::string_view name, const TypeNames& lender) { aliases_.insert(*lender.aliases_.find(name)); }
 
   bool is_declared(std::string_view name) const { return aliases_.contains(name); }
+  bool has_field(std::string_view name) const;
   Type resolve(const syntax::TypeExpr& type, Diagnostics& diagnostics);
   // For the header of a `def`, where a name that starts with `'` and is no `deftype`'s is a variable.
   Type resolve_generic(const syntax::TypeExpr& type, Diagnostics& diagnostics);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ks/detail/linalg/matrix.h"
+#include "ks/detail/linalg/blocks.h"
 
 namespace ks::detail::linalg {
 
@@ -8,8 +8,7 @@ namespace ks::detail::linalg {
 template <class T>
 Tensor<T, 2> substitute(View<const T, 2> l, View<const T, 2> b) {
   Tensor<T, 2> x(b);
-  auto solution = as_eigen(x);
-  as_matrix(l).template triangularView<Eigen::Lower>().solveInPlace(solution);
+  solve_triangle<T>({l.data(), l.size(1), 1}, Triangle::kLower, {x.data(), x.size(1), 1}, x.size(0), x.size(1));
   return x;
 }
 
