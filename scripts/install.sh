@@ -8,6 +8,9 @@ build_packages=(
   libeigen3-dev libdlpack-dev catch2 libbenchmark-dev
 )
 
+# The solvers of examples/ceres and examples/ipopt, which are tested where these are installed.
+solver_packages=(libceres-dev coinor-libipopt-dev pkg-config)
+
 # The PyTorch of the tests and the benchmarks.
 torch_requirement=torch==2.16.0
 

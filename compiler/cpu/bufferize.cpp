@@ -126,12 +126,21 @@ class Bufferizer : public Rewriter {
     for (std::size_t k = 0; k < refs.size(); ++k) bind(inst.results[k], refs[k] ? builder.freeze(refs[k]) : *next++);
   }
 
+  // The elements of a row that is itself a literal go straight to their places.
+  void store_rows(Value ref, const Inst& literal) {
+    for (std::int64_t k = 0; const Value row : literal.operands) {
+      const Value position = Value::integer(k++);
+      const Inst* inner = ref.type().is_dense() && row.type().axes == 1 ? def_if(row, Op::kLiteral) : nullptr;
+      inner != nullptr ? store_rows(builder.index(ref, position), *inner) : store_row(builder, ref, position, map(row));
+    }
+  }
+
   void visit_literal(const Inst& literal) {
     const Values rows = map_all(literal.operands);
     Values sizes = {Value::integer(std::ssize(rows))};
     if (literal.result().type().rank() > 1) append(sizes, builder.sizes(rows.front()));
     const Value ref = storage_for(literal.result(), std::move(sizes));
-    for (std::int64_t k = 0; const Value row : rows) store_row(builder, ref, Value::integer(k++), row);
+    store_rows(ref, literal);
     bind(literal.result(), builder.freeze(ref));
   }
 

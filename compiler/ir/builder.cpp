@@ -31,6 +31,18 @@ Type result_type(Prim prim, ValueSpan operands) {
   return info(prim).kind == PrimKind::kFromLanes ? type.as_varying(false) : type;
 }
 
+// An `assert` is how a program says that a parameter is a 3-vector.
+void assume_stated_sizes(Facts& facts, Value condition) {
+  if (const Inst* both = def_if(condition, Prim::kAnd)) {
+    for (const Value side : both->operands) assume_stated_sizes(facts, side);
+  }
+  const Inst* equal = def_if(condition, Prim::kEq);
+  const auto is_size = [](Value value) { return def_if(value, Op::kSize) != nullptr; };
+  if (equal != nullptr && std::ranges::any_of(equal->operands, is_size) &&
+      std::ranges::any_of(equal->operands, &Value::is_constant))
+    facts.assume_checked(condition);
+}
+
 }  // namespace
 
 Builder::Builder(Module& module, Function& function) : module_(module), function_(function) {
@@ -254,7 +266,9 @@ void Builder::check(Value condition, Failure failure, Values details, Value text
   if (condition.is_boolean(true)) return;
   details.insert(details.begin(), condition);
   emit({.op = Op::kCheck, .failure = failure, .text = text}, std::move(details), std::span<Type>());
-  failure == Failure::kAssert ? facts_.assume(condition, true) : facts_.assume_checked(condition);
+  if (failure != Failure::kAssert) return facts_.assume_checked(condition);
+  facts_.assume(condition, true);
+  assume_stated_sizes(facts_, condition);
 }
 
 Values Builder::call(FunctionId callee, ValueSpan arguments) {

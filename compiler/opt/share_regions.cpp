@@ -15,8 +15,11 @@ using namespace ir;
 using Key = std::pair<analysis::ValueNumbering::Numbers, std::vector<Type>>;
 
 bool is_candidate(const Inst& inst) {
+  const auto is_costly = [](const Inst& inner) {
+    return inner.op == Op::kLoop || (inner.op == Op::kScalar && info(inner.prim).cost >= info(Prim::kDiv).cost);
+  };
   return !inst.results.empty() &&
-         (inst.op == Op::kLoop || inst.op == Op::kCall || (inst.op == Op::kIf && contains_op(inst, Op::kLoop)));
+         (inst.op == Op::kLoop || inst.op == Op::kCall || (inst.op == Op::kIf && contains(inst, is_costly)));
 }
 
 // The instructions that repeat one in their scope, each with that one.

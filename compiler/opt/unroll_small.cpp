@@ -4,6 +4,8 @@
 //   d = loop.stack 3 { k: yield a[k] - b[k] }          d = literal a[0] - b[0], a[1] - b[1], a[2] - b[2]
 //   v = loop n, v0 { i, v: ... yield literal ... }     x, y, z = loop n, v0[0], v0[1], v0[2] { i, x, y, z: ... }
 #include <algorithm>
+#include <ranges>
+#include <unordered_map>
 
 #include "ir/walk.h"
 #include "opt/passes.h"
@@ -37,9 +39,35 @@ bool is_small_count(Value count, std::int64_t most) {
   return count.is_constant() && count.as_integer() >= 1 && count.as_integer() <= most;
 }
 
+// In `(cross u (- a b))`, the size of the difference is checked only after the loop that makes it. This gives each such
+// loop its check, unless something between them prints or has a message of the program's own.
+using LateChecks = std::unordered_map<const Inst*, const Inst*>;
+void find_late_checks(const Region& region, LateChecks& found) {
+  ValueMap<const Inst*> check_of;  // By the size.
+  const auto is_barrier = [](const Inst& inst) {
+    return has(inst.op, kOpaque) || (inst.op == Op::kCheck && is_binding(inst.failure));
+  };
+  for (const Inst* inst : std::views::reverse(region.insts)) {
+    if (!check_of.empty() && contains(*inst, is_barrier)) check_of.clear();
+    if (inst->loop && check_of.contains(inst->count())) found[inst] = check_of[inst->count()];
+    if (inst->op != Op::kCheck || inst->failure != Failure::kMismatch) continue;
+    const Inst* equal = def_if(inst->operands[0], Prim::kEq);
+    if (equal == nullptr || !std::ranges::is_permutation(equal->operands, ValueSpan(inst->operands).subspan(1)))
+      continue;
+    for (std::size_t side = 0; side < 2; ++side) {
+      if (is_small_count(equal->operands[side], tuning.small.longest_made)) check_of[equal->operands[1 - side]] = inst;
+    }
+  }
+}
+
 class Unroller : public Rewriter {
  public:
   Unroller(Builder& target, bool& changed) : Rewriter(target), changed_(changed) { builder.hoists = true; }
+
+  Values splice(const Region& region, ValueSpan arguments) override {
+    find_late_checks(region, late_checks_);
+    return Rewriter::splice(region, arguments);
+  }
 
  private:
   Shape known_shape(Value tensor) const {
@@ -139,7 +167,15 @@ class Unroller : public Rewriter {
     changed_ = true;
   }
 
+  void check_early(const Inst& check) {
+    const Values sizes = map_all(ValueSpan(check.operands).subspan(1));
+    const Origin origin = std::exchange(builder.origin, check.origin);
+    builder.check(builder.eq(sizes[0], sizes[1]), check.failure, sizes);
+    builder.origin = origin;
+  }
+
   void visit_loop(const Inst& loop) {
+    if (const auto late = late_checks_.find(&loop); late != late_checks_.end()) check_early(*late->second);
     const Value count = map(loop.count());
     if (should_unroll(loop, count)) return unroll(loop, count.as_integer());
     const Values initial = initial_values(loop);
@@ -205,12 +241,15 @@ class Unroller : public Rewriter {
   }
 
   bool& changed_;
+  LateChecks late_checks_;
 };
 
 }  // namespace
 
 bool unroll_small(const Unit& unit) {
   const auto is_small = [](const Inst& inst) {
+    if (inst.op == Op::kCheck && inst.failure == Failure::kMismatch)
+      return std::ranges::any_of(inst.operands, &Value::is_constant);
     return inst.op == Op::kLiteral || (inst.loop && is_small_count(inst.count(), tuning.small.most_elements));
   };
   bool changed = false;

@@ -90,6 +90,7 @@ constexpr Step kReshapeForCpu[] = {
     {"flip-triangles", cpu::flip_triangles, Then::kRemoveDeadCode},
     {"keep-values", cpu::keep_costly_values, Then::kRemoveDeadCode},
     {"running-maxima", opt::fuse_running_maxima, Then::kRemoveDeadCode},
+    {"share-branches", opt::share_branches, Then::kRemoveDeadCode},
     {"hoist-loads", opt::hoist_loads, Then::kRemoveDeadCode},
 };
 constexpr Step kReshapeForGpu[] = {

@@ -3,10 +3,27 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "syntax/size_limits.h"
 
 namespace ksc::types {
+namespace {
+
+bool is_vectors(Type type) {
+  if (!type.is_plain_tuple()) return type == Type::tensor(1, Type::floating());
+  return !type.parts().empty() && std::ranges::all_of(type.parts(), is_vectors);
+}
+
+// A matrix in the place of each vector.
+Type matrices_for(Type vectors) {
+  if (!vectors.is_plain_tuple()) return Type::tensor(2, Type::floating());
+  std::vector<Type> parts;
+  for (const Type part : vectors.parts()) parts.push_back(matrices_for(part));
+  return Type::tuple(parts);
+}
+
+}  // namespace
 
 std::optional<Derivation> parse_derivation(std::string_view word) {
   const auto* found = std::find(kDerivationWords.begin(), kDerivationWords.end(), word);
@@ -35,6 +52,7 @@ Signature derived_signature(Derivation derivation, Signature of, Type record) {
     case Derivation::kGrad: return {s, s.tangent()};
     case Derivation::kValueAndGrad: return {s, Type::tuple({t, s.tangent()})};
     case Derivation::kJacobian: return {s, Type::tensor(2, Type::floating())};
+    case Derivation::kValueAndJacobian: return {s, Type::tuple({t, matrices_for(s)})};
     case Derivation::kShape: return {s, t.shape()};
     case Derivation::kCL: return of;
   }
@@ -72,6 +90,13 @@ std::optional<Obstacle> find_obstacle(Derivation derivation, std::string_view na
         fmt::format("`jacobian` needs a function from (Vec Float) to (Vec Float), but `{}` is from {} to {}", name,
                     of.argument.to_string(), of.result.to_string()),
         "`fwd` and `rev` multiply by the Jacobian of any function"};
+  }
+  if (derivation == Derivation::kValueAndJacobian && (of.result != vector || !is_vectors(of.argument))) {
+    return Obstacle{fmt::format("`value_and_jacobian` needs a function from one or more (Vec Float) to (Vec Float), "
+                                "but `{}` is from {} to {}",
+                                name, of.argument.to_string(), of.result.to_string()),
+                    of.result == vector ? "--wrt holds the other parameters constant"
+                                        : "`fwd` and `rev` multiply by the Jacobian of any function"};
   }
   if (std::max(of.argument.weight(), of.result.weight()) > syntax::kMaxTypeWeight) {
     return Obstacle{fmt::format("the type of `{}` has more than {} parts", name, syntax::kMaxTypeWeight),

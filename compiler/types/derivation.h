@@ -22,12 +22,14 @@ enum class Derivation : std::uint8_t {
   kGrad,
   kValueAndGrad,
   kJacobian,
+  kValueAndJacobian,
   kShape,
   kCL,
 };
 
-constexpr std::array<std::string_view, 10> kDerivationWords = {
-    "fwd", "rev", "sufrev", "suffwdpass", "sufrevpass", "grad", "value_and_grad", "jacobian", "shape", "CL"};
+constexpr std::array<std::string_view, 11> kDerivationWords = {
+    "fwd",   "rev", "sufrev", "suffwdpass", "sufrevpass", "grad", "value_and_grad", "jacobian", "value_and_jacobian",
+    "shape", "CL"};
 
 constexpr std::string_view word_of(Derivation derivation) { return kDerivationWords[static_cast<int>(derivation)]; }
 std::optional<Derivation> parse_derivation(std::string_view word);

@@ -1,5 +1,8 @@
 #include "types/derive.h"
 
+#include <functional>
+#include <numeric>
+
 #include "support/error.h"
 #include "types/function_builder.h"
 
@@ -36,6 +39,25 @@ Function declare_mode(Mode mode, FunctionId id, const Function& of) {
   }
   function.argument = argument_type(function.parameters);
   return function;
+}
+
+using Pick = std::function<ExprId(ExprId)>;
+
+// A matrix for each vector that `pick` finds in the argument. `gradient(i)` is that of output i, by the whole argument.
+ExprId stack_rows(FunctionBuilder& body, Local height, const Pick& gradient, Type picked, const Pick& pick) {
+  if (picked.is_plain_tuple()) {
+    std::vector<ExprId> parts;
+    for (std::size_t k = 0; k < picked.parts().size(); ++k) {
+      const auto pick_part = [&](ExprId all) { return body.part(pick(all), k); };
+      parts.push_back(stack_rows(body, height, gradient, picked.parts()[k], pick_part));
+    }
+    return body.tuple(std::move(parts));
+  }
+  const auto entry = [&](Local at) {
+    return body.builtin("index", {body.part(body.use(at), 1), pick(gradient(body.part(body.use(at), 0)))});
+  };
+  const ExprId size = body.tuple({body.use(height), body.builtin("size", {pick(body.argument())})});
+  return body.builtin("build", {size, body.lambda(Type::index(2), entry)});
 }
 
 }  // namespace
@@ -84,7 +106,12 @@ FunctionId Deriver::make(Derivation derivation, FunctionId of) {
     case Derivation::kGrad: return body.finish(gradient());
     case Derivation::kValueAndGrad:
       return body.finish(own_rev ? body.tuple({value(), gradient()}) : seeded(in_mode(Mode::kValueAndReverse, of)));
-    case Derivation::kJacobian: return jacobian(of, 0);
+    case Derivation::kJacobian:
+    case Derivation::kValueAndJacobian: {
+      std::vector<std::size_t> all(function.parameters.size());
+      std::iota(all.begin(), all.end(), 0);
+      return jacobians(derivation, of, all);
+    }
     case Derivation::kShape: return body.finish(body.primitive(Primitive::kShape, value(), function.result.shape()));
     case Derivation::kCL: return add_forwarder(program_, name, of);
   }
@@ -102,29 +129,33 @@ FunctionId Deriver::make_reverse_pass(FunctionId of) {
 
 // Row i is the gradient of output i alone. A one-hot tangent for all the outputs would multiply the slopes of the
 // others by zero, which gives NaN where one is infinite.
-FunctionId Deriver::jacobian(FunctionId of, std::size_t parameter) {
+FunctionId Deriver::jacobians(Derivation derivation, FunctionId of, const std::vector<std::size_t>& parameters) {
   const Function& function = program_[of];
-  const std::string name = spell(function.name, Derivation::kJacobian);
-  const std::size_t count = function.parameters.size();
-
   FunctionBuilder pick(program_, function.name, function.location,
                        {{"x", function.argument}, {"row", Type::integer()}});
   const FunctionId output =
       pick.finish(pick.builtin("index", {pick.use(pick.parameter(1)), pick.call(of, pick.argument(1))}));
 
-  FunctionBuilder body(program_, name, function.location, function.parameters);
+  FunctionBuilder body(program_, spell(function.name, derivation), function.location, function.parameters);
   const auto row = [&](Local i) {
-    const ExprId gradient = body.call(generate(Derivation::kGrad, output), body.tuple({body.argument(), body.use(i)}));
-    return count == 1 ? body.part(gradient, 0) : body.part(body.part(gradient, 0), parameter);
+    return body.call(generate(Derivation::kValueAndGrad, output), body.tuple({body.argument(), body.use(i)}));
   };
   const Local height = body.bind(body.builtin("size", {body.call(in_mode(Mode::kValue, of), body.argument())}));
   const Local rows = body.bind(body.builtin("build", {body.use(height), body.lambda(Type::integer(), row)}));
-  const auto entry = [&](Local at) {
-    const ExprId chosen_row = body.builtin("index", {body.part(body.use(at), 0), body.use(rows)});
-    return body.builtin("index", {body.part(body.use(at), 1), chosen_row});
+  const auto gradient = [&](ExprId i) {
+    return body.part(body.part(body.builtin("index", {i, body.use(rows)}), 1), 0);
   };
-  const ExprId size = body.tuple({body.use(height), body.builtin("size", {body.use(body.parameter(parameter))})});
-  return body.finish(body.builtin("build", {size, body.lambda(Type::index(2), entry)}));
+  std::vector<ExprId> matrices;
+  for (const std::size_t k : parameters) {
+    const auto parameter = [&](ExprId all) { return function.parameters.size() == 1 ? all : body.part(all, k); };
+    matrices.push_back(stack_rows(body, height, gradient, function.parameters[k].type, parameter));
+  }
+  const ExprId all = body.argument_of(std::move(matrices));
+  if (derivation == Derivation::kJacobian) return body.finish(all);
+  // The value comes from the rows, so that the call which gave the height can go.
+  const auto element = [&](Local i) { return body.part(body.builtin("index", {body.use(i), body.use(rows)}), 0); };
+  return body.finish(
+      body.tuple({body.builtin("build", {body.use(height), body.lambda(Type::integer(), element)}), all}));
 }
 
 }  // namespace ksc::types

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <utility>
+#include <vector>
 
 #include "types/derivation.h"
 #include "types/function_table.h"
@@ -19,8 +20,8 @@ class Deriver {
   // What a call by name gets: the hand-written function if there is one.
   FunctionId derive(Derivation derivation, FunctionId of);
   FunctionId generate(Derivation derivation, FunctionId of);
-  // The Jacobian by one parameter, a Vec Float, with the others held constant.
-  FunctionId jacobian(FunctionId of, std::size_t parameter);
+  // `jacobian` or `value_and_jacobian` by these parameters, with the others held constant.
+  FunctionId jacobians(Derivation derivation, FunctionId of, const std::vector<std::size_t>& parameters);
 
  private:
   FunctionId make(Derivation derivation, FunctionId of);

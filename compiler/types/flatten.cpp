@@ -90,8 +90,9 @@ class Flattener {
 
   FunctionId derive_flat(Derivation derivation) {
     Deriver& deriver = environment_.deriver;
-    if (derivation == Derivation::kJacobian && parameters_.size() > 1)
-      return deriver.jacobian(flat_, varying_parameters().front());
+    const bool is_jacobian = derivation == Derivation::kJacobian || derivation == Derivation::kValueAndJacobian;
+    if (is_jacobian && varying_parameters().size() < parameters_.size())
+      return deriver.jacobians(derivation, flat_, varying_parameters());
     FunctionId derived = deriver.derive(derivation, flat_);
     if (takes_tangent(derivation) && !has_usual_types(derivation, flat_, derived))
       derived = deriver.generate(derivation, flat_);
@@ -107,6 +108,7 @@ class Flattener {
       case Derivation::kSufRevPass: parameters_ = reverse_pass_parameters(program_[derived]); break;
       case Derivation::kSufFwdPass:
       case Derivation::kJacobian:
+      case Derivation::kValueAndJacobian:
       case Derivation::kShape:
       case Derivation::kCL: break;
     }

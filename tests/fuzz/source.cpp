@@ -32,8 +32,8 @@ std::optional<types::Module> check_after_prelude(std::string text, Sources& sour
 
 // What `build` and `call` go on to ask of the checker.
 void make_entries(types::Module& module, std::size_t choice, Diagnostics& diagnostics) {
-  constexpr std::string_view kDerivations[] = {"fwd",      "rev",   "grad",       "value_and_grad",
-                                               "jacobian", "shape", "suffwdpass", "sufrevpass"};
+  constexpr std::string_view kDerivations[] = {
+      "fwd", "rev", "grad", "value_and_grad", "jacobian", "value_and_jacobian", "shape", "suffwdpass", "sufrevpass"};
   const std::vector<types::Entry> entries = types::default_exports(module);
   types::check_identifiers(module.program(), entries, diagnostics);
   types::main_entry(module, diagnostics);

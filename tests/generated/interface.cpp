@@ -64,6 +64,12 @@ void errors() {
   std::vector<float> longer(5);
   EXPECT(fails_with("size 5, but the result has size 2", [&] { library::scaled(1, v, ks::out(longer)); }));
   EXPECT(fails_with("overlaps the argument `v`", [&] { library::scaled(1, v, ks::out(v)); }));
+  const ks::View<float, 1> backwards(&longer[2], {2}, {-2});
+  const auto write_from = [&](std::size_t first) {
+    library::scaled(1, backwards, ks::out(ks::View<float, 1>(&longer[first], {2}, {2})));
+  };
+  write_from(1);  // Between the argument's elements.
+  EXPECT(fails_with("overlaps the argument `v`", [&] { write_from(2); }));
   EXPECT(fails_with("interface.ks:5:", [&] { library::corner({v.data(), {2, 1}}); }));
   EXPECT(fails_with("too deep", [] { EXPECT(library::depth(-1) >= 0); }));
   EXPECT(library::external(4, v) == 9 && fails_with("`absent` has no body", [&] { library::external(-1, v); }));

@@ -25,6 +25,18 @@ TEST_CASE("bufferize: each row of a matrix is made in its place") {
   CHECK(count(text, "store") == 1);
 }
 
+TEST_CASE("bufferize: a literal of literals is stored once") {
+  const std::string text = after({cpu::bufferize}, R"(func @"f"(%x: f) -> ([.f]) {
+  %a: [f] = literal %x, 1f
+  %b: [f] = literal 2f, %x
+  %m: [.f] = literal %a, %b
+  yield %m
+})",
+                                 {{5}});
+  CHECK(count(text, "allocate") == 1);
+  CHECK(count(text, "store") == 4);
+}
+
 const char* const kChoiceOfLiterals = R"(func @"f"(%x: f, %first: b) -> ([f]) {
   %v: [f] = if %first {
     %a: [f] = literal %x, 1f

@@ -28,6 +28,45 @@ TEST_CASE("share-regions: loops that combine differently, or that print, both ru
   CHECK(count(after({opt::share_regions}, with(kTwoSums, "    yield", "print 1\nyield")), "loop") == 2);
 }
 
+const char* const kTwoBranches = R"(func @"f"(%x: f, %y: f, %c: b, %d: b) -> (f, f) {
+  %a: f = if %c {
+    %s: f = sin %x
+    %p: f = mul %s, %y
+    yield %p
+  } {
+    %e: f = exp %x
+    yield %e
+  }
+  %b: f = if %c {
+    %t: f = sin %x
+    %q: f = add %t, %y
+    yield %q
+  } {
+    %g: f = exp %x
+    yield %g
+  }
+  yield %a, %b
+})";
+const std::vector<Data> kEachWay = {{1, 2, true, false}, {1, 2, false, true}};
+
+TEST_CASE("share-regions: equal branches that are costly run once") {
+  CHECK(count(after({opt::share_regions}, with(kTwoBranches, "add %t", "mul %t"), kEachWay), "sin") == 1);
+  CHECK(count(after({opt::share_regions}, kTwoBranches, kEachWay), "sin") == 2);
+}
+
+TEST_CASE("share-branches: a branch hands on what a later one on its condition would repeat") {
+  const std::string text = after({opt::share_branches}, kTwoBranches, kEachWay);
+  CHECK(count(text, "sin") == 1);
+  CHECK(count(text, "exp") == 1);
+}
+
+TEST_CASE("share-branches: nothing passes to another condition, or to the other side") {
+  CHECK(count(after({opt::share_branches}, with(kTwoBranches, "%b: f = if %c", "%b: f = if %d"), kEachWay), "sin") ==
+        2);
+  const std::string crossed = with(with(kTwoBranches, "%t: f = sin", "%t: f = exp"), "%g: f = exp", "%g: f = sin");
+  CHECK(count(after({opt::share_branches}, crossed, kEachWay), "sin") == 2);
+}
+
 const char* const kFoldAndTape = R"(func @"f"(%n: i, %x: f) -> (f, [f]) {
   %a: f = loop %n, %x { (%i: i, %s: f)
     %next: f = sin %s

@@ -53,6 +53,8 @@ TEST_CASE("Parameters left out by --wrt have no tangent, at any level") {
   CHECK(describe("[fwd [rev f]]", {"v"}) == "fwd_rev_f(x n v d_result d_v) -> (Vec Float)");
   CHECK(describe("[grad [grad f]]", {"x"}) == "grad_grad_f(x n v) -> Float");
   CHECK(describe("[jacobian lift]", {"v"}) == "jacobian_lift(k v) -> (Tensor 2 Float)");
+  CHECK(describe("[value_and_jacobian lift]", {"v"}) ==
+        "value_and_jacobian_lift(k v) -> (Tuple (Vec Float) (Tensor 2 Float))");
 }
 
 TEST_CASE("An entry's identifier") {
@@ -70,6 +72,8 @@ TEST_CASE("A request that names no entry says why") {
   CHECK_THAT(describe("lfit"), ContainsSubstring("ksc: error: unknown function `lfit`"));
   CHECK_THAT(describe("[grad twin]"), ContainsSubstring("'[grad [twin Float]]'"));
   CHECK_THAT(describe("[grad lift]"), ContainsSubstring("needs a Float result"));
+  CHECK_THAT(describe("[value_and_jacobian lift]"), ContainsSubstring("--wrt holds the other parameters constant"));
+  CHECK_THAT(describe("[value_and_jacobian f]", {"v"}), ContainsSubstring("is from (Vec Float) to Float"));
   CHECK_THAT(describe("[rev f"), ContainsSubstring("never closed"));
   CHECK_THAT(describe("rev f"), ContainsSubstring("is not the name of a function"));
   CHECK_THAT(describe("f=int"), ContainsSubstring("cannot name a function in C++"));

@@ -1,0 +1,26 @@
+# Both solvers are optional. Their examples are tested where they are installed.
+find_package(Ceres 2.1 QUIET)
+if(Ceres_FOUND)
+  add_subdirectory("${PROJECT_SOURCE_DIR}/examples/ceres" ceres)
+  add_test(NAME ceres_example COMMAND least_squares)
+  ksc_add_library(ceres_residuals SOURCES residuals.ks
+    EXPORT gaps "[value_and_jacobian gaps]" WRT a,b OPTIONS --float 64)
+  ksc_add_test(ceres_test SOURCES ceres_test.cpp LIBRARIES ceres_problems ceres_residuals)
+else()
+  message(STATUS "Ceres Solver (libceres-dev) was not found, so its example and tests are left out")
+endif()
+
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(Ipopt QUIET ipopt)
+endif()
+if(Ipopt_FOUND)
+  add_subdirectory("${PROJECT_SOURCE_DIR}/examples/ipopt" ipopt)
+  add_test(NAME ipopt_derivatives COMMAND swing_up --check)
+  set_tests_properties(ipopt_derivatives PROPERTIES
+    PASS_REGULAR_EXPRESSION "checker for second derivatives.*No errors detected by derivative checker.*The least effort")
+  add_test(NAME ipopt_example COMMAND swing_up)
+  set_tests_properties(ipopt_example PROPERTIES PASS_REGULAR_EXPRESSION "The least effort is 58\\.8")
+else()
+  message(STATUS "Ipopt (coinor-libipopt-dev) was not found, so its example and tests are left out")
+endif()
