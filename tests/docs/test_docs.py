@@ -76,6 +76,9 @@ class Pages(unittest.TestCase):
     def test_differentiation(self) -> None:
         self.follow("docs/differentiation.md")
 
+    def test_solvers(self) -> None:
+        self.follow("docs/solvers.md")
+
     def test_c(self) -> None:
         self.follow("docs/c.md")
 
