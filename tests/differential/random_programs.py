@@ -87,7 +87,9 @@ def save_failure(
         return next((found for found in report.findings if found.check == finding.check), None)
 
     # The shrinker relies on the interpreter to refuse broken programs, so it cannot follow the interpreter's errors.
-    seconds = 0 if finding.check == "the interpreter runs" else arguments.shrink_seconds
+    # Nor can it follow a fault that shows only beside the other programs of the batch.
+    can_shrink = finding.check != "the interpreter runs" and reproduce(program)
+    seconds = arguments.shrink_seconds if can_shrink else 0
     _, smallest = shrink(program, finding, reproduce, seconds)
     path = arguments.failures / f"{program.name}.ks"
     command = save(smallest.call, path, options if is_compiled else INTERPRETER)

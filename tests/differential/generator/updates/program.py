@@ -36,6 +36,8 @@ def first_table(place: Place, given: str) -> str:
 def readings(place: Place, variable: str) -> str:
     """A Vec of n Floats, to which every element of the table contributes."""
     plan = place.plan
+    if plan.layout == "vec" and plan.element.type == "Float":
+        return variable
     if plan.layout == "vec":
         return f"(map (lam e {place.as_float('e')}) {variable})"
     size, element = f"(size (index j {variable}))", f"(index k (index j {variable}))"
@@ -53,7 +55,10 @@ def chain(place: Place, depth: int) -> str:
     steps = f"({' '.join(loop(place, part, depth - 1))})"
     if place.chance(0.6):
         steps = f"(({' '.join(part)}) {block(place, part, depth)})"
-    total = place.pick("t", f"(+ t {place.read()})", f"(+ t {place.total()} (sum {readings(place, 'b')}))")
+    others = f"(sum {readings(place, 'b')}) (sum (map (lam e {place.as_float('e')}) r))"
+    total = place.pick("t", f"(+ t {place.read()})", f"(+ t {place.total()} {others})")
+    if place.plan.aliasing and place.chance(0.6):
+        total = f"(+ t {others})"
     return f"(let ({start} {steps}) (tuple {real(total)} {readings(place, 'a')}))"
 
 
@@ -66,7 +71,9 @@ def random_updates(seed: int, depth: int) -> Program:
         rng.randint(2, 4) if is_constant else rng.choice([1, 2, 3, 5] if width else [1, 3, 5, 6, 9, 17]) for _ in "nm"
     )
     sizes = (str(n), str(m)) if is_constant else ("n", "m")
-    plan = Plan(name, rng, rng.choice(LAYOUTS), rng.choice(ELEMENTS), *sizes, aliasing=rng.choice([0, 0, 0.15, 0.35]))
+    plan = Plan(
+        name, rng, rng.choice(LAYOUTS), rng.choice(ELEMENTS), *sizes, aliasing=rng.choice([0, 0, 0.15, 0.3, 0.4])
+    )
     place = Place(plan, trips=3 if width > 100 else 15 if width or n * m > 50 else 60)
 
     inner = chain(place, rng.randint(1, depth))

@@ -27,6 +27,7 @@ ELEMENTS = [
     Element("(Tuple Float Integer)", "(tuple X K)", "(let ((u v) E) (* u (cos (to_float v))))"),
     Element("(Tuple Bool Float)", "(tuple C X)", "(let ((u v) E) (if u v (* v v)))", can_add=False),
     Element("(Tuple Float (Vec Float))", "(tuple X (Vec_init X t))", "(let ((u v) E) (* u (index 1 v)))"),
+    Element("(Vec Float)", "(* X x)", "(index (- n 1) E)"),
     Element("Integer", "K", "(sin (to_float E))"),
     Element("Bool", "C", "(if E 0.7 -0.4)", can_add=False),
     Element("@Cell", "(@Cell X X)", "(let (u E) (* (.p u) (.q u)))", record="(p : Float) (q : Float)"),
