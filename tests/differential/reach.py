@@ -8,7 +8,7 @@ from pathlib import Path
 from runner import Ksc
 
 SOURCE_ROOT = Path(__file__).resolve().parents[2]
-FOR_THE_PRELUDE_ALONE = {"$covering", "$guarded_mul", "$is_large", "$same_size", "$uniform", "$value_of"}
+FOR_THE_PRELUDE_ALONE = {"$covering", "$guarded_mul", "$is_large", "$require", "$same_size", "$uniform", "$value_of"}
 
 
 def words(text: str) -> set[str]:
