@@ -18,6 +18,17 @@
 
 (def - (Tensor 'n Float) (t : Tensor 'n Float) (neg t))
 
+; As additions to single elements, they leave a loop around them free to run in any order.
+(def accumulate (Vec Float) ((total : Vec Float) (x : Vec Float))
+  (iterate ($same_size (size total) (size x)) (lam (t i) (add_at i (index i x) t)) total))
+(def accumulate (Tensor 2 Float) ((total : Tensor 2 Float) (x : Tensor 2 Float))
+  (let (((rows columns) (size total))
+        (width ($same_size columns (get$2$2 (size x)))))
+    (iterate ($same_size rows (get$1$2 (size x)))
+             (lam (m i) (iterate width (lam (t j) (add_at (tuple i j) (index (tuple i j) x) t)) m))
+             total)))
+(def accumulate (Tensor 'n Float) ((total : Tensor 'n Float) (x : Tensor 'n Float)) (+ total x))
+
 (def neg (Tensor 'n Float) (t : Tensor 'n Float) (map (lam x (neg x)) t))
 (def abs (Tensor 'n Float) (t : Tensor 'n Float) (map (lam x (abs x)) t))
 (def floor (Tensor 'n Float) (t : Tensor 'n Float) (map (lam x (floor x)) t))

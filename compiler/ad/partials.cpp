@@ -201,6 +201,7 @@ constexpr Rule kRules[] = {
      [](const Site& s) { return guard(-s.y()(kGuardedDiv, s.b())); }},
     {kSurrogate, nullptr, one},
     {kCopy, one},
+    {kAccumulate, one, one},
     {kCover, one, one},
 };
 

@@ -10,7 +10,7 @@ namespace {
 using enum Prim;
 
 // Wherever they are smooth.
-constexpr Prim kLinear[] = {kAdd, kSub, kNeg, kAbs, kMin, kMax, kFmod, kSurrogate, kCopy, kCover};
+constexpr Prim kLinear[] = {kAdd, kAccumulate, kSub, kNeg, kAbs, kMin, kMax, kFmod, kSurrogate, kCopy, kCover};
 
 Value join_all(Builder& builder, Value nodes) {
   if (!nodes.type().is_tensor()) return nodes;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "analysis/state_uses.h"
 #include "analysis/updates.h"
 #include "cpu/passes.h"
 #include "ir/tensors.h"
@@ -242,12 +243,17 @@ class UpdatePlacer : public Rewriter {
                      [&] { return branch(choice.regions[1]); }));
   }
 
+  bool is_independent(const Inst& loop, std::size_t state) const {
+    const std::optional<analysis::StateUses> uses = analysis::StateUses::of(loop, state, updates_);
+    return uses && uses->is_independent(loop);
+  }
+
   void visit_loop(const Inst& loop) {
     Values initial;
     LoopForm form = form_of(loop);
     form.invariant_axes.clear();
     for (std::size_t k = 0; k < loop.carried_count(); ++k) {
-      form.is_ordered |= static_cast<bool>(updates_.parent(loop.results[k]));
+      form.is_ordered |= updates_.parent(loop.results[k]) && !is_independent(loop, k);
       if (updates_.parent(loop.results[k])) continue;
       initial.push_back(builder.convert(lasting(loop.initial()[k]), loop.initial()[k].type()));
       form.invariant_axes.push_back(loop.loop->invariant_axes[k]);

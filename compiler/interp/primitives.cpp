@@ -78,6 +78,7 @@ Action action_for(const types::PrimitiveCall& call, std::size_t operand_count, T
 
   // clang-format off
   switch (call.primitive) {
+    case P::kAccumulate:
     case P::kAdd: return numbers(kAdd, integers::add);
     case P::kSub: return numbers(kSub, integers::subtract);
     case P::kMul: return numbers(kMul, integers::multiply);

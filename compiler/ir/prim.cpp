@@ -67,6 +67,7 @@ constexpr PrimInfo kPrims[] = {
     {Prim::kGuardedDiv, "guarded_div", 2, kF, 9, true},
     {Prim::kSurrogate, "surrogate", 2, kF, 0, true},
     {Prim::kCopy, "copy", 1, kSame, 0, true},
+    {Prim::kAccumulate, "accumulate", 2, kSame, 1, true},
     {Prim::kIsEmpty, "is_empty", 1, kB, 1, false},
     {Prim::kIsLarge, "is_large", 1, kB, 1, false},
     {Prim::kCover, "cover", 2, kF, 0, true},

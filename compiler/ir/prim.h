@@ -28,6 +28,7 @@ enum class Prim : std::uint8_t {
   kGuardedDiv,      // (a, b): zero if a is, else a / b.
   kSurrogate,       // (a, b): the value of a, with the derivative of b.
   kCopy,            // (x), of any type. Only `Builder::define` makes one.
+  kAccumulate,      // (total, x): their sum, until `parallelize` has had its chance to regroup it.
   kIsEmpty,         // Whether a record is the zero record.
   kIsLarge,         // (n): whether a matrix of that size goes to a library. The machine decides, after differentiation.
 

@@ -31,6 +31,11 @@ Value emit_linear(Builder& builder, const Linear& form, const std::function<Valu
   return sum;
 }
 
+Value accumulate(Builder& builder, Value total, Value x) {
+  const bool is_plain = builder.module().arithmetic.strict || (total.type() == kInt && total.is_constant());
+  return builder.scalar(is_plain ? Prim::kAdd : Prim::kAccumulate, {total, x});
+}
+
 Value choose(Builder& builder, Value condition, const std::function<Value()>& then,
              const std::function<Value()>& otherwise) {
   return builder

@@ -11,6 +11,9 @@ Value ceiling(Builder& builder, Value dividend, Value divisor);
 // The value of a form, given those of its atoms.
 Value emit_linear(Builder& builder, const Linear& form, const std::function<Value(Value atom)>& value_of);
 
+// total + x, in a form that a loop may regroup, if the arithmetic allows that.
+Value accumulate(Builder& builder, Value total, Value x);
+
 // A branch that gives one value.
 Value choose(Builder& builder, Value condition, const std::function<Value()>& then,
              const std::function<Value()>& otherwise);

@@ -101,6 +101,7 @@ Values lower_primitive(Builder& builder, const types::PrimitiveCall& call, const
     case Primitive::kSoftplus: return scalar(Prim::kSoftplus);
     case Primitive::kFloor: return scalar(Prim::kFloor);
     case Primitive::kPow: return scalar(Prim::kPow);
+    case Primitive::kAccumulate: return {ir::accumulate(builder, leaves[0], leaves[1])};
     case Primitive::kPowInteger: return scalar(Prim::kPowInt);
 
     case Primitive::kVecMax: return {extreme(builder, leaves[0], ir::Combine::kMax, false)};

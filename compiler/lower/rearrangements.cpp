@@ -21,6 +21,16 @@ Value element_count(Builder& builder, ValueSpan sizes) {
   return builder.select(builder.lt(builder.number(kSafeCount), estimate), Value::integer(-1), count);
 }
 
+Value add_each(Builder& builder, Value tensor, const Values& positions, Value addend) {
+  if (!addend.type().is_tensor()) return builder.set(tensor, positions, addend, ir::kAdds);
+  const auto step = [&](Value index, ValueSpan state) {
+    Values inner = positions;
+    inner.push_back(index);
+    return ir::Iteration{.next = {add_each(builder, state[0], inner, builder.index(addend, index))}};
+  };
+  return builder.loop(builder.size(addend), Values{tensor}, step).front();
+}
+
 }  // namespace
 
 Term delta(Builder& builder, ValueSpan at, ValueSpan wanted, const Term& value) {
@@ -120,9 +130,7 @@ Values set(Builder& builder, const Terms& arguments, bool adds) {
       ir::check_same_shape(builder, element_types[k], ir::index_all(builder, leaves[k], positions), element,
                            ir::Failure::kMismatch);
       if (element.type().scalar == ir::Scalar::kUnit) continue;
-      const Value ref = builder.thaw(leaves[k]);
-      ir::add_into(builder, ir::index_all(builder, ref, positions), element);
-      leaves[k] = builder.freeze(ref);
+      leaves[k] = add_each(builder, leaves[k], positions, element);
     }
   }
   return leaves;

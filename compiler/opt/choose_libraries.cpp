@@ -20,12 +20,30 @@ class LibraryChooser : public Rewriter {
   LibraryChooser(Builder& target, bool has_libraries) : Rewriter(target), has_libraries_(has_libraries) {}
 
  private:
+  // Finds again what was found from the size ahead of the loop. Gives whether the value is such.
+  bool refold(Value old, Value old_size, ValueMap<Value>& earlier) {
+    if (old == old_size || earlier.contains(old)) return true;
+    const Inst* def = def_if(old, Op::kScalar);
+    if (def == nullptr || old.type() != kInt) return false;
+    if (std::ranges::count_if(def->operands, [&](Value operand) { return refold(operand, old_size, earlier); }) == 0)
+      return false;
+    earlier[old] = map(old);
+    return copy(*def), true;
+  }
+
   // For the sizes from `rows` up.
   Values copy_by_size(const Inst& loop, Value old_size, std::int64_t rows) {
     const auto plain = [&] { return copy(loop), map_all(loop.results); };
     if (!old_size || rows > tuning.library.most_rows) return plain();
     const Value size = map(old_size);
-    const auto fixed = [&] { return bind(old_size, Value::integer(rows)), plain(); };
+    const auto fixed = [&] {
+      ValueMap<Value> earlier;
+      bind(old_size, Value::integer(rows));
+      for (const Value value : free_values(loop)) refold(value, old_size, earlier);
+      const Values results = plain();
+      for (const auto& [old, general] : earlier) bind(old, general);
+      return results;
+    };
     return builder.branch(builder.eq(size, Value::integer(rows)), fixed,
                           [&] { return bind(old_size, size), copy_by_size(loop, old_size, rows + 1); });
   }

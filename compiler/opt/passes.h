@@ -57,6 +57,11 @@ bool unroll_small(const ir::Unit& unit);
 // See Note [Updates] in analysis/updates.h.
 // Stores a tensor of tensors densely, where each row that is put into it has the size of the others.
 bool densify_updates(const ir::Unit& unit);
+// Frees a loop of the states that it only adds to, or of which each step changes its own slice. With none left it is
+// parallel.
+bool parallelize(const ir::Unit& unit);
+// Makes a plain addition of each kAccumulate.
+bool settle_totals(const ir::Unit& unit);
 // Moves each kSet down to its first use, so that what reads the old version comes before it.
 bool delay_updates(const ir::Unit& unit);
 

@@ -88,6 +88,18 @@ class DivisionRelaxer : public Rewriter {
   const Users& users_;
 };
 
+class TotalSettler : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+  static bool is_open(const Inst& inst) { return inst.is(Prim::kAccumulate); }
+
+ private:
+  void visit(const Inst& inst) override {
+    is_open(inst) ? bind(inst.result(), builder.scalar(Prim::kAdd, map_all(inst.operands))) : copy(inst);
+  }
+};
+
 class MarkEraser : public Rewriter {
  public:
   using Rewriter::Rewriter;
@@ -123,6 +135,8 @@ bool relax_divisions(const Unit& unit) {
   }
   return false;
 }
+
+bool settle_totals(const Unit& unit) { return rewrite_where<TotalSettler>(unit, TotalSettler::is_open); }
 
 bool erase_derivative_marks(const Unit& unit) {
   rewrite_where<MarkEraser>(unit, MarkEraser::is_mark);

@@ -7,6 +7,7 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "ir/tensors.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
 #include "target/tuning.h"
@@ -229,7 +230,7 @@ class Unroller : public Rewriter {
     }
     Values elements = take_apart({&tensor, 1}, {shape});
     Value& element = elements[static_cast<std::size_t>(at)];
-    element = set.has(kAdds) ? builder.add(element, map(set.operands[1])) : map(set.operands[1]);
+    element = set.has(kAdds) ? accumulate(builder, element, map(set.operands[1])) : map(set.operands[1]);
     bind_all(set.results, put_together({shape}, elements));
     changed_ = true;
   }

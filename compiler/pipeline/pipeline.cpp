@@ -36,8 +36,8 @@ constexpr Step kSimplify[] = {
 
 // and then these until nothing changes.
 constexpr Step kImproveLoops[] = {
-    {"unroll-small", opt::unroll_small, Then::kRemoveDeadCode},
     {"densify-updates", opt::densify_updates, Then::kRemoveDeadCode},
+    {"unroll-small", opt::unroll_small, Then::kRemoveDeadCode},
     {"share-regions", opt::share_regions, Then::kRemoveDeadCode},
     {"share-folds", opt::share_folds, Then::kRemoveDeadCode},
     {"inline-producers", opt::inline_producers, Then::kRemoveDeadCode},
@@ -45,9 +45,11 @@ constexpr Step kImproveLoops[] = {
     {"lift-adds", opt::lift_adds, Then::kRemoveDeadCode},
     {"dissolve-accumulators", opt::dissolve_accumulators, Then::kRemoveDeadCode},
     {"hoist", opt::hoist_invariants, Then::kRemoveDeadCode},
+    {"parallelize", opt::parallelize, Then::kRemoveDeadCode},
     {"merge-loops", opt::merge_loops, Then::kRemoveDeadCode},
 };
 
+constexpr Step kSettleTotals = required({"settle-totals", opt::settle_totals});
 constexpr Step kDelayUpdates = {"delay-updates", opt::delay_updates};
 
 constexpr Step kBeforeDifferentiation[] = {
@@ -57,6 +59,7 @@ constexpr Step kBeforeDifferentiation[] = {
 
 constexpr Step kAfterDifferentiation[] = {
     required({"simplify", opt::simplify}),
+    kSettleTotals,
     required({"erase-marks", opt::erase_derivative_marks}),
     kPrune,
     required({"loop-tail-calls", opt::loop_tail_calls}),
@@ -154,6 +157,7 @@ void optimize(Runner& runner, const Step& tidy_up = kPrune) {
   if (runner.target().is_gpu) runner.run(kInlineIntoLoops);
   runner.run(kSimplify);
   runner.improve_loops();
+  if (runner.run(kSettleTotals)) runner.improve_loops();
   runner.run(kDelayUpdates);
   runner.run(tidy_up);
 }
@@ -292,6 +296,7 @@ std::vector<std::string_view> pass_names() {
   add(kInlineIntoLoops.name);
   add_all(kSimplify);
   add_all(kImproveLoops);
+  add(kSettleTotals.name);
   add(kDelayUpdates.name);
   add_all(kBeforeDifferentiation);
   add("differentiate");

@@ -54,6 +54,9 @@ struct Tuning {
     std::size_t largest_unrolled = 1500;
   } small;
 
+  // How many steps back a loop may read what it wrote, and still carry that along instead.
+  std::int64_t longest_recurrence = 3;
+
   struct Library {
     std::int64_t largest_own = 24;  // Up to here, the prelude's own loops beat the start of a blocked factorisation.
     // A batch of matrices of each of these sizes gets a loop of its own, unless that is a large loop.

@@ -31,7 +31,7 @@ FixedBuiltins list_fixed_builtins() {
   for (const Type number : {real, integer}) {
     add(two(number), number, {{"add", kAdd}, {"sub", kSub}, {"mul", kMul}, {"div", kDiv}, {"mod", kMod},
                               {"min", kMin}, {"max", kMax}, {"+", kAdd}, {"-", kSub}, {"*", kMul}, {"/", kDiv},
-                              {"accumulate", kAdd}});
+                              {"accumulate", kAccumulate}});
     add(two(number), boolean, {{"lt", kLt}, {"gt", kGt}, {"lte", kLte}, {"gte", kGte},
                                {"<", kLt}, {">", kGt}, {"<=", kLte}, {">=", kGte}});
     add(number, number, {{"neg", kNeg}, {"-", kNeg}, {"abs", kAbs}});

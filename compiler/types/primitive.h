@@ -14,6 +14,7 @@ enum class Primitive : std::uint8_t {
   kErf, kErfc, kLgamma, kDigamma, kSigmoid, kSoftplus, kFloor,
   kPow,         // Float, Float.
   kPowInteger,  // Float, Integer.
+  kAccumulate,  // kAdd, which a loop may regroup.
 
   // On a Vec Float.
   kVecMax, kVecMin, kVecImax, kVecImin,

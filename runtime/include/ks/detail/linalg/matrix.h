@@ -1,5 +1,5 @@
-// What the headers of this folder share. Each is one of the prelude's `edef`s, so a program compiles only those parts
-// of Eigen that it calls. Their arguments are contiguous, and have sizes that fit.
+// For the headers of this folder that call Eigen. Each is one of the prelude's `edef`s, so a program compiles only the
+// parts that it uses. Their arguments are contiguous, and have sizes that fit.
 #pragma once
 
 #include <limits>
