@@ -28,6 +28,8 @@ bool simplify(const ir::Unit& unit);
 bool share_regions(const ir::Unit& unit);
 // Hands costly Floats from a branch to the later ones on the same condition, which would compute them again.
 bool share_branches(const ir::Unit& unit);
+// Gives each row of a small Jacobian a function of its own to differentiate.
+bool unroll_rows(const ir::Unit& unit);
 // Runs a fold once where a later one takes the same steps and only stores more of them.
 bool share_folds(const ir::Unit& unit);
 // Multiplies by the reciprocal of a constant where the quotient only feeds approximate functions.

@@ -53,6 +53,7 @@ constexpr Step kSettleTotals = required({"settle-totals", opt::settle_totals});
 constexpr Step kDelayUpdates = {"delay-updates", opt::delay_updates};
 
 constexpr Step kBeforeDifferentiation[] = {
+    {"unroll-rows", opt::unroll_rows},
     {"segment-folds", opt::segment_folds},
     {"trace-aliases", opt::trace_aliases},
 };

@@ -18,6 +18,5 @@
 (def edge (Vec Float) ((pa : Vec Float) (qa : Vec Float) (pb : Vec Float) (qb : Vec Float)
                        (shift : Vec Float) (turn : Vec Float) (weight : Tensor 2 Float))
   (let ((back (conjugate (quaternion qa)))
-        (miss (product (quaternion turn) (conjugate (product back (quaternion qb)))))
-        (error (concat (- (rotate back (- pb pa)) shift) (* 2.0 (.v miss)))))
-    (build 6 (lam i (sumbuild 6 (lam j (* (index (tuple i j) weight) (index j error))))))))
+        (miss (product (quaternion turn) (conjugate (product back (quaternion qb))))))
+    (mul weight (concat (- (rotate back (- pb pa)) shift) (* 2.0 (.v miss))))))

@@ -1,4 +1,4 @@
-// How the optimiser learns that a parameter is a small tensor.
+// How the optimiser learns that a parameter is a small tensor, and what it does with a small Jacobian.
 #include "harness.h"
 #include "opt/passes.h"
 
@@ -29,6 +29,29 @@ TEST_CASE("unroll-small: a size that is checked after its loop counts, unless so
 TEST_CASE("simplify: an assert states a size") {
   const std::string text = with(with(kDoubled, "BEFORE", "check.assert %is_three"), "AFTER", "");
   CHECK(count(after({opt::simplify}, text, {{sample({3})}, {sample({2})}}), "loop.stack 3") == 1);
+}
+
+const char* const kRows = R"(func @"f"(%x: f) -> ([f], [f]) {
+  %values: [f], %slopes: [f] = loop.stack.stack 2 { (%i: i)
+    %value: f, %slope: f = reverse @"pick" %x, %i, 1f
+    yield %value, %slope
+  }
+  yield %values, %slopes
+}
+func @"pick"(%x: f, %row: i) -> (f) {
+  %a: f = sin %x
+  %b: f = mul %a, %x
+  %both: [f] = literal %a, %b
+  %picked: f = index %both, %row
+  yield %picked
+})";
+
+TEST_CASE("unroll-rows: the rows of a small Jacobian need no guards") {
+  const std::string text = after({opt::unroll_rows}, kRows, {{2}});
+  CHECK(count(text, "loop") == 0);
+  CHECK(count(text, "reverse @") == 2);
+  CHECK(count(after({differentiate}, kRows), "guarded_mul") > 0);
+  CHECK(count(after({opt::unroll_rows, differentiate}, kRows), "guarded_mul") == 0);
 }
 
 }  // namespace
