@@ -13,6 +13,8 @@ solver_packages=(libceres-dev coinor-libipopt-dev pkg-config)
 
 # The PyTorch of the tests and the benchmarks.
 torch_requirement=torch==2.16.0
+# The other libraries that they call ksc from, or compare it with.
+peer_requirements=(jax==0.10.2 numba==0.68.1 optax==0.2.9 scipy)
 
 # install_packages PACKAGE...: installs those of the Debian packages that are missing.
 install_packages() {

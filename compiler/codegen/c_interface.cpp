@@ -19,12 +19,10 @@ constexpr std::string_view kConventions =
 
 std::string float_type(CTarget target) { return target.float_bits == 32 ? "float" : "double"; }
 
-enum class Results : bool { kNew, kInto };
-
 // One C function, which calls the C++ function of its entry.
 class CFunction {
  public:
-  CFunction(const types::Program& program, const types::Entry& entry, CTarget target, Results results)
+  CFunction(const types::Program& program, const types::Entry& entry, CTarget target, CResults results)
       : function_(program[entry.function]),
         entry_(entry),
         signature_(c_signature(function_, entry, target.storage)),
@@ -34,7 +32,7 @@ class CFunction {
       for (const CLeaf& leaf : leaves) add_slot(leaf, leaf.type.is_tensor() ? "const DLTensor*" : scalar_type(leaf));
     }
     for (const CLeaf& leaf : signature_.result) {
-      const char* tensor = results == Results::kNew ? "DLManagedTensor**" : "const DLTensor*";
+      const char* tensor = results == CResults::kNew ? "DLManagedTensor**" : "const DLTensor*";
       add_slot(leaf, leaf.type.is_tensor() ? tensor : scalar_type(leaf) + "*");
     }
   }
@@ -135,20 +133,23 @@ class CFunction {
 
     Strings places;
     Strings values;
+    Strings copies;
     std::vector<bool> is_string;
     const Strings parts = public_leaves(function_.result, "value");
     for (std::size_t k = 0; k < parts.size(); ++k) {
       const CLeaf& leaf = signature_.result[k];
-      if (results_ == Results::kInto && is_passed_tensor(leaf)) {
+      if (results_ == CResults::kInto && is_passed_tensor(leaf)) {
         arguments.push_back(fmt::format("ks::out(ksc_c::view<ksc_space, {}, {}>({}))", scalar_type(leaf),
                                         leaf.type.axes, labelled_slot()));
+      } else if (results_ == CResults::kCopied && is_passed_tensor(leaf)) {
+        copies.push_back(fmt::format("ksc_c::copy_into({}, {});", parts[k], labelled_slot()));
       } else if (!leaf.is_dropped) {
         places.push_back(slot_name(next++));
         values.push_back(leaf.type.is_tensor() ? "ksc_c::to_c(" + parts[k] + ")" : parts[k]);
         is_string.push_back(leaf.type == ir::kString);
       }
     }
-    for (std::size_t k = 0; results_ == Results::kInto && k < values.size(); ++k)
+    for (std::size_t k = 0; results_ == CResults::kInto && k < values.size(); ++k)
       values[k] = values.size() == 1 ? "value" : fmt::format("std::get<{}>(value)", k);
 
     if (target_.is_cuda) arguments.emplace_back("static_cast<cudaStream_t>(stream)");
@@ -159,8 +160,9 @@ class CFunction {
     } else {
       code.add("static_cast<void>(stream);");
     }
-    code.line("{}::{}::{}({});", values.empty() ? "" : "auto value = ", kCppBehindC, entry_.identifier,
-              join(arguments));
+    code.line("{}::{}::{}({});", values.empty() && copies.empty() ? "" : "auto value = ", kCppBehindC,
+              entry_.identifier, join(arguments));
+    for (const std::string& copy : copies) code.add(copy);
     for (std::size_t k = 0; k < values.size(); ++k)
       code.line("auto part{} = {};", k, is_string[k] ? "ks::detail::c::c_string(" + values[k] + ")" : values[k]);
     for (std::size_t k = 0; k < values.size(); ++k) code.line("ks::detail::c::deliver({}, part{});", places[k], k);
@@ -174,7 +176,7 @@ class CFunction {
   const types::Entry& entry_;
   CSignature signature_;
   CTarget target_;
-  Results results_;
+  CResults results_;
   std::vector<Slot> slots_;
   std::set<std::string> taken_ = {"stream", "DLTensor", "DLManagedTensor", "int64_t"};
 };
@@ -229,10 +231,10 @@ CInterface emit_c_interface(const types::Program& program, std::span<const types
     const types::Function& function = program[entry.function];
     declarations.add("");
     emit_signature_comment(function, entry, declarations);
-    for (const Results results : {Results::kNew, Results::kInto}) {
+    for (const CResults results : {CResults::kNew, CResults::kInto}) {
       const CFunction form(program, entry, target, results);
-      if (results == Results::kInto && !form.gives_tensors()) break;
-      const std::string identifier = entry.identifier + (results == Results::kInto ? "_into" : "");
+      if (results == CResults::kInto && !form.gives_tensors()) break;
+      const std::string identifier = entry.identifier + (results == CResults::kInto ? "_into" : "");
       const std::string name = prefix + '_' + identifier;
       const std::string owner = fmt::format("`{}` of {}", entry.name, function.argument.to_string());
       if (const auto [other, is_new] = owners.try_emplace(identifier, owner); !is_new) {
@@ -257,9 +259,12 @@ CInterface emit_c_interface(const types::Program& program, std::span<const types
           definitions.text()};
 }
 
-std::string emit_c_binding(const types::Program& program, const types::Entry& entry, CTarget target) {
+std::string emit_c_binding(const types::Program& program, const types::Entry& entry, CTarget target, CResults results) {
   Code code = start_definitions("ksc", target);
-  CFunction(program, entry, target, Results::kNew).define_packed(code);
+  if (results == CResults::kCopied) code.add("#include \"ks/detail/copy_into.h\"");
+  if (results != CResults::kNew && target.is_cuda) code.add("#include \"ks/cuda/detail/download.h\"");
+  const bool gives_tensors = CFunction(program, entry, target, results).gives_tensors();
+  CFunction(program, entry, target, gives_tensors ? results : CResults::kNew).define_packed(code);
   return code.text();
 }
 

@@ -2,6 +2,7 @@
 // namespace kCppBehindC.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 
@@ -18,6 +19,13 @@ struct CTarget {
   ir::Storage storage{};
 };
 
+// Where the tensors of a result go.
+enum class CResults : std::uint8_t {
+  kNew,
+  kInto,    // They are made in the caller's tensors.
+  kCopied,  // They are copied there, so those may be ragged.
+};
+
 struct CInterface {
   std::string header;
   std::string definitions;
@@ -30,6 +38,6 @@ CInterface emit_c_interface(const types::Program& program, std::span<const types
 // The definitions for a caller that learns the types only at run time. The entry becomes
 //   ks_status ksc_call(void* const* slots, void* stream);
 // where each slot points to what the C function would take, and the message is at ksc_last_error().
-std::string emit_c_binding(const types::Program& program, const types::Entry& entry, CTarget target);
+std::string emit_c_binding(const types::Program& program, const types::Entry& entry, CTarget target, CResults results);
 
 }  // namespace ksc::codegen

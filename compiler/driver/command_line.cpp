@@ -265,10 +265,16 @@ void define(CLI::App& app, Bind& bind) {
   app.add_option("--path", bind.path)->required();
   app.add_option("--name", bind.function.name);
   add_repeated(app, "--wrt", "a", bind.function.wrt, "");
-  add_repeated(app, "--then", "DERIVATIVE", bind.derivatives, "");
+  add_repeated(app, "--then", "STEP", bind.steps, "");
   app.add_option("--split", bind.split)->needs("--name");
   app.add_option("--library", bind.library)->needs("--name");
   app.add_flag("--sizes", bind.wants_sizes)->needs("--name");
+  app.add_flag("--explain", bind.wants_report)->needs("--name");
+  app.add_flag("--dense", bind.is_dense);
+  add_choice(
+      app, "--results", bind.results,
+      {{"new", codegen::CResults::kNew}, {"into", codegen::CResults::kInto}, {"copied", codegen::CResults::kCopied}},
+      "");
   app.add_flag("--snapshot", bind.reads_snapshot);
   add_choice(app, "--elements", bind.options.storage.elements,
              {{"float", ir::Scalar::kFloat}, {"float16", ir::Scalar::kFloat16}, {"bfloat16", ir::Scalar::kBFloat16}},

@@ -62,6 +62,12 @@ void Compilation::derive_last(const types::EntryDerivative& derivative) {
       [&](Diagnostics& diagnostics) { return types::derive_entry(module_, entries_.back(), derivative, diagnostics); });
 }
 
+void Compilation::batch_last(const types::EntryBatch& batch) {
+  entries_.back() = types::batch_entry(module_, entries_.back(), batch);
+}
+
+void Compilation::outline_last() { entries_.back() = types::outline_entry(module_, entries_.back()); }
+
 void Compilation::add_all(std::span<const EntryRequest> requests) {
   if (requests.empty()) entries_ = types::default_exports(module_);
   for (const EntryRequest& request : requests) add_entry(request);

@@ -11,6 +11,7 @@
 #include "support/diagnostics.h"
 #include "support/source.h"
 #include "types/check.h"
+#include "types/entry_batch.h"
 #include "types/entry_derivative.h"
 
 namespace ksc::driver {
@@ -38,8 +39,10 @@ class Compilation {
   std::size_t add_primal(const EntryRequest& request);
   std::size_t add_derivative(std::string_view derivation, const EntryRequest& of);
   std::size_t add_main();
-  // Replaces the last entry by a derivative of it, which `requests` does not show.
+  // Each replaces the last entry by a function of it, which `requests` does not show.
   void derive_last(const types::EntryDerivative& derivative);
+  void batch_last(const types::EntryBatch& batch);
+  void outline_last();
 
   // The requested entries or, if there are none, all that the files define, for one C++ namespace.
   void add_exports(std::span<const EntryRequest> requests);

@@ -10,8 +10,8 @@ endif()
 
 set(package "${PROJECT_BINARY_DIR}/python/ksc")
 nanobind_add_module(ksc_python NB_SUPPRESS_WARNINGS NOMINSIZE
-  native/exchange.cpp native/interrupts.cpp native/kernel.cpp native/lender.cpp native/module.cpp
-  native/threads.cpp)
+  native/device_memory.cpp native/exchange.cpp native/interrupts.cpp native/kernel.cpp native/lender.cpp
+  native/module.cpp native/threads.cpp native/xla.cpp)
 set_target_properties(ksc_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${package}")
 target_link_libraries(ksc_python PRIVATE ksc::runtime ksc_warnings ${CMAKE_DL_LIBS})
 add_dependencies(ksc_python ksc)
@@ -19,7 +19,7 @@ add_dependencies(ksc_python ksc)
 file(MAKE_DIRECTORY "${package}")
 file(CREATE_LINK "${PROJECT_BINARY_DIR}/bin" "${package}/bin" SYMBOLIC)
 file(GLOB modules RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/ksc" CONFIGURE_DEPENDS ksc/*.py ksc/*.pyi ksc/*.gz ksc/py.typed
-     ksc/_torch)
+     ksc/_jax ksc/_torch)
 foreach(module IN LISTS modules)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/ksc/${module}" "${package}/${module}" SYMBOLIC)
 endforeach()

@@ -1,6 +1,7 @@
 """torch.func and torch.compile. KSC_TORCH_BACKEND=inductor runs the default back end, which takes much longer."""
 
 import os
+from unittest import mock
 
 import torch
 from shared import PackageTest, m, relu3, swish
@@ -8,6 +9,7 @@ from torch.func import grad, hessian, jacfwd, vmap
 from torch.testing import assert_close
 
 import ksc
+from ksc._operator import Operator
 
 X = torch.linspace(-1, 2, 6, dtype=torch.float64)
 W = X.view(2, 3)
@@ -34,6 +36,32 @@ class Func(PackageTest):
         assert_close(per_sample(m.layer), per_sample(plain_layer))
         with self.assert_fails("same sizes across the batch"):
             vmap(m.counted)(torch.tensor([[1.0, 0.0], [2.0, 0.0]], dtype=torch.float64))
+
+    def test_vmap_is_one_call_however_it_is_nested(self):
+        def nested(layer):
+            return vmap(vmap(layer, in_dims=(None, 0)), in_dims=(2, None), out_dims=1)(W[..., None] * X, W)
+
+        with mock.patch.object(Operator, "run", autospec=True, side_effect=Operator.run) as run:
+            assert_close(nested(m.layer), nested(plain_layer))
+        self.assertEqual(run.call_count, 1)
+
+    def test_the_gradient_of_a_batch(self):
+        def gradient(layer, rows):
+            w = W.clone().requires_grad_()
+            result = vmap(layer, in_dims=(None, 0))(w, rows)
+            return result, torch.autograd.grad(result.sum(), w)
+
+        for rows in W, W[:0]:
+            assert_close(gradient(m.layer, rows), gradient(plain_layer, rows))
+
+    def test_vmap_with_ragged_rows(self):
+        def squares(x):
+            return m.squared_rows([x, X[:2]])
+
+        assert_close(vmap(squares)(W), [W**2, (X[:2] ** 2).expand(2, 2)])
+        gradients = vmap(grad(lambda rows: m.ragged_total(rows) ** 2), in_dims=([0, None],))([W, X[:2]])
+        slopes = 2 * (W.sum(1, keepdim=True) + X[:2].sum())
+        assert_close(gradients, [slopes.expand(2, 3), slopes.expand(2, 2)])
 
     def test_second_derivatives_in_any_mode(self):
         expected = torch.diag(2 * X * (X > 0) * (X < 1))
@@ -94,3 +122,4 @@ class Compile(PackageTest):
 
     def test_vmap_inside(self):
         assert_close(compiled(vmap(lambda x: relu3(x)))(W), relu3(W))
+        assert_close(compiled(vmap(lambda x: m.layer(W, x)))(W), (W @ W.t()).tanh())

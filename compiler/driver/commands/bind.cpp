@@ -14,6 +14,7 @@
 #include "driver/backend/toolchain.h"
 #include "driver/binding/formulas.h"
 #include "driver/binding/split.h"
+#include "driver/binding/steps.h"
 #include "driver/commands/commands.h"
 #include "driver/report.h"
 #include "support/error.h"
@@ -65,28 +66,29 @@ json describe(const types::Function& function, const types::Entry& entry) {
           {"result", describe_value(function.result, signature.result)}};
 }
 
-types::EntryDerivative parse_derivative(const std::string& text) {
-  std::istringstream fields(text);
-  const auto next_field = [&] {
-    std::string field;
-    std::getline(fields, field, ':');
-    return field;
-  };
-  const auto next_flags = [&] {
-    std::vector<bool> flags;
-    for (const char digit : next_field()) flags.push_back(digit == '1');
-    return flags;
-  };
-  return {next_field() == "fwd" ? types::Derivation::kFwd : types::Derivation::kRev, next_flags(), next_flags()};
+pipeline::Compiled add_c_binding(pipeline::Compiled compiled, const types::Program& program, const types::Entry& entry,
+                                 const pipeline::CompileOptions& options, codegen::CResults results) {
+  const std::string machine = options.machine == pipeline::Machine::kCuda ? "#define KS_BINDS_CUDA\n" : "";
+  compiled.cpp =
+      machine + "#include \"ks/detail/binding.h\"\n" + compiled.cpp +
+      codegen::emit_c_binding(
+          program, entry, {options.float_bits, options.machine != pipeline::Machine::kCpu, options.storage}, results);
+  compiled.uses_threads = false;  // The package supplies them.
+  return compiled;
 }
 
-pipeline::Compiled add_c_binding(pipeline::Compiled compiled, const types::Program& program, const types::Entry& entry,
+pipeline::Compiled compile_whole(const Compilation& compilation, bool is_dense,
                                  const pipeline::CompileOptions& options) {
-  const std::string machine = options.machine == pipeline::Machine::kCuda ? "#define KS_BINDS_CUDA\n" : "";
-  compiled.cpp = machine + "#include \"ks/detail/binding.h\"\n" + compiled.cpp +
-                 codegen::emit_c_binding(
-                     program, entry, {options.float_bits, options.machine != pipeline::Machine::kCpu, options.storage});
-  compiled.uses_threads = false;  // The package supplies them.
+  // The one body of a dense entry is optimised, which a search for NaNs does not allow.
+  if (!is_dense || options.debug_nans)
+    return compilation.to_cpp(pipeline::Artifact::kBinding, codegen::kCppBehindC, options);
+  const types::Program& program = compilation.program();
+  const types::Entry& entry = compilation.entries().back();
+  const std::vector<ir::Type> params = stored_params(codegen::c_signature(program[entry.function], entry));
+  pipeline::Compiled compiled =
+      pipeline::compile(pipeline::optimize_entry(program, entry, params, options), compilation.sources(), program,
+                        {&entry, 1}, pipeline::Artifact::kBinding, codegen::kCppBehindC, options);
+  if (options.machine != pipeline::Machine::kCpu) print_warnings(compilation.sources(), compiled.remarks);
   return compiled;
 }
 
@@ -97,16 +99,18 @@ void write_library(const Bind& command, const Compilation& compilation) {
   options.storage.gives_cells = is_cuda;
   const auto generate = [&] {
     if (command.split.empty()) {
-      return add_c_binding(compilation.to_cpp(pipeline::Artifact::kBinding, codegen::kCppBehindC, options),
-                           compilation.program(), compilation.entries().back(), options);
+      return add_c_binding(compile_whole(compilation, command.is_dense, options), compilation.program(),
+                           compilation.entries().back(), options, command.results);
     }
     Split split(compilation, json::parse(command.split), options);
     const pipeline::Compiled compiled = split.compile();
     if (is_cuda) print_warnings(compilation.sources(), compiled.remarks);
-    return add_c_binding(compiled, split.program(), split.entry(), split.options());
+    return add_c_binding(compiled, split.program(), split.entry(), split.options(), command.results);
   };
-  LibraryRecipe recipe{
-      generate, {"-fvisibility=hidden"}, "binding " + codegen::join(command.derivatives) + command.split};
+  LibraryRecipe recipe{generate,
+                       {"-fvisibility=hidden"},
+                       fmt::format("binding {} {} {} {}", codegen::join(command.steps), command.split, command.is_dense,
+                                   static_cast<int>(command.results))};
   // Its warnings are due even if the library is in the cache.
   if (is_cuda) recipe.generate = [compiled = generate()] { return compiled; };
   with_shared_library(compilation, options, recipe, [&](const std::filesystem::path& library) {
@@ -164,9 +168,9 @@ void execute(const Bind& command, Sources& sources) {
   Compilation compilation(command.path, std::move(text), imports, sources, command.options.includes);
   const bool is_named = !command.function.name.empty();
   compilation.add_all({&command.function, is_named ? 1U : 0U});
-  for (const std::string& derivative : command.derivatives) {
+  for (const std::string& step : command.steps) {
     if (!is_named) throw UsageError("--then needs --name");
-    compilation.derive_last(parse_derivative(derivative));
+    take_step(compilation, step);
   }
 
   json reply = {{"functions", json::array()}};
@@ -181,6 +185,7 @@ void execute(const Bind& command, Sources& sources) {
   if (!command.library.empty()) write_library(command, compilation);
   if (command.library.empty() && !command.split.empty()) reply["split"] = describe_split(command, compilation);
   if (command.wants_sizes) reply["sizes"] = describe_result_sizes(command, compilation);
+  if (command.wants_report) reply["report"] = explain(compilation, command.options);
   fmt::print("{}\n", reply.dump());
 }
 

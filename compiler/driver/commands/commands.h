@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "codegen/c_interface.h"
 #include "data/random_values.h"
 #include "driver/backend/executable.h"
 #include "driver/compilation.h"
@@ -77,6 +78,9 @@ struct Explain {
   pipeline::CompileOptions options;
 };
 
+// What it prints for the last entry.
+std::string explain(const Compilation& compilation, const pipeline::CompileOptions& options);
+
 // The original Knossos's command line.
 struct Legacy {
   std::vector<std::string> files;
@@ -92,11 +96,17 @@ struct Legacy {
 struct Bind {
   std::string path;       // Of the program, whose text is on standard input.
   EntryRequest function;  // If it has no name, each `def` and `gdef`.
-  // Of the function, in turn: `fwd` or `rev`, then `:` and a digit for each flag in an EntryDerivative's two lists.
-  std::vector<std::string> derivatives;
+  // What is made of the function, in turn. Each is a word and up to two lists, between colons:
+  //   fwd, rev  A digit for each flag of an EntryDerivative.
+  //   map       The numbers of an EntryBatch, between commas, for the leaves that Python passes and is given.
+  //   outline   None.
+  std::vector<std::string> steps;
   std::string split;    // A request about the function's two passes, as binding/split.h describes.
   std::string library;  // Where to write the compiled function, if anywhere.
+  codegen::CResults results = codegen::CResults::kNew;
+  bool is_dense = false;  // The library will be given no ragged tensor.
   bool wants_sizes = false;
+  bool wants_report = false;    // That of `explain`.
   bool reads_snapshot = false;  // Standard input holds the `snapshot` of an earlier reply instead, and no file is read.
   pipeline::CompileOptions options;
 };

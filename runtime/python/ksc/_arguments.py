@@ -17,7 +17,7 @@ _NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
 
 
 class Framework(Protocol):
-    """NumPy or PyTorch."""
+    """NumPy, PyTorch or JAX."""
 
     array_type: type
     symbolic_numbers: tuple[type, ...]
@@ -29,6 +29,10 @@ class Framework(Protocol):
     def mixed_float(self, arrays: Iterable[Any]) -> Any:
         """The dtype that these arrays of Floats are all cast to, if they differ and may."""
 
+    def is_weak(self, array: Any) -> bool:
+        """Whether it stands for Python's numbers, which fit any width of Float."""
+
+    def device_of(self, array: Any) -> Any: ...
     def from_numpy(self, array: Any) -> Any: ...
     def cast(self, array: Any, dtype: Any) -> Any: ...
     def stack(self, arrays: list[Any]) -> Any: ...
@@ -89,7 +93,7 @@ class Checker:
     def _float_arrays(self, value: Any, name: str) -> Iterator[Any]:
         is_array = isinstance(value, self.framework.array_type) or _is_array(value)
         if is_array and (array := self._adopt(value, name)).dtype in self.framework.precisions:
-            yield array
+            yield from () if self.framework.is_weak(array) else (array,)
         for item in value if isinstance(value, _LISTS) else ():
             if not isinstance(item, float):
                 yield from self._float_arrays(item, name)
@@ -141,7 +145,7 @@ class Checker:
         framework = self.framework
         value = self._from_list(leaf, value, name) if isinstance(value, _LISTS) else self._adopt(value, name)
         if leaf.is_float:
-            if self._casts and value.dtype in framework.precisions:
+            if (self._casts and value.dtype in framework.precisions) or self._is_weak_number(value):
                 value = framework.cast(value, self.dtype)
             if value.dtype != self.dtype:
                 is_float = value.dtype in framework.precisions
@@ -158,11 +162,17 @@ class Checker:
         if obstacle := framework.find_obstacle(value):
             raise Error(f"`{name}` {obstacle}")
         if value.ndim:
-            device = getattr(value, "device", None)
+            device = framework.device_of(value)
             expected, first = self._place = self._place or (device, name)
             if device != expected:
                 raise Error(f"`{name}` is on the device {device}, but `{first}` is on {expected}")
         return value
+
+    def _is_weak_number(self, array: Any) -> bool:
+        framework = self.framework
+        return framework.is_weak(array) and (
+            array.dtype in framework.precisions or array.dtype in framework.integer_dtypes
+        )
 
     def _from_list(self, leaf: Leaf, items: Sequence[Any], name: str) -> Any:
         if holds(self.framework.array_type, items):

@@ -41,11 +41,22 @@ def _torch_framework() -> Framework:
     return framework
 
 
+@functools.cache
+def _jax_framework() -> Framework:
+    from ksc._jax import framework
+
+    return framework
+
+
 def framework_of(values: Sequence[Any]) -> Framework:
     if torch := sys.modules.get("torch"):
         for value in values:
             if holds(torch.Tensor, value):
                 return _torch_framework()
+    if jax := sys.modules.get("jax"):
+        for value in values:
+            if holds(jax.Array, value):
+                return _jax_framework()
     return _numpy
 
 

@@ -20,6 +20,7 @@ class Options(NamedTuple):
     strict_float: bool = False
     checkpoint: str = "auto"
     include: tuple[str, ...] = ()  # Absolute paths.
+    debug_nans: bool = False  # Only a library is compiled with it, since sizes are found in optimised code.
 
     def flags(self) -> list[str]:
         headers = [f"--include={header}" for header in self.include]
@@ -103,6 +104,8 @@ class Program:
         for header, digest in self._headers.items():
             if _digest_of(header) != digest:
                 raise Error(f"the header `{header}` has changed since {self.path} was loaded; load it again")
+        if self.options.debug_nans and "--debug-nans" not in request:
+            request = [*request, "--debug-nans"]
         self.ask(*request, f"--library={library}")
 
     def functions(self) -> list[Any]:
@@ -118,7 +121,8 @@ class Program:
 
     def identity(self) -> str:
         """The same in any process exactly if the compiled code means the same."""
-        return repr((self.snapshot, self.options.strict_float, self.options.checkpoint, list(self._headers.values())))
+        facts = self.snapshot, self.options.strict_float, self.options.checkpoint, list(self._headers.values())
+        return repr(facts) + " debug_nans" * self.options.debug_nans
 
     def to_state(self) -> dict[str, Any]:
         """What a pickle keeps. docs/python.md describes it."""
@@ -127,7 +131,7 @@ class Program:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Program":
         _pickles.check_version(state)
-        options = Options(state["strict_float"], state["checkpoint"], state["include"])
+        options = Options(state["strict_float"], state["checkpoint"], state["include"], state.get("debug_nans", False))
         return cls(state["path"], {"text": state["text"], "imports": state["imports"]}, options)
 
     def __setstate__(self, state: dict[str, Any]) -> None:

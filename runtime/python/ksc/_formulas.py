@@ -42,3 +42,15 @@ def evaluate(formula: Any, extents: Extents, operations: Mapping[str, Callable[.
     operands = [evaluate(operand, extents, operations) for operand in operands]
     is_known = name in operations and all(operand is not None for operand in operands)
     return operations[name](*operands) if is_known else None
+
+
+def for_batch(formula: Any, depths: Sequence[int | None]) -> Any:
+    """The same size, where each input with a depth has one more axis after that many."""
+    if not isinstance(formula, list):
+        return formula
+    name, *operands = formula
+    if name not in ("size", "parameter"):
+        return [name, *(for_batch(operand, depths) for operand in operands)]
+    if (depth := depths[operands[0]]) is None:
+        return formula
+    return ["size", operands[0], operands[1] + (operands[1] >= depth)] if name == "size" else None

@@ -2,16 +2,19 @@
 
 import functools
 import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, cast
 
 from ksc._arguments import Checker
 from ksc._callee import Callee, Traced, framework_of, is_being_traced
 from ksc._compiler import Program
 from ksc._error import Error
 from ksc._operator import Operator
+from ksc._precision import PRECISIONS
 from ksc._ragged import to_lists
 from ksc._signature import Signature
+
+Backend = Literal["cpp", "cuda"]
 
 _JACOBIAN = re.compile(r"\[\s*jacobian\s")
 
@@ -64,13 +67,22 @@ class Function(Callee):
     def _field_names(self) -> tuple[str, ...]:
         return self._signature.field_names
 
-    def wrt(self, *parameters: str) -> Callable[..., Any]:
+    def wrt(self, *parameters: str) -> "Function":
         """This derivative, taken only by these parameters, as `--wrt` does."""
         if is_being_traced():
-            return Traced(self._key, None, parameters)
+            return cast(Function, Traced(self._key, None, parameters))
         if parameters not in self._restrictions:
             self._restrictions[parameters] = Function(self._program, self._name, parameters)
         return self._restrictions[parameters]
+
+    def explain(self, *arguments: Any, backend: Backend = "cpp") -> str:
+        """How each loop is compiled, as `ksc explain` says. Floats are as in the arguments, or else of 32 bits."""
+        precision = PRECISIONS["float32"]
+        if arguments:
+            values = self._signature.take_apart(arguments, {})
+            framework = framework_of(values)
+            precision = framework.precisions[Checker(framework, self._operator.inputs, values).dtype]
+        return self._operator.explain(precision, backend)
 
     def __repr__(self) -> str:
         return f"<ksc.Function {self._title}>"

@@ -27,6 +27,14 @@ def mixed_float(arrays: Iterable[Any]) -> Any:
     return None
 
 
+def is_weak(array: Any) -> bool:
+    return False
+
+
+def device_of(array: Any) -> Any:
+    return None
+
+
 def from_numpy(array: Any) -> Any:
     return array
 

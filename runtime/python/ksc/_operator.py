@@ -5,10 +5,10 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ksc import _kernels, _native
+from ksc import _debugging, _kernels, _native
 from ksc._compiler import Program
 from ksc._error import Error
-from ksc._formulas import Formulas
+from ksc._formulas import Formulas, for_batch
 from ksc._precision import Precision
 from ksc._signature import Leaf
 from ksc._split import Situation, choose_sums, split_option
@@ -75,15 +75,18 @@ class Operator:
         # A pass stands for a whole function or derivative, and has its derivatives. After the leaves of that, a forward
         # pass has more outputs and a reverse pass more inputs: the kept tensors, which are not differentiable.
         self.whole = whole or self
+        self.is_batched = any(option.startswith("--then=map") for option in request)
+        self.gradient_of: list[int] = []  # For a reverse derivative, the input whose shape each output has.
         self.gives_arrays = all(len(leaf.ranks) < 2 and leaf.scalar != "String" for leaf in outputs)
-        self._kernels: dict[tuple[Precision | None, Gpu | None], _native.Kernel] = {}
+        self._kernels: dict[tuple[Precision | None, Gpu | None, tuple[str, ...]], _native.Kernel] = {}
+        self._batches: dict[tuple[tuple[int | None, ...], tuple[int, ...]], Operator] = {}
         self._derivatives: dict[tuple[Flags, Flags | None], Operator] = {}
         self.choices: dict[Situation, Operator] = {}  # The answers of `for_recording`.
         self._forward_passes: dict[tuple[tuple[int, ...], tuple[int, ...]], Operator] = {}
 
     def run(self, exchange: _native.Exchange, precision: Precision, values: list[Any]) -> list[Any]:
         try:
-            return self._kernel(precision, None).call(exchange, values)
+            return self.kernel(precision, None, self._flags_for(values)).call(exchange, values)
         except _native.Failure as failure:
             raise self._error(failure, values) from None
 
@@ -98,7 +101,7 @@ class Operator:
     ) -> list[Any]:
         """On the current CUDA device. native/lender.h says what `allocate` does, and how a result is described."""
         try:
-            return self._kernel(precision, gpu).call_on_gpu(exchange, values, stream, allocate)
+            return self.kernel(precision, gpu, self._flags_for(values)).call_on_gpu(exchange, values, stream, allocate)
         except _native.Failure as failure:
             raise self._error(failure, values) from None
 
@@ -106,18 +109,27 @@ class Operator:
         self, exchange: _native.Exchange, precision: Precision | None, values: Sequence[Any]
     ) -> list[Any] | None:
         """The results, if it is compiled already and takes the values as they are. Otherwise None."""
-        kernel = self._kernels.get((precision, None))
+        kernel = self._kernels.get((precision, None, ()))
         try:
-            return kernel.call(exchange, values) if kernel else None
+            return kernel.call(exchange, values) if kernel and not _debugging.checks_nans else None
         except (_native.Refusal, BufferError, RuntimeError):
             return None
         except _native.Failure as failure:
             raise self._error(failure, values) from None
 
+    def _flags_for(self, values: Sequence[Any]) -> tuple[str, ...]:
+        # A batch is a tensor of tensors, whose body for ragged rows would double the time to compile.
+        is_dense = self.is_batched and not any(type(value) is tuple for value in values)
+        return ("--dense",) * is_dense + ("--debug-nans",) * _debugging.checks_nans
+
     def _error(self, failure: _native.Failure, values: Sequence[Any]) -> Error:
+        return Error(f"{failure}{self.describe_call(values)}")
+
+    def describe_call(self, values: Sequence[Any]) -> str:
+        """What follows the message of an error."""
         tensors = [f"`{leaf.name}` {_describe(value)}" for leaf, value in zip(self.whole.inputs, values) if leaf.axes]
         arguments = f", with {', '.join(tensors)}" if tensors else ""
-        return Error(f"{failure}\n  in a call of `{self.name}`{arguments}")
+        return f"\n  in a call of `{self.name}`{arguments}"
 
     def varying_inputs(self, varies: Flags) -> list[int]:
         return [k for k, leaf in enumerate(self.inputs) if leaf.is_float and varies[leaf.parameter]]
@@ -133,6 +145,7 @@ class Operator:
                 [self.inputs[k].tangent(0) for k in varying],
                 lambda: [[["size", k, axis] for axis in range(self.inputs[k].axes)] for k in varying],
             )
+            self._derivatives[varies, is_used].gradient_of = varying
         return self._derivatives[varies, is_used]
 
     def forward(self, varies: Flags) -> "Operator":
@@ -148,8 +161,51 @@ class Operator:
             )
         return self._derivatives[varies, None]
 
+    def batched(self, depths: tuple[int | None, ...], result_depths: tuple[int, ...]) -> "Operator":
+        """One loop over a batch, whose size it also takes. A shared input has no depth; see _batching.py."""
+
+        def size_formulas() -> Formulas:
+            sizes = [[for_batch(size, depths) for size in axes] for axes in self._sample_formulas()]
+            return [[*axes[:k], ["parameter", len(depths)], *axes[k:]] for axes, k in zip(sizes, result_depths)]
+
+        if (depths, result_depths) not in self._batches:
+            lists = [",".join("-1" if k is None else str(k) for k in each) for each in (depths, result_depths)]
+            inputs = [leaf if depth is None else leaf.batched(depth) for leaf, depth in zip(self.inputs, depths)]
+            self._batches[depths, result_depths] = Operator(
+                f"[vmap {self.name}]",
+                self.program,
+                [*self.request, f"--then=map:{':'.join(lists)}"],
+                self.parameter_count + 1,
+                [*inputs, Leaf("batch_size", "Integer", (), self.parameter_count)],
+                [leaf.batched(depth) for leaf, depth in zip(self.outputs, result_depths)],
+                size_formulas,
+                may_split=self.may_split,
+            )
+        return self._batches[depths, result_depths]
+
+    def _sample_formulas(self) -> Formulas:
+        if not self.is_elementwise:
+            return self.size_formulas()
+        first = next((k for k, leaf in enumerate(self.inputs) if leaf.axes), None)
+        return [[["size", first, 0]] * leaf.axes for leaf in self.outputs]
+
+    @functools.cached_property
+    def outline(self) -> "Operator":
+        """Gives results of the same sizes, and computes no more than those need."""
+        outputs = [Leaf(leaf.name, "Float", leaf.ranks) for leaf in self.outputs]
+        request = [*self.request, "--then=outline"]
+        return Operator(self.name, self.program, request, self.parameter_count, self.inputs, outputs)
+
+    def explain(self, precision: Precision, backend: str) -> str:
+        if backend not in ("cpp", "cuda"):
+            raise Error(f"`backend` must be 'cpp' or 'cuda', not {backend!r}")
+        flags = [*precision.flags(), *["--backend=cuda"] * (backend == "cuda")]
+        return str(self.program.recall(*self.request, *flags, "--explain")["report"])
+
     def for_recording(self, situation: Situation) -> "Operator":
         """A forward pass that keeps what the reverse pass will want, or itself if that is nothing."""
+        if _debugging.checks_nans or self.program.options.debug_nans:
+            return self  # The passes are found in optimised code.
         if situation not in self.choices:
             if len(self.choices) == _MOST_SITUATIONS:
                 self.choices.clear()
@@ -190,16 +246,18 @@ class Operator:
             self.is_elementwise,
         )
 
-    def _kernel(self, precision: Precision, gpu: Gpu | None) -> _native.Kernel:
-        if kernel := self._kernels.get((precision, gpu)):
+    def kernel(self, precision: Precision, gpu: Gpu | None, flags: tuple[str, ...]) -> _native.Kernel:
+        if kernel := self._kernels.get((precision, gpu, flags)):
             return kernel
         floats = [leaf for leaf in self.inputs if leaf.is_float and not leaf.axes]
         cells = (
             [floats[k] for k in gpu.cells] + [leaf for leaf in self.outputs if leaf.scalar != "String"] if gpu else []
         )
-        request = [*self.request, *precision.flags(), *(gpu.flags() if gpu else [])]
+        request = [*self.request, *precision.flags(), *(gpu.flags() if gpu else []), *flags]
         slots = _slots(self.inputs, precision.bits, cells), _slots(self.outputs, precision.bits, cells)
-        kernel = self._kernels[precision, gpu] = _kernels.load(self.program, request, *slots, self.is_elementwise)
+        kernel = self._kernels[precision, gpu, flags] = _kernels.load(
+            self.program, request, *slots, self.is_elementwise
+        )
         return kernel
 
 

@@ -1,5 +1,6 @@
 """The parameters and result of a function, and the leaves that they come apart into."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -10,18 +11,25 @@ from ksc._records import Fields
 class Leaf:
     """A scalar or a tensor. A tuple has the leaves of its parts, and a tensor of tuples is a tuple of tensors."""
 
-    __slots__ = ("axes", "is_float", "name", "parameter", "ranks", "scalar")
+    __slots__ = ("axes", "is_float", "name", "parameter", "ranks", "scalar", "tuple_axes")
 
-    def __init__(self, name: str, scalar: str, ranks: Sequence[int], parameter: int = 0) -> None:
+    def __init__(self, name: str, scalar: str, ranks: Sequence[int], parameter: int = 0, tuple_axes: int = 0) -> None:
         self.name = name
         self.scalar = scalar  # Float, Integer, Bool, String, or Tuple for a tensor of which only the sizes count.
         self.ranks = tuple(ranks)  # Of each level of a tensor of tensors.
         self.parameter = parameter
+        self.tuple_axes = tuple_axes  # How many of its axes are outside some tuple.
         self.axes = sum(ranks)
         self.is_float = scalar == "Float"
 
     def tangent(self, parameter: int) -> "Leaf":
-        return Leaf(f"d_{self.name}", self.scalar, self.ranks, parameter)
+        return Leaf(f"d_{self.name}", self.scalar, self.ranks, parameter, self.tuple_axes)
+
+    def batched(self, depth: int) -> "Leaf":
+        """With a level of one axis after that many of its own."""
+        level = [0, *itertools.accumulate(self.ranks)].index(depth)
+        ranks = *self.ranks[:level], 1, *self.ranks[level:]
+        return Leaf(self.name, self.scalar, ranks, self.parameter, self.tuple_axes + (depth < self.tuple_axes))
 
 
 class Parts(NamedTuple):
@@ -36,12 +44,12 @@ class Parts(NamedTuple):
 Form = Leaf | Parts | None
 
 
-def _read_form(description: Any, parameter: int) -> Form:
+def _read_form(description: Any, parameter: int, tuple_axes: int = 0) -> Form:
     if description and "parts" in description:
-        forms = tuple(_read_form(part, parameter) for part in description["parts"])
+        forms = tuple(_read_form(part, parameter, description["axes"]) for part in description["parts"])
         names, is_needed = description["fields"], [form is not None for form in forms]
         return Parts(forms, description["axes"], Fields(description["record"], names, is_needed) if names else None)
-    return description and Leaf(**description, parameter=parameter)
+    return description and Leaf(**description, parameter=parameter, tuple_axes=tuple_axes)
 
 
 def _leaves(form: Form) -> list[Leaf]:

@@ -21,27 +21,16 @@ T* symbol(void* library, const char* name) {
 }
 
 struct Slot {
-  union {
-    const DLTensor* tensor;
-    DLManagedTensor* result;
-    float single;
-    double number;
-    std::int64_t integer;
-    bool truth;
-    const char* text;
-  } value{};
+  SlotValue value{};
   void* place = &value;  // C takes a result's address.
   std::unique_ptr<Borrowed> borrowed;
   Shared result;
 
   void read(char kind, nb::handle argument, const Exchange& exchange) {
-    switch (kind) {
-      case 't': value.tensor = &(borrowed = exchange.borrow(argument))->tensor; break;
-      case 'f': value.single = static_cast<float>(nb::cast<double>(argument)); break;
-      case 'd': value.number = nb::cast<double>(argument); break;
-      case 'i': value.integer = nb::cast<std::int64_t>(argument); break;
-      case 'b': value.truth = nb::cast<bool>(argument); break;
-      default: value.text = nb::cast<const char*>(argument);
+    if (kind == 't') {
+      value.tensor = &(borrowed = exchange.borrow(argument))->tensor;
+    } else {
+      value = read_scalar(kind, argument);
     }
   }
 
@@ -77,19 +66,39 @@ void flatten(Borrowed& borrowed, std::optional<Sizes>& sizes) {
 
 }  // namespace
 
+SlotValue read_scalar(char letter, nb::handle argument) {
+  switch (letter) {
+    case 'f': return {.single = static_cast<float>(nb::cast<double>(argument))};
+    case 'd': return {.number = nb::cast<double>(argument)};
+    case 'i': return {.integer = nb::cast<std::int64_t>(argument)};
+    case 'b': return {.truth = nb::cast<bool>(argument)};
+    default: return {.text = nb::cast<const char*>(argument)};
+  }
+}
+
 Kernel::Kernel(const std::string& path, std::string inputs, std::string outputs, bool is_elementwise)
     : inputs_(std::move(inputs)), outputs_(std::move(outputs)), is_elementwise_(is_elementwise) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw Failure(dlerror());
   if (symbol<int()>(library, "ksc_version")() != KS_C_VERSION) throw Failure("it is for another version of ksc");
   call_ = symbol<ks_status(void* const*, void*)>(library, "ksc_call");
+  download_ = reinterpret_cast<decltype(download_)>(dlsym(library, "ksc_download"));
   last_error_ = symbol<const char*()>(library, "ksc_last_error");
   release_memory_ = symbol<void()>(library, "ksc_release_memory");
   *symbol<decltype(&run_chunks)>(library, "ksc_run_chunks") = run_chunks;
   *symbol<decltype(&stop_if_interrupted)>(library, "ksc_stop_if_interrupted") = stop_if_interrupted;
   interrupt_flag_ = static_cast<InterruptFlag*>(dlsym(library, "ksc_interrupt_flag"));
   if (void* set_allocator = dlsym(library, "ksc_set_allocator"))
-    reinterpret_cast<void (*)(const ks_allocator*)>(set_allocator)(&Lender::kAllocator);
+    reinterpret_cast<void (*)(const ks_allocator*)>(set_allocator)(&DeviceMemory::kAllocator);
+}
+
+void Kernel::run_without_python(void* const* slots, void* stream) const {
+  if (call_(slots, stream) != KS_OK) throw Failure(last_error_());
+}
+
+void Kernel::download(void* host, const void* device, std::size_t bytes, void* stream) const {
+  if (download_ == nullptr) throw Failure("the function was not compiled for a GPU");
+  if (download_(host, device, bytes, stream) != KS_OK) throw Failure(last_error_());
 }
 
 // Python's handler runs once the function has stopped. If it raises nothing, the function starts again.

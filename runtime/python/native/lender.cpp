@@ -3,16 +3,6 @@
 #include <utility>
 
 namespace ksc::python {
-namespace {
-
-thread_local Lender* current = nullptr;
-
-}  // namespace
-
-const ks_allocator Lender::kAllocator = {allocate, release, nullptr};
-
-Lender::Lender(nb::handle allocate) : allocate_(allocate), outer_(std::exchange(current, this)) {}
-Lender::~Lender() { current = outer_; }
 
 nb::object Lender::describe(const DLTensor& tensor, const std::vector<std::int64_t>& sizes) const {
   nb::list shape;
@@ -27,23 +17,22 @@ void Lender::rethrow() {
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
-void* Lender::allocate(void* /*context*/, std::size_t bytes, void* /*stream*/) noexcept {
-  if (current == nullptr) return nullptr;
+void* Lender::allocate(std::size_t bytes) noexcept {
   const nb::gil_scoped_acquire acquired;
   try {
-    nb::object owner = current->allocate_(bytes);
+    nb::object owner = allocate_(bytes);
     const auto address = nb::cast<std::uintptr_t>(owner.attr("data_ptr")());
-    current->owners_.emplace(address, std::move(owner));
+    owners_.emplace(address, std::move(owner));
     return reinterpret_cast<void*>(address);
   } catch (...) {
-    current->failure_ = std::current_exception();
+    failure_ = std::current_exception();
     return nullptr;
   }
 }
 
-void Lender::release(void* /*context*/, void* memory, void* /*stream*/) noexcept {
+void Lender::release(void* memory) noexcept {
   const nb::gil_scoped_acquire acquired;
-  if (current != nullptr) current->owners_.erase(reinterpret_cast<std::uintptr_t>(memory));
+  owners_.erase(reinterpret_cast<std::uintptr_t>(memory));
 }
 
 }  // namespace ksc::python

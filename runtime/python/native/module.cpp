@@ -3,6 +3,7 @@
 
 #include "kernel.h"
 #include "threads.h"
+#include "xla.h"
 
 NB_MODULE(_native, module) {
   using namespace ksc::python;
@@ -18,6 +19,8 @@ NB_MODULE(_native, module) {
       .def("call_on_gpu", &Kernel::call_on_gpu)
       .def("release_memory", &Kernel::release_memory);
   module.def("use_openmp_of", use_openmp_of);
+  module.def("xla_handler", xla_handler);
+  module.def("define_xla_call", define_xla_call);
   watch_for_forks();
   set_main_thread(nb::cast<std::uintptr_t>(nb::module_::import_("threading").attr("main_thread")().attr("ident")));
 }

@@ -87,7 +87,10 @@ class Call:
         return custom_op.dispatch(self, atoms, is_functionalized=True)
 
     def map_batch(self, size: int, axes: Sequence[int | None], atoms: Sequence[Any]) -> list[Any]:
-        return map_batch(self.operator, lambda sample: self.with_dtype(self.dtype).apply(sample), size, axes, atoms)
+        def apply_to(operator: Operator, values: list[Any]) -> list[Any]:
+            return apply(operator, self.dtype, values)
+
+        return map_batch(self.operator, apply_to, self.arguments, size, axes, atoms)
 
     def take_apart(self, results: list[Any]) -> tuple[Any, ...]:
         self.results = layout_of(results)

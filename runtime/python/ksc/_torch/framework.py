@@ -27,6 +27,14 @@ def stack(arrays: list[Any]) -> Any:
     return torch.stack(arrays)
 
 
+def is_weak(array: Any) -> bool:
+    return False
+
+
+def device_of(array: Any) -> Any:
+    return array.device
+
+
 def from_numpy(array: Any) -> Any:
     # PyTorch has neither read-only tensors nor negative strides, and cannot see an array change before `backward`.
     can_share = array.flags.writeable and array.flags.c_contiguous and not torch.is_grad_enabled()

@@ -1,0 +1,1 @@
+"""Calls with JAX's arrays. It is imported only once one is seen."""

@@ -1,0 +1,95 @@
+"""The rules for jvp and transposition. A derivative is a call of the same primitive, so this works to any order."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+from jax.interpreters import ad
+
+from ksc._jax.call import PRECISION_OF, Call, bind, is_constant, spec_of
+from ksc._jax.shapes import extent_of, specs_of
+from ksc._operator import Flags, Operator
+from ksc._ragged import atoms_of, from_atoms, layout_of, map_atoms
+from ksc._split import Situation
+
+
+def _is_nonzero(tangent: Any) -> bool:
+    return tangent is not None and type(tangent) is not ad.Zero
+
+
+def _varying_parameters(operator: Operator, is_active: Sequence[bool]) -> Flags:
+    """From a flag for each input."""
+    varying = {leaf.parameter for leaf, flag in zip(operator.inputs, is_active) if flag and leaf.is_float}
+    return tuple(parameter in varying for parameter in range(operator.parameter_count))
+
+
+def _with_kept_sums(call: Call, varies: Flags, values: Sequence[Any]) -> tuple[Operator, Sequence[Any]]:
+    """The forward pass and its results, if keeping anything pays. Otherwise the call's own."""
+    operator = call.operator
+    if not operator.may_split or call.checks_nans or any(layout_of([*values, *call.results])):
+        return operator, call.results
+    # Only shapes count: whether a number is traced differs from one transformation to the next.
+    extents = tuple(extent_of(leaf, value) if leaf.axes else None for leaf, value in zip(operator.inputs, values))
+    if not all(isinstance(size, int) for extent in extents for size in extent or ()):
+        return operator, call.results
+    chosen = operator.for_recording(Situation(PRECISION_OF[call.dtype].bits, varies, extents))
+    if chosen is operator:
+        return operator, call.results
+    count, wide = len(operator.outputs), jax.numpy.promote_types(call.dtype, "float32")
+    kept = specs_of(chosen.outputs[count:], chosen.size_formulas()[count:], extents, wide)
+    return (chosen, [*call.results, *kept]) if kept else (operator, call.results)
+
+
+def jvp(operands: Sequence[Any], tangents: Sequence[Any], *, call: Call) -> tuple[list[Any], list[Any]]:
+    whole = call.operator.whole
+    values, given = call.fill(operands), call.fill(tangents, has_constants=False)
+    varies = _varying_parameters(whole, [any(map(_is_nonzero, atoms_of([tangent]))) for tangent in given])
+    floats = [k for k, leaf in enumerate(whole.outputs) if leaf.is_float]
+    is_active = any(varies) and bool(floats)
+    operator, specs = _with_kept_sums(call, varies, values) if is_active else (call.operator, call.results)
+    results = bind(operator, call.dtype, values, specs, call.origin)
+    outputs = results[: len(call.results)]
+    changes = [map_atoms(lambda atom: ad.Zero(jax.typeof(atom).to_tangent_aval()), value) for value in outputs]
+    if is_active:
+        directions = [
+            0.0 if given[k] is None else map_atoms(ad.instantiate_zeros, given[k]) for k in whole.varying_inputs(varies)
+        ]
+        # The kept sums are there for the transpose.
+        arguments = [*values[: len(whole.inputs)], *directions, *results[len(whole.outputs) :]]
+        origin = operator if len(results) > len(whole.outputs) else whole, varies
+        found = bind(whole.forward(varies), call.dtype, arguments, [specs[k] for k in floats], origin)
+        for k, change in zip(floats, found):
+            changes[k] = change
+    return atoms_of(outputs), atoms_of(changes)
+
+
+def transpose(cotangents: Sequence[Any], *operands: Any, call: Call) -> list[Any]:
+    values = call.fill(operands)
+    is_linear = [any(map(ad.is_undefined_primal, atoms_of([value]))) for value in values]
+    seeds = from_atoms(layout_of(call.results), iter(cotangents))
+    if call.origin and not any(is_linear[: len(call.origin[0].inputs)]):
+        operator, varies = call.origin
+        count = len(call.operator.inputs)
+        targets = list(range(len(operator.inputs), count))
+        point, kept = values[: len(operator.inputs)], values[count:]
+    else:
+        # The transpose of what is linear in some inputs is its reverse derivative by them, wherever that is taken.
+        operator = call.operator.whole
+        varies = _varying_parameters(operator, is_linear)
+        targets = operator.varying_inputs(varies)
+        point, kept = [map_atoms(_zeros_if_undefined, value) for value in values[: len(operator.inputs)]], []
+        seeds = [seed for leaf, seed in zip(operator.outputs, seeds) if leaf.is_float]
+
+    gradients = [map_atoms(lambda _: None, value) for value in values]
+    is_used = tuple(any(map(_is_nonzero, atoms_of([seed]))) for seed in seeds)
+    if any(is_used) and targets:
+        specs = [spec_of(point[k], call.dtype) for k in operator.whole.varying_inputs(varies)]
+        arguments = [*point, *(map_atoms(ad.instantiate_zeros, seed) for seed in seeds), *kept]
+        for k, gradient in zip(targets, bind(operator.reverse(varies, is_used), call.dtype, arguments, specs)):
+            gradients[k] = gradient
+    pairs = zip(atoms_of(values), atoms_of(gradients))
+    return [gradient if ad.is_undefined_primal(atom) else None for atom, gradient in pairs if not is_constant(atom)]
+
+
+def _zeros_if_undefined(atom: Any) -> Any:
+    return ad.zeros_like_aval(atom.aval) if ad.is_undefined_primal(atom) else atom
