@@ -115,9 +115,11 @@ class TotalTracer {
   bool is_made_from(Value total, Value start) {
     const Inst& def = *total.def();
     const std::size_t k = def.position_of(total);
-    if (def.op == Op::kIf) return grows_from(def.regions[0].yields[k], start) && grows_from(def.regions[1].yields[k], start);
+    if (def.op == Op::kIf)
+      return grows_from(def.regions[0].yields[k], start) && grows_from(def.regions[1].yields[k], start);
     if (def.loop)
-      return k < def.carried_count() && grows_from(def.next()[k], def.carried()[k]) && grows_from(def.initial()[k], start);
+      return k < def.carried_count() && grows_from(def.next()[k], def.carried()[k]) &&
+             grows_from(def.initial()[k], start);
     if (def.is(Prim::kSelect)) return grows_from(def.operands[1], start) && grows_from(def.operands[2], start);
     return def.is(Prim::kAccumulate) && grows_from(def.operands[0], start);
   }
@@ -167,7 +169,7 @@ std::optional<OwnSlices> OwnSlices::of(const Inst& loop, const StateUses& uses) 
     });
     const auto is_followed = [&](const Access& read) {
       const std::optional<std::int64_t> ahead = distance(read, axis, *written);
-      return ahead && (is_own ? -slices.step * *ahead <= tuning.longest_recurrence : *ahead == 0);
+      return ahead && (is_own ? -slices.step * *ahead <= tuning.recurrences.longest_lag : *ahead == 0);
     };
     if (!std::ranges::all_of(near, is_followed)) continue;
     if (is_own) {
@@ -184,7 +186,8 @@ std::optional<std::int64_t> OwnSlices::age(ValueSpan positions, const Inst& loop
   if (positions.size() <= axis || !std::ranges::equal(prefix, positions.first(prefix.size()), {}, {}, affine))
     return std::nullopt;
   const Affine written = first + Affine::constant(step) * affine(loop.index());
-  const std::optional<std::int64_t> behind = (Affine::constant(step) * (written - affine(positions[axis]))).as_constant();
+  const std::optional<std::int64_t> behind =
+      (Affine::constant(step) * (written - affine(positions[axis]))).as_constant();
   return behind >= 0 ? behind : std::nullopt;
 }
 

@@ -6,6 +6,9 @@
 
 namespace ksc::cpu {
 
+// Moves what does not wait for the step before out of a fold along a row, into parallel loops.
+bool distribute_folds(const ir::Unit& unit);
+
 // Has a nest that goes down the columns of a matrix go along a few rows at a time.
 bool interchange_loops(const ir::Unit& unit);
 

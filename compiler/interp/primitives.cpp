@@ -182,6 +182,7 @@ Action action_for(const types::PrimitiveCall& call, std::size_t operand_count, T
     case P::kCall:
     case P::kGrad:
     case P::kJvp:
+    case P::kValueAndGrad:
     case P::kVjp:
     case P::kRoot:
     case P::kValueOf:

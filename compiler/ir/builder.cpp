@@ -88,7 +88,10 @@ void Builder::append(Inst& inst, std::span<const Type> results, int depth) {
 Values Builder::emit(const Attributes& attributes, Values operands, std::span<const Type> results) {
   for (Value& operand : operands) operand = facts_.canonical(operand);
   if (const Inst* pack = attributes.op == Op::kUnpack ? def_if(operands[0], Op::kPack) : nullptr) return pack->operands;
-  Shared* shared = has(attributes.op, kPure) ? &shared_[hash_of(attributes, operands)] : nullptr;
+  // A store may since have put another box in that place.
+  const bool finds_box = attributes.op == Op::kIndex && operands[0].type().is_ref && operands[0].type().rank() == 1 &&
+                         is_mutable(operands[0]);
+  Shared* shared = has(attributes.op, kPure) && !finds_box ? &shared_[hash_of(attributes, operands)] : nullptr;
   if (const Inst* twin = shared != nullptr && scopes_.holds(shared->stamp) ? shared->inst : nullptr) {
     const bool same_types = std::ranges::equal(twin->results, results, {}, &Value::type);
     if (attributes == *twin && operands == twin->operands && same_types) return twin->results;

@@ -274,10 +274,12 @@ Term Lowering::derive(Builder& builder, const types::Derived& derived, const Ter
   const std::vector<Term> parts = argument.parts();
   if (!derived.has_captures) return differentiate(builder, derived.mode, derived.of, parts[0], parts[1]);
   const Term point = Term::tuple({parts[0], parts[1]});
-  if (derived.mode != types::Mode::kForward)
-    return differentiate(builder, derived.mode, derived.of, point, parts[2]).parts().back();
-  return differentiate(builder, derived.mode, derived.of, point,
-                       Term::tuple({zero_tangent(builder, parts[0]), parts[2]}));
+  if (derived.mode == types::Mode::kForward)
+    return differentiate(builder, derived.mode, derived.of, point,
+                         Term::tuple({zero_tangent(builder, parts[0]), parts[2]}));
+  const Terms both = differentiate(builder, types::Mode::kValueAndReverse, derived.of, point, parts[2]).parts();
+  const Term by_point = both[1].parts().back();
+  return derived.mode == types::Mode::kReverse ? by_point : Term::tuple({both[0], by_point});
 }
 
 // The function takes its captures and a Vec. See Note [Tracing] in ad/tracing.h.

@@ -168,6 +168,7 @@ Values lower_primitive(Builder& builder, const types::PrimitiveCall& call, const
     case Primitive::kCall:
     case Primitive::kGrad:
     case Primitive::kJvp:
+    case Primitive::kValueAndGrad:
     case Primitive::kVjp:
     case Primitive::kRoot:
     case Primitive::kValueOf:

@@ -1,9 +1,10 @@
-// A row that is put into a `Vec (Vec Float)` may have any size, so the lowering boxes the tensor. If it starts dense
-// and every update in a chain is seen to keep its shape, all the versions are dense.
+// A row that is put into a `Vec (Vec Float)` may have any size, so the lowering boxes the tensor. If it starts with
+// equal rows and every update in a chain is seen to keep its shape, all the versions are dense.
 #include <algorithm>
 #include <ranges>
 
 #include "analysis/updates.h"
+#include "ir/tensors.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
 
@@ -34,33 +35,37 @@ class Densifier : public Rewriter {
     }
   }
 
-  // Whether the vector is as long as the rows of state k, supposing that those stay as in `start`.
-  bool fits(Value row, const Inst& loop, std::size_t k, Value start) {
+  // Whether the vector is as long as the rows of state k, supposing that those keep that length.
+  bool fits(Value row, const Inst& loop, std::size_t k, Value length) {
     row = first_version(without_rebox(row), loop);
     if (def_if(row, Op::kIndex) != nullptr && first_version(root_of(row), loop) == loop.carried()[k]) return true;
-    const Value length = builder.size(start, start.type().axes - 1);
     if (row.depth() < loop.index().depth()) return builder.size(map(row)) == length;
     if (const Inst* literal = def_if(row, Op::kLiteral)) return length.is_integer(std::ssize(literal->operands));
     if (!stacked_yield(row)) return false;
     const Value count = row.def()->count();
     if (count.depth() < loop.index().depth()) return map(count) == length;
     const Inst* size = def_if(count, Op::kSize);
-    return size != nullptr && size->operands[0].type().axes == 1 && fits(size->operands[0], loop, k, start);
+    return size != nullptr && size->operands[0].type().axes == 1 && fits(size->operands[0], loop, k, length);
   }
 
   void visit_loop(const Inst& loop) {
     Values initial = initial_values(loop);
     for (std::size_t k = 0; k < initial.size(); ++k) {
+      if (!updates_.parent(loop.results[k]) || initial[k].type().is_dense()) continue;
       const Value start = without_rebox(initial[k]);
-      if (!updates_.parent(loop.results[k]) || start == initial[k] || !start.type().is_dense()) continue;
+      Values sizes;
+      for (int axis = 0; axis < start.type().axes; ++axis)
+        sizes.push_back(start.type().is_dense() ? builder.size(start, axis) : builder.known_size(start, axis));
+      if (std::ranges::count(sizes, Value()) > 0) continue;
       const std::vector<const Inst*> steps = updates_.steps(loop.results[k]);
       const auto keeps_shape = [&](const Inst* step) {
         return !replaces_row(*step) || fitting_.contains(step) ||
-               (step->operands[1].type().axes == 1 && fits(step->operands[1], loop, k, start));
+               (step->operands[1].type().axes == 1 && fits(step->operands[1], loop, k, sizes.back()));
       };
       if (!std::ranges::all_of(steps, keeps_shape)) continue;
       fitting_.insert(steps.begin(), steps.end());
-      initial[k] = start;
+      const auto element = [&](ValueSpan indices) { return index_all(builder, start, indices); };
+      initial[k] = start.type().is_dense() ? start : build_one(builder, sizes, element);
       changed_ = true;
     }
     const auto body = [&](Value index, ValueSpan carried) { return iterate(loop, index, carried); };

@@ -122,7 +122,7 @@ class Hoister : public Rewriter {
         check_at(inst, loop, builder.sub(map(loop.count()), Value::integer(1)), is_skipped);
     }
     hoisted_.insert(&inst);
-    changed_ = true;
+    changed_ |= inst.op != Op::kRebox;  // Its user asks for the boxes again.
   }
 
   bool is_safe_anyway(const Inst& inst) {

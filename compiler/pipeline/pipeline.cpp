@@ -70,11 +70,12 @@ constexpr Step kCheckNans = required({"check-nans", opt::check_nans});
 constexpr Step kChooseLibraries = required({"choose-libraries", opt::choose_libraries, Then::kRemoveDeadCode});
 
 // Then the nests are reshaped for any machine,
+constexpr Step kSplitStencils = {"split-stencils", opt::split_stencils, Then::kImproveLoops};
 constexpr Step kReshape[] = {
     {"unroll-recursion", opt::unroll_recursion, Then::kImproveLoops},
     {"delinearize", opt::delinearize, Then::kImproveAndRepeat},
     {"hoist-parts", opt::hoist_parts, Then::kImproveLoops},
-    {"split-stencils", opt::split_stencils, Then::kImproveLoops},
+    kSplitStencils,
 };
 
 // and for the one at hand.
@@ -83,6 +84,8 @@ constexpr Step kExtractProducts = {"extract-products", opt::extract_products, Th
 constexpr Step kSkipClearing = {"skip-clearing", cpu::skip_clearing};
 constexpr Step kSink = {"sink", opt::sink_loops};
 constexpr Step kReshapeForCpu[] = {
+    {"distribute-folds", cpu::distribute_folds, Then::kImproveLoops},
+    kSplitStencils,
     {"interchange", cpu::interchange_loops, Then::kImproveLoops},
     {"tile-products", cpu::tile_products},
     kBatchFolds,

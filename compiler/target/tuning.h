@@ -54,8 +54,12 @@ struct Tuning {
     std::size_t largest_unrolled = 1500;
   } small;
 
-  // How many steps back a loop may read what it wrote, and still carry that along instead.
-  std::int64_t longest_recurrence = 3;
+  struct Recurrences {
+    std::int64_t longest_lag = 3;  // A loop carries along what it wrote this many steps back, if it reads that.
+    // In additions for each step: the price of passing a value between two loops, and the saving that is worth those.
+    double stored_value = 2;
+    double least_gain = 8;
+  } recurrences;
 
   struct Library {
     std::int64_t largest_own = 24;  // Up to here, the prelude's own loops beat the start of a blocked factorisation.

@@ -121,6 +121,13 @@ class BodyCoverer {
     const Primitive primitive = call.primitive;
     if (primitive == Primitive::kIndex)
       return unpack(call.argument, [&](Locals x) { return safe_index(x[0], x[1], result); });
+    if (primitive == Primitive::kSet || primitive == Primitive::kAddAt) {
+      return unpack(call.argument, [&](Locals x) {
+        const ExprId update =
+            add(result, PrimitiveCall{primitive, add_tuple(program_, at_, {use(x[0]), use(x[1]), use(x[2])})});
+        return choose(fits([&] { return use(x[0]); }, x[2]), update, use(x[2]));
+      });
+    }
     if (primitive == Primitive::kToInteger) {
       return with({call.argument}, [&](Locals x) {
         const ExprId limit = add(Type::floating(), Literal{FloatLiteral{0x1p62, 0x1p62F}});
@@ -135,20 +142,23 @@ class BodyCoverer {
     });
   }
 
-  // Out of range it gives zeros. But a row must have a size that fits its fellows, so then it gives the first.
-  ExprId safe_index(Local index, Local tensor, Type element) {
+  ExprId fits(const std::function<ExprId()>& position, Local tensor) {
     const int rank = tensor.type.rank();
     const auto along = [&](ExprId whole, int axis) {
       return rank == 1 ? whole : add(Type::integer(), PrimitiveCall{Primitive::kGet, whole, axis});
     };
+    ExprId all = add(Type::boolean(), Literal{true});
+    for (int axis = 0; axis < rank; ++axis) {
+      const ExprId is_below = builtin("lt", {along(position(), axis), along(builtin("size", {use(tensor)}), axis)});
+      all = builtin("and", {all, builtin("and", {builtin("gte", {along(position(), axis), integer(0)}), is_below})});
+    }
+    return all;
+  }
+
+  // Out of range it gives zeros. But a row must have a size that fits its fellows, so then it gives the first.
+  ExprId safe_index(Local index, Local tensor, Type element) {
     const auto element_at = [&](const std::function<ExprId()>& position, ExprId otherwise) {
-      ExprId fits = add(Type::boolean(), Literal{true});
-      for (int axis = 0; axis < rank; ++axis) {
-        const ExprId is_below = builtin("lt", {along(position(), axis), along(builtin("size", {use(tensor)}), axis)});
-        fits =
-            builtin("and", {fits, builtin("and", {builtin("gte", {along(position(), axis), integer(0)}), is_below})});
-      }
-      return choose(fits, builtin("index", {position(), use(tensor)}), otherwise);
+      return choose(fits(position, tensor), builtin("index", {position(), use(tensor)}), otherwise);
     };
     ExprId fallback = add(element, Dummy{});
     if (element.holds(Type::Kind::kTensor)) fallback = element_at([&] { return add(index.type, Dummy{}); }, fallback);

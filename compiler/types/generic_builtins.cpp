@@ -95,6 +95,7 @@ Type check(Type f, Type r, Type s, Type ds, Type dt) {
   return when(fits && is_data(s) && is_data(dt), Type::floating());
 }
 Type grad(Type f, Type x) { return when(applied(f, x) == Type::floating(), x.tangent()); }
+Type value_and_grad(Type f, Type x) { return when(grad(f, x) != Type(), pair(Type::floating(), x.tangent())); }
 Type jvp(Type f, Type x, Type dx) { return when(is_same_tangent(dx, x.tangent()), applied(f, x).tangent()); }
 Type vjp(Type f, Type x, Type dy) { return when(is_same_tangent(dy, applied(f, x).tangent()), x.tangent()); }
 
@@ -188,6 +189,7 @@ constexpr auto kGenericBuiltins = std::to_array<GenericBuiltin>({
     {"==", kEq, of_parts<compare>, "T, T", kHideable},
     {"!=", kNe, of_parts<compare>, "T, T", kHideable},
     {"grad", kGrad, of_parts<grad>, "(Lam S Float), S", kHideable, operand<1>},
+    {"value_and_grad", kValueAndGrad, of_parts<value_and_grad>, "(Lam S Float), S", kHideable, operand<1>},
     {"jvp", kJvp, of_parts<jvp>, "(Lam S T), S, dS", kHideable, operand<1>},
     {"vjp", kVjp, of_parts<vjp>, "(Lam S T), S, dT", kHideable, operand<1>},
     {"$value_of", kValueOf, of_parts<applied>, "(Lam S T), S", kHideable, operand<1>},

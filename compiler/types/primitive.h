@@ -40,7 +40,7 @@ enum class Primitive : std::uint8_t {
   kCover,        // (a, b), of one type: a, which for a sparsity pattern depends on b too.
 
   // These take a `lam` and its argument, and `specialize` makes calls of them.
-  kCall, kGrad, kJvp, kVjp, kRoot,
+  kCall, kGrad, kValueAndGrad, kJvp, kVjp, kRoot,
   kValueOf,                              // As derived code finds it, without printing.
   kJacobianSparsity, kHessianSparsity,  // The rows and the columns of the entries.
   kCovering,                             // f: the same `lam`, which runs both branches of each `if` on Floats.

@@ -243,10 +243,10 @@ class Specializer::BodyConverter {
     if (primitive.primitive == Primitive::kVjp) return in_mode(Mode::kReverse);
     if (primitive.primitive == Primitive::kJacobianSparsity) return in_mode(Mode::kJacobianSparsity);
     if (primitive.primitive == Primitive::kHessianSparsity) return in_mode(Mode::kHessianSparsity);
+    const Mode mode = primitive.primitive == Primitive::kGrad ? Mode::kReverse : Mode::kValueAndReverse;
     return {unpack(argument, [&](std::span<const Local> parts) {
       const ExprId one = add(at, Type::floating(), Literal{FloatLiteral{1, 1}});
-      return call(at, owner_.derived(Mode::kReverse, code),
-                  add_tuple(program_, at, {use(at, parts[0]), use(at, parts[1]), one}));
+      return call(at, owner_.derived(mode, code), add_tuple(program_, at, {use(at, parts[0]), use(at, parts[1]), one}));
     })};
   }
 
@@ -289,10 +289,11 @@ FunctionId Specializer::derived(Mode mode, FunctionId code) {
                     .result = mode == Mode::kValue ? of.result : Type::tuple({indices, indices}),
                     .definition = Derived{mode, code, true},
                     .built_in = true};
-  if (mode == Mode::kForward || mode == Mode::kReverse) {
+  if (mode == Mode::kForward || mode == Mode::kReverse || mode == Mode::kValueAndReverse) {
     function.parameters.push_back({"d", (mode == Mode::kForward ? point : of.result).tangent()});
     function.result = (mode == Mode::kForward ? of.result : point).tangent();
   }
+  if (mode == Mode::kValueAndReverse) function.result = Type::tuple({of.result, function.result});
   function.argument = argument_type(function.parameters);
   return id = add_function(program_, std::move(function));
 }

@@ -22,6 +22,7 @@ double compute(const Inst& inst, Data x) {
   x.resize(3);
   const double a = x[0].number, b = x[1].number;
   switch (inst.prim) {
+    case kAccumulate:
     case kAdd: return a + b;
     case kSub: return a - b;
     case kTileStart:
@@ -42,6 +43,7 @@ double compute(const Inst& inst, Data x) {
     case kInRange: return 0 <= a && a < b;
     case kToFloat:
     case kSurrogate: return a;
+    case kIsLarge: return 0;
     case kFloor: return std::floor(a);
     case kToInt: return std::trunc(a);
     case kSqrt: return std::sqrt(a);
@@ -82,6 +84,22 @@ Datum zeros_like(const Datum& datum) {
   Data rows;
   for (const Datum& item : *datum.rows) rows.push_back(zeros_like(item));
   return Datum(rows);
+}
+
+Datum copy_of(const Datum& datum) {
+  if (!datum.rows) return datum;
+  Data rows;
+  for (const Datum& item : *datum.rows) rows.push_back(copy_of(item));
+  return Datum(rows);
+}
+
+// `x` has the tensor, the element, and the positions.
+Datum updated(const Data& x, bool adds) {
+  Datum tensor = copy_of(x[0]);
+  Datum* place = &tensor;
+  for (const Datum& position : std::span(x).subspan(2)) place = &row(*place, position.number);
+  *place = adds ? Datum(place->number + x[1].number) : x[1];
+  return tensor;
 }
 
 void add_all(const Datum& total, const Datum& part) {
@@ -192,6 +210,9 @@ class Frame {
       case Op::kCheck: return x[0].number != 0 ? Data() : throw FailedCheck();
       case Op::kZeros: return {filled(x, 0)};
       case Op::kZerosLike: return {zeros_like(x[0])};
+      case Op::kSet: return {updated(x, inst.has(kAdds))};
+      case Op::kThaw: return {copy_of(x[0])};
+      case Op::kMutable:
       case Op::kAllocate: return {filled(x, NAN)};
       case Op::kAddTo: row(x[0], x[1].number).number += x[2].number; return {};
       case Op::kStore: row(x[0], x[1].number) = x[2]; return {};

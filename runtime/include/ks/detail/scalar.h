@@ -48,8 +48,10 @@ KS_HOST_DEVICE const T& stored(const T& element) {
 }
 
 // clang-format off
-template <Real T> KS_HOST_DEVICE T min(T a, T b) { return __builtin_isnan(b) ? b : b < a ? b : a; }
-template <Real T> KS_HOST_DEVICE T max(T a, T b) { return __builtin_isnan(b) ? b : b > a ? b : a; }
+// Written so that the comparison is one instruction, and only the rare NaN takes a branch.
+template <Real T> KS_HOST_DEVICE T or_nan(T x, T other) { return __builtin_expect(__builtin_isnan(other), 0) ? x + other : x; }
+template <Real T> KS_HOST_DEVICE T min(T a, T b) { return or_nan(b < a ? b : a, b); }
+template <Real T> KS_HOST_DEVICE T max(T a, T b) { return or_nan(b > a ? b : a, b); }
 template <Real T> KS_HOST_DEVICE T sign(T x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
 template <Real T> KS_HOST_DEVICE T guarded_mul(T a, T b) { return a == 0 ? 0 : a * b; }
 template <Real T> KS_HOST_DEVICE T guarded_mul_both(T a, T b) { return a == 0 || b == 0 ? 0 : a * b; }
