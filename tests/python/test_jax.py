@@ -1,5 +1,7 @@
 """JAX's transformations, each compared with the same function in jax.numpy."""
 
+import doctest
+import re
 from pathlib import Path
 
 import jax
@@ -177,7 +179,7 @@ class Errors(JaxTest):
             m.energy(X, np.array([2**32]))
 
     def test_sizes_that_a_trace_cannot_know(self):
-        self.assert_close(jax.jit(m.ramp, static_argnums=0)(2, X), jnp.array([0, 1.5, 3]))
+        self.assert_close(jax.jit(m.ramp, static_argnames="n")(2, X), jnp.array([0, 1.5, 3]))
         with self.assert_fails("depends on `n`, which is traced", "static_argnums"):
             jax.jit(m.ramp)(2, X)
         with self.assert_fails("`result` of `counted`", "depends on the data"):
@@ -188,3 +190,12 @@ class Errors(JaxTest):
         self.assertTrue(jnp.isnan(m.roots(X)[1][0][1]))
         with ksc.debug_nans(), self.assertRaisesRegex(jax.errors.JaxRuntimeError, "library.ks:12:.*NaN"):
             jax.block_until_ready(m.roots(X))
+
+
+class Manual(JaxTest):
+    def test_its_listings(self):
+        page = Path(__file__).resolve().parents[2] / "docs/jax.md"
+        listings = "\n".join(re.findall(r"^```pycon\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL))
+        test = doctest.DocTestParser().get_doctest(listings, {"__name__": "manual"}, page.name, str(page), 0)
+        failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test)
+        self.assertEqual((failed, attempted > 0), (0, True))

@@ -39,6 +39,7 @@ XLA_FFI_Api make_api() {
     return nullptr;
   };
   api.XLA_FFI_DeviceMemory_Allocate = [](XLA_FFI_DeviceMemory_Allocate_Args* args) {
+    if (args->alignment > 16) return new XLA_FFI_Error{"unsupported alignment"};
     args->data = args->ctx->allocate(args->size);
     return args->data != nullptr ? nullptr : new XLA_FFI_Error{"no memory"};
   };

@@ -94,6 +94,10 @@ class Program:
     def ask(self, *request: str) -> Any:
         return _bind(self.path, ["--snapshot", *self.options.flags(), *request], json.dumps(self.snapshot).encode())
 
+    def error(self, message: str) -> Error:
+        """For what its compiled code reports."""
+        return Error(message)
+
     def recall(self, *request: str) -> Any:
         """Asks only once."""
         if request not in self._replies:

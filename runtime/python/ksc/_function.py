@@ -34,6 +34,7 @@ class Function(Callee):
         try:
             self.__name__, self._title = self._signature.name, self._signature.text
             self.__doc__ = "\n\n".join(filter(None, [self._title, self._signature.comment]))
+            self.__signature__ = self._signature.for_python()
         except Error:
             # A Jacobian may exist only by one parameter, which `wrt` is yet to pick. A call raises the error again.
             if wrt or not _JACOBIAN.search(name):

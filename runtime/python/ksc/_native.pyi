@@ -18,5 +18,11 @@ class Kernel:
 def use_openmp_of(library: str, /) -> bool: ...
 def xla_handler(is_cuda: bool, /) -> object: ...
 def define_xla_call(
-    key: str, kernel: Kernel, arguments: Sequence[Any], results: Sequence[Any], context: str, /
+    key: str,
+    kernel: Kernel,
+    arguments: Sequence[Any],
+    results: Sequence[Any],
+    context: str,
+    reword: Callable[[str], object] | None,
+    /,
 ) -> None: ...

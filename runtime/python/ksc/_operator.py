@@ -123,7 +123,7 @@ class Operator:
         return ("--dense",) * is_dense + ("--debug-nans",) * _debugging.checks_nans
 
     def _error(self, failure: _native.Failure, values: Sequence[Any]) -> Error:
-        return Error(f"{failure}{self.describe_call(values)}")
+        return self.program.error(f"{failure}{self.describe_call(values)}")
 
     def describe_call(self, values: Sequence[Any]) -> str:
         """What follows the message of an error."""

@@ -1,5 +1,6 @@
 """The parameters and result of a function, and the leaves that they come apart into."""
 
+import inspect
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -138,6 +139,14 @@ class Signature:
         self.field_names = tuple(sorted(set().union(*map(_field_names, self._parameters))))
         self.inputs = [leaf for form in self._parameters for leaf in _leaves(form)]
         self.outputs = _leaves(self._result)
+
+    def for_python(self) -> inspect.Signature:
+        """What editors show, and JAX finds `static_argnames` in. It is open where Python cannot spell the names."""
+        parameter = inspect.Parameter
+        try:
+            return inspect.Signature([parameter(name, parameter.POSITIONAL_OR_KEYWORD) for name in self.names])
+        except ValueError:
+            return inspect.signature(lambda *arguments, **keywords: None)
 
     def take_apart(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Sequence[Any]:
         arguments = bind(self.name, self.names, arguments, keywords)

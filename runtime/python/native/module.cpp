@@ -20,7 +20,8 @@ NB_MODULE(_native, module) {
       .def("release_memory", &Kernel::release_memory);
   module.def("use_openmp_of", use_openmp_of);
   module.def("xla_handler", xla_handler);
-  module.def("define_xla_call", define_xla_call);
+  module.def("define_xla_call", define_xla_call, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg().none());
   watch_for_forks();
   set_main_thread(nb::cast<std::uintptr_t>(nb::module_::import_("threading").attr("main_thread")().attr("ident")));
 }

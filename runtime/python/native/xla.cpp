@@ -4,6 +4,7 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <numeric>
 #include <shared_mutex>
@@ -48,7 +49,19 @@ struct Definition {
   std::vector<Item> arguments;
   std::vector<Item> results;
   std::string context;
+  nb::object reword;
 };
+
+std::string message_of(const std::exception& failure, const Definition& definition) {
+  std::string message = failure.what() + definition.context;
+  if (definition.reword.is_none() || !nb::is_alive()) return message;
+  const nb::gil_scoped_acquire acquired;
+  try {
+    return nb::str(definition.reword(message.c_str())).c_str();
+  } catch (const std::exception&) {
+    return message;
+  }
+}
 
 // Nothing is ever removed, since XLA does not say when a program that names a key is gone.
 class Definitions {
@@ -191,23 +204,25 @@ class XlaMemory final : DeviceMemory {
 
  private:
   void* allocate(std::size_t bytes) noexcept override {
-    constexpr std::size_t kAlignment = 256;
-    xla::Allocate request{.context = context_, .size = bytes, .alignment = kAlignment};
+    // XLA refuses to promise the alignment that a ks_allocator does.
+    constexpr std::size_t kWanted = 256;
+    constexpr std::size_t kPromised = 16;
+    xla::Allocate request{.context = context_, .size = bytes + kWanted - kPromised, .alignment = kPromised};
     if (!succeeds(api_, api_.allocate(&request))) return nullptr;
-    sizes_[request.data] = bytes;
-    return request.data;
+    void* aligned = request.data;
+    std::size_t room = request.size;
+    std::align(kWanted, bytes, aligned, room);
+    held_.emplace(aligned, xla::Free{.context = context_, .size = request.size, .data = request.data});
+    return aligned;
   }
 
   void release(void* memory) noexcept override {
-    const auto held = sizes_.extract(memory);
-    if (!held) return;
-    xla::Free request{.context = context_, .size = held.mapped(), .data = memory};
-    succeeds(api_, api_.free(&request));
+    if (const auto held = held_.extract(memory)) succeeds(api_, api_.free(&held.mapped()));
   }
 
   const xla::Api& api_;
   xla::Context* context_;
-  std::map<void*, std::size_t> sizes_;
+  std::map<void*, xla::Free> held_;
 };
 
 // XLA's threads flush subnormal numbers to zero, and the threads of parallel loops would inherit that.
@@ -260,7 +275,7 @@ xla::Error* handle(xla::CallFrame* frame) noexcept {
     Run(*definition, *frame);
     return nullptr;
   } catch (const std::exception& failure) {
-    const std::string message = failure.what() + (definition != nullptr ? definition->context : "");
+    const std::string message = definition != nullptr ? message_of(failure, *definition) : failure.what();
     xla::CreateError request{.message = message.c_str(), .code = xla::kInvalidArgument};
     return frame->api->create_error(&request);
   }
@@ -280,9 +295,9 @@ nb::capsule xla_handler(bool is_cuda) {
 }
 
 void define_xla_call(const std::string& key, const Kernel& kernel, nb::handle arguments, nb::handle results,
-                     std::string context) {
-  Definitions::all().add(
-      key, {kernel, read_items(kernel.inputs(), arguments), read_items(kernel.outputs(), results), std::move(context)});
+                     std::string context, nb::object reword) {
+  Definitions::all().add(key, {kernel, read_items(kernel.inputs(), arguments), read_items(kernel.outputs(), results),
+                               std::move(context), std::move(reword)});
 }
 
 }  // namespace ksc::python

@@ -61,7 +61,7 @@ def _as_operand(leaf: Leaf, value: Any, dtype: Any) -> Any:
         return value
     wanted = dtype_of(leaf, dtype)
     if leaf.is_float:
-        stays = wanted.itemsize < 4  # It would be rounded.
+        stays = wanted.itemsize < 4 and value != 0  # It would be rounded. As constants, 0.0 and -0.0 are equal.
     else:
         is_too_large = leaf.scalar == "Integer" and abs(value) > numpy.iinfo(wanted).max
         stays = is_too_large or jax.default_backend() != "cpu"  # The host would wait to read it.

@@ -84,9 +84,9 @@ def shortcut(operator: Operator, arguments: Sequence[Any]) -> list[Any] | None:
 def apply(operator: Operator, dtype: Any, values: list[Any]) -> list[Any]:
     try:
         specs = result_specs(operator, dtype, values)
-    except UnknownSize:
+    except UnknownSize as reason:
         if any(isinstance(atom, jax.core.Tracer) for atom in atoms_of(values)):
-            raise
+            raise operator.program.error(str(reason)) from None
         return _apply_on_host(operator, dtype, values)
     return bind(operator, dtype, values, specs)
 

@@ -11,6 +11,7 @@ from jax.extend.mlir.dialects import stablehlo
 from jax.interpreters import mlir
 
 from ksc import _native
+from ksc._compiler import Program
 from ksc._error import Error
 from ksc._jax.call import PRECISION_OF, Call, is_constant
 from ksc._operator import Gpu
@@ -47,9 +48,18 @@ def _define(call: Call, operands: list[Any], gpu: Gpu | None) -> str:
         *["--debug-nans"] * call.checks_nans,
     )
     context = operator.describe_call(call.fill(operands))
-    facts = operator.program.identity(), operator.program.path, operator.request, precision, gpu, flags
+    facts = (
+        operator.program.identity(),
+        operator.program.path,
+        operator.request,
+        operator.is_elementwise,
+        precision,
+        gpu,
+        flags,
+    )
     key = hashlib.sha256(repr((facts, arguments, results, context)).encode()).hexdigest()[:32]
-    _native.define_xla_call(key, operator.kernel(precision, gpu, flags), arguments, results, context)
+    reword = None if type(operator.program).error is Program.error else operator.program.error
+    _native.define_xla_call(key, operator.kernel(precision, gpu, flags), arguments, results, context, reword)
     return key
 
 

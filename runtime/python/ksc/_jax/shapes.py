@@ -18,7 +18,7 @@ from ksc._signature import Leaf
 _SYMBOLIC_OPERATIONS = OPERATIONS | {"min": jax.core.min_dim, "max": jax.core.max_dim}
 
 
-class UnknownSize(Error):
+class UnknownSize(Exception):
     """The results cannot be described without running the function."""
 
 
@@ -75,8 +75,10 @@ def result_specs(operator: Operator, dtype: Any, values: Sequence[Any]) -> list[
         return specs
     for leaf, axes in zip(outputs, formulas):
         if not all(map(_is_complete, axes)):
-            advice = "Make it of a size that they decide, with padding, or call it outside JAX's transformations"
-            raise _refuse(operator, leaf, f"it depends on the data, not only on the arguments' shapes. {advice}")
+            is_in_rows = all(map(_is_complete, axes[: leaf.ranks[0]]))
+            cause = "its rows differ in size, or depend on the data" if is_in_rows else "it depends on the data"
+            advice = "Pad it to a size that the arguments' shapes decide, or call it outside JAX's transformations"
+            raise _refuse(operator, leaf, f"{cause}. {advice}")
         for k in sorted(_read_inputs(["all", *axes], "parameter")):
             if extents[k] is None:
                 advice = "Pass a Python number, as `static_argnums` does"
