@@ -23,6 +23,7 @@ from bench.driver.progress import report
 from bench.driver.settings import MODES, ROOT, Settings, Suite, selects
 from bench.driver.tables import tables
 from bench.gradbench import suite as gradbench
+from bench.language import suite as language
 from bench.loops import suite as loops
 from bench.models import suite as models
 from bench.spellings import suite as spellings
@@ -32,6 +33,7 @@ SUITES: dict[str, Suite] = {
     "python": from_python,
     "loops": loops,
     "spellings": spellings,
+    "language": language,
     "gradbench": gradbench,
     "models": models,
 }

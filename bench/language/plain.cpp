@@ -54,7 +54,7 @@ void soft_warp(benchmark::State& state) {
 }
 
 void solve_each(benchmark::State& state) {
-  const std::vector<float> a = random_vector(16 * kSystems, 0);
+  const std::vector<float> a = random_vector(16 * kSystems, 0);  // Each pivot is as likely in one row as in another.
   const std::vector<float> b = random_vector(4 * kSystems, 1);
   std::vector<Eigen::Vector4f> x(kSystems);
   for (auto _ : state) {

@@ -5,4 +5,4 @@
           (second (- (index (+ i 2) x) (index (+ i 1) x))))
       (+ (pow first 4) (cos (- second first)))))))
 
-(def entries (Vec Float) (x : Vec Float) (get$3$3 (sparse_hessian (lam y (energy y)) x)))
+(def entries (Vec Float) (x : Vec Float) (get$3$3 (sparse_hessian (lam y (energy y)) (stop_gradient x))))

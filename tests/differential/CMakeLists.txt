@@ -28,4 +28,5 @@ ksc_add_differential_test(random_programs interp NAME random_functional_interp -
 set(quick --one-role --second-order 0 --compiled-only --depth 1 ${failures})
 ksc_add_differential_test(random_programs cpp NAME random_updates_cpp --family updates --count 8 --batch 4 ${quick})
 ksc_add_differential_test(random_programs cuda-sim NAME random_updates_cuda-sim --family updates --first 12 --count 4 ${quick})
+ksc_add_differential_test(random_programs cpp NAME random_sweeps_cpp --family sweeps --count 12 --batch 6 ${quick})
 ksc_add_differential_test(random_programs cpp NAME random_functional_cpp --family functional --count 8 --batch 4 ${quick})

@@ -17,6 +17,7 @@ from generator import Program, random_program
 from generator.aliases import random_aliases
 from generator.functional import random_functional
 from generator.nests import Nest, random_nest
+from generator.sweeps import random_sweeps
 from generator.updates import random_updates
 from runner import INTERPRETER, Ksc, Options, save
 from shrink import shrink
@@ -35,6 +36,7 @@ FAMILIES = {
     "programs": Family(random_program, {}, may_be_strict=True),
     "nests": Family(random_nest, FOR_THE_OPTIMISER, may_be_strict=False),
     "aliases": Family(random_aliases, FOR_THE_OPTIMISER, may_be_strict=False),
+    "sweeps": Family(random_sweeps, {"depth": 2, "optimize": "both"}, may_be_strict=True),
     "updates": Family(random_updates, {"depth": 2}, may_be_strict=True),
     # Without the optimiser no size is known, and every factorisation has the C++ compiler read Eigen.
     "functional": Family(random_functional, {"depth": 2, "optimize": "both"}, may_be_strict=True),

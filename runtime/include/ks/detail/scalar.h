@@ -54,7 +54,6 @@ template <Real T> KS_HOST_DEVICE T min(T a, T b) { return or_nan(b < a ? b : a, 
 template <Real T> KS_HOST_DEVICE T max(T a, T b) { return or_nan(b > a ? b : a, b); }
 template <Real T> KS_HOST_DEVICE T sign(T x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
 template <Real T> KS_HOST_DEVICE T guarded_mul(T a, T b) { return a == 0 ? 0 : a * b; }
-template <Real T> KS_HOST_DEVICE T guarded_mul_both(T a, T b) { return a == 0 || b == 0 ? 0 : a * b; }
 template <Real T> KS_HOST_DEVICE T guarded_div(T a, T b) { return a == 0 ? 0 : a / b; }
 template <Real T> KS_HOST_DEVICE Int to_int(T x) { return x >= T(-0x1p63) && x < T(0x1p63) ? static_cast<Int>(x) : 0; }
 
@@ -87,6 +86,13 @@ template <Real T>
 KS_HOST_DEVICE T sigmoid_slope(T x) {
   const T small = exp(-abs(x));
   return small / (1 + small * (2 + small));
+}
+
+// The slopes of `min` and its kin are 0 as often as not, so only the rare NaN takes a branch.
+template <Real T>
+KS_HOST_DEVICE T guarded_mul_both(T a, T b) {
+  const T product = a * b + 0;
+  return __builtin_expect(__builtin_isnan(product), 0) && (a == 0 || b == 0) ? 0 : product;
 }
 
 template <Real T>
