@@ -16,6 +16,7 @@ from pathlib import Path
 
 from bench.activations import from_python
 from bench.activations import suite as activations
+from bench.batches import suite as batches
 from bench.driver import chart, results, runner
 from bench.driver.comparison import compare
 from bench.driver.errors import BenchError
@@ -31,6 +32,7 @@ from bench.spellings import suite as spellings
 SUITES: dict[str, Suite] = {
     "activations": activations,
     "python": from_python,
+    "vmap": batches,
     "loops": loops,
     "spellings": spellings,
     "language": language,
