@@ -19,6 +19,8 @@ add_python_test(keeping test_keeping)
 add_python_test(narrow test_narrow)
 add_python_test(operator test_operator)
 add_python_test(processes test_processes)
+# It compiles dozens of small functions, and is about how they are called.
+set_property(TEST python_jax PROPERTY ENVIRONMENT_MODIFICATION "CXX=string_append: -O0")
 
 # It is here because this Python has mpmath.
 add_test(NAME maths_sweep COMMAND Python::Interpreter "${PROJECT_SOURCE_DIR}/scripts/maths/sweep.py"
