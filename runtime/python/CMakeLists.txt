@@ -19,7 +19,7 @@ add_dependencies(ksc_python ksc)
 file(MAKE_DIRECTORY "${package}")
 file(CREATE_LINK "${PROJECT_BINARY_DIR}/bin" "${package}/bin" SYMBOLIC)
 file(GLOB modules RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/ksc" CONFIGURE_DEPENDS ksc/*.py ksc/*.pyi ksc/*.gz ksc/py.typed
-     ksc/_jax ksc/_torch)
+     ksc/_frontend ksc/_jax ksc/_torch)
 foreach(module IN LISTS modules)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/ksc/${module}" "${package}/${module}" SYMBOLIC)
 endforeach()

@@ -12,6 +12,7 @@ function(add_python_test name)
 endfunction()
 
 add_python_test(numpy test_arrays test_elementwise test_pickles test_debugging)
+add_python_test(functions test_python_language test_python_numpy test_python_forms test_python_calls)
 add_python_test(torch test_tensors test_autograd test_transforms test_examples test_records)
 add_python_test(gpu test_gpu)
 add_python_test(jax test_jax test_jax_gpu)

@@ -147,11 +147,11 @@ class Translation(PackageTest):
             path = Path(folder, "edited.py")
             path.write_text(text.format("2.0 * x", ""))
             outer = runpy.run_path(str(path))["outer"]
-            path.write_text(text.format("2.0 * x", "# A comment changes nothing."))
-            self.assertAlmostEqual(ksc.elementwise(outer)(1.0), math.sin(2))
             path.write_text(text.format("3.0 * x", ""))
             with self.assert_fails("edited.py:2:", "`inner` has changed"):
                 ksc.elementwise(outer)
+            path.write_text(text.format("2.0 * x", "# A comment changes nothing."))
+            self.assertAlmostEqual(ksc.elementwise(outer)(1.0), math.sin(2))
 
     def test_a_call_is_recursive_only_if_python_would_make_it_so(self):
         class Activations:
@@ -175,6 +175,15 @@ class Translation(PackageTest):
         self.assertEqual(ksc.elementwise(doubled)(x=1.0), 4)
         self.assertEqual(ksc.elementwise(lambda x: x + doubled())(1.0), 9)
 
+    def test_loops(self):
+        def halvings(x):
+            count = 0
+            while x > 1:
+                x, count = x / 2, count + 1
+            return count + x
+
+        self.assert_is_pythons(halvings, [0.5, 3, 1000])
+
     def test_many_nested_returns(self):
         step = """
     if x > {0}:
@@ -194,27 +203,24 @@ class Translation(PackageTest):
         assert_allclose(compiled(x, y), np.vectorize(steps)(x, y), rtol=1e-12)
 
     def test_what_it_cannot_take_is_reported_at_its_line(self):
-        def loop(x):
-            while x > 1:
-                x /= 2
+        def guarded(x):
+            try:
+                return 1 / x
+            finally:
+                pass
 
         def unknown_call(x):
-            return math.gamma(x)
+            return math.ulp(x)
 
         def text(x):
             return x + "1"
-
-        def unset(x):
-            if x > 0:
-                y = x
-            return y
 
         def falls_off(x):  # noqa: RET503
             if x > 0:
                 return x
 
         def method(x):
-            return x.real
+            return x.is_integer()
 
         def wrong_count(x):
             return relu3(x, x)
@@ -223,15 +229,14 @@ class Translation(PackageTest):
             return 1.0
 
         for function, line, message in [
-            (loop, 1, "`while x > 1:` is not supported"),
-            (unknown_call, 1, "`math.gamma(x)` is not supported"),
-            (text, 1, 'must be a float\n            return x + "1"\n                       ^^^'),
-            (unset, 3, "`y` may have no value here"),
+            (guarded, 1, "`try:` is not supported"),
+            (unknown_call, 1, "`math.ulp` is not supported"),
+            (text, 1, 'needs a number or an array\n            return x + "1"\n                   ^^^^^^^'),
             (falls_off, 0, "can end without returning"),
-            (method, 1, "attributes"),
+            (method, 1, "`.is_integer` of a float"),
             (wrong_count, 1, "too many positional arguments"),
             (variadic, 0, "a name of its own"),
-            (lambda x: [x], 0, "`[x]` is not supported"),
+            (lambda x: [x], 0, "returns a list"),
         ]:
             place = f"test_elementwise.py:{function.__code__.co_firstlineno + line}:"
             with self.subTest(message), self.assert_fails(place, message):

@@ -1,8 +1,23 @@
-"""Compiles Knossos programs, and Python functions of floats, into differentiable functions of arrays and tensors."""
+"""Compiles Knossos programs, and Python functions, into differentiable functions of arrays and tensors."""
 
 from ksc._debugging import debug_nans
+from ksc._decorator import PythonFunction, function
 from ksc._elementwise import Elementwise, elementwise
 from ksc._error import Error
+from ksc._forms import (
+    checkpoint,
+    grad,
+    hessian,
+    jacobian,
+    jvp,
+    root,
+    sparse_hessian,
+    sparse_jacobian,
+    stop_gradient,
+    value_and_grad,
+    vjp,
+    vmap,
+)
 from ksc._function import Function
 from ksc._kernels import release_memory
 from ksc._module import Module, compile, load
@@ -13,10 +28,24 @@ __all__ = [
     "Error",
     "Function",
     "Module",
+    "PythonFunction",
+    "checkpoint",
     "compile",
     "debug_nans",
     "elementwise",
+    "function",
+    "grad",
+    "hessian",
+    "jacobian",
+    "jvp",
     "load",
     "record",
     "release_memory",
+    "root",
+    "sparse_hessian",
+    "sparse_jacobian",
+    "stop_gradient",
+    "value_and_grad",
+    "vjp",
+    "vmap",
 ]

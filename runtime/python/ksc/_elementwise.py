@@ -8,22 +8,13 @@ from typing import Any
 
 from ksc._arguments import Checker
 from ksc._callee import Callee, framework_of
-from ksc._compiler import Options, Program
 from ksc._error import Error
+from ksc._frontend import elementwise as translator
+from ksc._frontend.calls import Translatable
+from ksc._frontend.program import PythonProgram
+from ksc._frontend.trace import UndefinedName
 from ksc._operator import Operator
-from ksc._python_source import HasSource, PythonSource, UndefinedName
 from ksc._signature import Leaf, bind
-from ksc._translate import Translation, translate
-
-
-def _mapped(function: str, is_vector: Sequence[bool]) -> str:
-    """Defines `kernel`, whose vectors have one size."""
-    parameters = " ".join(f"(p{k} : {'Vec Float' if vector else 'Float'})" for k, vector in enumerate(is_vector))
-    elements = " ".join(f"(index i p{k})" if vector else f"p{k}" for k, vector in enumerate(is_vector))
-    if not any(is_vector):
-        return f"(def kernel Float ({parameters}) ({function} {elements}))"
-    loop = f"(build (size p{is_vector.index(True)}) (lam (i : Integer) ({function} {elements})))"
-    return f"(def kernel (Vec Float) ({parameters}) {loop})"
 
 
 def _check_broadcast(leaves: Sequence[Leaf], values: Sequence[Any]) -> None:
@@ -34,7 +25,7 @@ def _check_broadcast(leaves: Sequence[Leaf], values: Sequence[Any]) -> None:
                 raise Error(f"`{name}` has shape {shape}, which does not broadcast with `{earlier}` of shape {other}")
 
 
-class Elementwise(Callee, HasSource):
+class Elementwise(Callee, Translatable):
     """What `elementwise` makes."""
 
     __module__ = "ksc"
@@ -45,17 +36,16 @@ class Elementwise(Callee, HasSource):
         functools.update_wrapper(self, function)
         super().__init__()  # Afterwards, since the function may wrap another of these and have its attributes.
         self._function = function
-        self._source = PythonSource(function)
-        parameters = self._source.signature.parameters.values()
+        self._once = translator.read_once(function)
+        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
         self._names = [parameter.name for parameter in parameters]
         self._defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
         self._leaves = [Leaf(name, "Float", ()) for name in self._names]
         self._operators: dict[tuple[bool, ...], Operator] = {}
-        self._translation: Translation | None = None
         try:
-            self._translation = translate(self._source)
+            self._define((True,) * len(self._names))
         except UndefinedName:
-            self._source.forget_names()  # It may be defined by the first call.
+            self._once = translator.read_once(function)  # It may be defined by the first call.
 
     def _call(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
         values = bind(self._function.__name__, self._names, arguments, keywords, self._defaults)
@@ -79,15 +69,17 @@ class Elementwise(Callee, HasSource):
         return framework.apply(operator, checker.dtype, values)[0]
 
     def _define(self, is_vector: tuple[bool, ...]) -> Operator:
-        translation = self._translation = self._translation or translate(self._source)
-        text = f"{translation.source}\n{_mapped(translation.name, is_vector)}"
-        program = Program("<elementwise>", {"text": text, "imports": []}, Options())
+        translation = translator.translate(self._function, self._once, is_vector)
+        program, request = PythonProgram(translation.text, translation.programs), [f"--name={translation.text.entry}"]
         inputs = [Leaf(name, "Float", [1] * vector, k) for k, (name, vector) in enumerate(zip(self._names, is_vector))]
         output = Leaf("result", "Float", [1] * any(is_vector))
         self._operators[is_vector] = Operator(
-            self._function.__name__, program, ["--name=kernel"], len(inputs), inputs, [output], is_elementwise=True
+            self._function.__name__, program, request, len(inputs), inputs, [output], is_elementwise=True
         )
         return self._operators[is_vector]
+
+    def _as_value(self) -> translator.Broadcast:
+        return translator.Broadcast(self._function, self._once)
 
     def __repr__(self) -> str:
         return f"<ksc.Elementwise {self._function.__qualname__}>"

@@ -1,0 +1,188 @@
+"""Runs expressions."""
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ksc._frontend import attributes, calls, control, heap, lists, operators, scalars, sequences, statements
+from ksc._frontend.frames import Frame
+from ksc._frontend.library import table
+from ksc._frontend.sequences import Iterator, Stream
+from ksc._frontend.source import quote
+from ksc._frontend.trace import current, refuse
+from ksc._frontend.values import Array, Columns, List, Record, Value, is_constant
+
+
+def evaluate(node: ast.expr, frame: Frame) -> Value:
+    trace = current()
+    site = trace.site
+    frame.point_at(node)
+    value = _evaluate(node, frame)
+    trace.site = site
+    return value
+
+
+def _evaluate(node: ast.expr, frame: Frame) -> Value:
+    match node:
+        case ast.Constant(value=value) if not isinstance(value, complex | bytes):
+            return value
+        case ast.Name(id=name):
+            return frame.read(name)
+        case ast.Attribute(value=owner, attr=name):
+            return attributes.get(evaluate(owner, frame), name)
+        case ast.Subscript(value=owner, slice=key):
+            return operators.get_item(evaluate(owner, frame), evaluate(key, frame))
+        case ast.Slice():
+            return slice(*(part and evaluate(part, frame) for part in (node.lower, node.upper, node.step)))
+        case ast.Tuple(elts=items):
+            return tuple(_evaluate_all(items, frame))
+        case ast.List(elts=items):
+            return _list(items, frame)
+        case ast.Set(elts=items) if is_constant(members := tuple(_evaluate_all(items, frame))):
+            return frozenset(members)
+        case ast.Dict(keys=keys, values=values):
+            return Record(dict, _entries([key and evaluate(key, frame) for key in keys], values, frame))
+        case ast.UnaryOp(op=ast.Not()):
+            return scalars.with_origin(test(node, frame), False)
+        case ast.UnaryOp(op=op, operand=operand):
+            return operators.unary(operators.UNARY[type(op)], evaluate(operand, frame))
+        case ast.BinOp(left=left, op=op, right=right):
+            return operators.binary(operators.BINARY[type(op)], evaluate(left, frame), evaluate(right, frame))
+        case ast.BoolOp(op=op, values=operands):
+            return _short_circuit(isinstance(op, ast.And), operands, lambda operand: evaluate(operand, frame))
+        case ast.Compare():
+            return _compare(evaluate(node.left, frame), node.ops, node.comparators, frame)
+        case ast.IfExp(test=condition, body=then, orelse=otherwise):
+            chosen = test(condition, frame)
+            return control.branch(chosen, lambda: evaluate(then, frame), lambda: evaluate(otherwise, frame))
+        case ast.NamedExpr(target=target, value=operand):
+            frame.write(target.id, value := evaluate(operand, frame))
+            return value
+        case ast.Lambda():
+            return calls.Closure.inside(node, frame)
+        case ast.Call():
+            return _call(node, frame)
+        case ast.GeneratorExp():
+            return _generator(node.generators, node.elt, frame)
+        case ast.ListComp():
+            return sequences.to_list(_generator(node.generators, node.elt, frame))
+        case ast.DictComp():
+            pair = ast.copy_location(ast.Tuple([node.key, node.value], ast.Load()), node)
+            return table.run("builtins.dict", _generator(node.generators, pair, frame))
+        case ast.JoinedStr(values=parts):
+            return "".join(_formatted(part, frame) for part in parts)
+    advice = {ast.Yield: "; append to a list, and return that", ast.Set: "; use a list", ast.SetComp: "; use a list"}
+    return refuse(f"{quote(node)} is not supported{advice.get(type(node), '')}")
+
+
+def test(node: ast.expr, frame: Frame) -> Value:
+    """Its truth."""
+    if isinstance(node, ast.BoolOp):
+        return _short_circuit(isinstance(node.op, ast.And), node.values, lambda operand: test(operand, frame))
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        return scalars.negation(test(node.operand, frame))
+    return operators.truth(evaluate(node, frame))
+
+
+def _short_circuit(is_and: bool, operands: Sequence[Any], run: Callable[[Any], Value]) -> Value:
+    first = run(operands[0])
+    if len(operands) == 1:
+        return first
+    truth = operators.truth(first)
+    settled = scalars.with_origin(not is_and, scalars.is_numpy(first)) if truth is first else first
+    arms = [lambda: _short_circuit(is_and, operands[1:], run), lambda: settled]
+    return control.branch(truth, *(arms if is_and else arms[::-1]))
+
+
+def _compare(left: Value, ops: Sequence[ast.cmpop], others: Sequence[ast.expr], frame: Frame) -> Value:
+    right = evaluate(others[0], frame)
+    first = operators.compare(type(ops[0]), left, right)
+    if len(ops) == 1:
+        return first
+    return control.branch(operators.truth(first), lambda: _compare(right, ops[1:], others[1:], frame), lambda: first)
+
+
+def _evaluate_all(nodes: Sequence[ast.expr], frame: Frame) -> list[Value]:
+    values: list[Value] = []
+    for node in nodes:
+        is_starred = isinstance(node, ast.Starred)
+        value = evaluate(node.value if isinstance(node, ast.Starred) else node, frame)
+        values += sequences.items_of(value) if is_starred else [value]
+    return values
+
+
+def _list(nodes: Sequence[ast.expr], frame: Frame) -> List:
+    result = List(())
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            result = lists.joined(result, sequences.to_list(evaluate(node.value, frame)))
+        elif isinstance(result.initial, Columns):
+            result = lists.joined(result, List((evaluate(node, frame),)))
+        else:
+            result.initial += (evaluate(node, frame),)
+    return result
+
+
+def _entries(keys: Sequence[Value], nodes: Sequence[ast.expr], frame: Frame) -> dict[Any, Value]:
+    """A key of None stands for `**`."""
+    entries: dict[Any, Value] = {}
+    for key, node in zip(keys, nodes):
+        value = evaluate(node, frame)
+        entries |= heap.load(table.run("builtins.dict", value)) if key is None else {operators.dict_key(key): value}
+    return entries
+
+
+def _formatted(part: ast.expr, frame: Frame) -> str:
+    if not isinstance(part, ast.FormattedValue):
+        return str(evaluate(part, frame))
+    value = scalars.constant(evaluate(part.value, frame), "what is in a string")
+    if not isinstance(value, str | int | float) or part.conversion != -1:
+        refuse("only numbers and strings can be put in a string here")
+    return format(value, evaluate(part.format_spec, frame) if part.format_spec else "")
+
+
+def _call(node: ast.Call, frame: Frame) -> Value:
+    if isinstance(node.func, ast.Attribute) and node.func.attr == "size":  # A number to NumPy, and a method to PyTorch.
+        owner = evaluate(node.func.value, frame)
+        is_array = isinstance(owner, Array)
+        callee = calls.Partial(table.named("tensor.size"), [owner]) if is_array else attributes.get(owner, "size")
+    else:
+        callee = evaluate(node.func, frame)
+    arguments = _evaluate_all(node.args, frame)
+    keywords = _entries([word.arg for word in node.keywords], [word.value for word in node.keywords], frame)
+    return calls.apply(callee, arguments, keywords)
+
+
+def _generator(clauses: Sequence[ast.comprehension], element: ast.expr, frame: Frame) -> Iterator:
+    """As in Python, only the first sequence is evaluated now."""
+    names = {each.id for clause in clauses for each in ast.walk(clause.target) if isinstance(each, ast.Name)}
+    # Each item gets variables of its own, so that the items are independent, unless a function might keep them.
+    shared = frame.inner(names) if any(isinstance(each, ast.Lambda) for each in ast.walk(element)) else None
+    first = evaluate(clauses[0].iter, frame)
+
+    def enter(clause: ast.comprehension, item: Value, inner: Frame | None) -> Frame:
+        inner = inner or shared or frame.inner(names)
+        statements.assign(clause.target, item, inner)
+        return inner
+
+    if len(clauses) == 1 and not clauses[0].ifs:
+        steps = sequences.steps_of(first)
+        return Iterator(steps._replace(at=lambda index: evaluate(element, enter(clauses[0], steps.at(index), None))))
+
+    def each(body: Callable[[Value], Any], goes_on: Callable[[], Value] | None) -> None:
+        def run(depth: int, inner: Frame | None) -> None:
+            if inner and depth == len(clauses):
+                body(evaluate(element, inner))
+                return
+            clause = clauses[depth]
+
+            def step(item: Value) -> None:
+                own = enter(clause, item, inner)
+                is_kept = _short_circuit(True, clause.ifs, lambda node: test(node, own)) if clause.ifs else True
+                control.when(is_kept, lambda: run(depth + 1, own))
+
+            sequences.for_each(evaluate(clause.iter, inner) if inner else first, step, goes_on)
+
+        run(0, None)
+
+    return Iterator(Stream(each))

@@ -1,0 +1,323 @@
+"""Derivatives and the other forms that take a function. Each becomes the language's own, on a lam."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ksc._frontend import arrays, calls, control, heap, layouts, lists, scalars, sequences, tangents
+from ksc._frontend.code import FLOAT, INTEGER, Code, Lam, Name, Type, next_serial, packed
+from ksc._frontend.layouts import Dense, Layout, Number
+from ksc._frontend.library import sparse
+from ksc._frontend.library.table import implements
+from ksc._frontend.trace import current, emit, emit_parts, fail, refuse
+from ksc._frontend.values import UNBOUND, Array, Columns, Function, List, Record, Scalar, Value, kind_of, noun
+
+Unary = Callable[[Value], Value]
+_IMPURE = "the function that is given to `{}` changes something that it did not make; return the new value instead"
+_POINT = "the argument of a function that is being differentiated; write to a copy of it"
+
+
+class Traced(NamedTuple):
+    """A function of the Floats in a value."""
+
+    lam: Lam
+    point: Code
+    argument: Layout  # Of the tangents.
+    result: Layout
+
+
+def _as_point(x: Value) -> Value:
+    return scalars.convert(x, FLOAT) if kind_of(x) == INTEGER else scalars.present(x)
+
+
+def trace_lam(form: str, function: Unary, x: Value) -> Traced:
+    layout = layouts.as_data(x)
+    argument, leaves = tangents.tangent_layout(layout), tangents.named_leaves(layout, x)
+    if not argument.types():
+        refuse(f"`{form}` needs floats to differentiate by, but {noun(x)} here holds none; check `wrt` and the dtype")
+    horizon = next_serial()
+    names = [Name(leaf.type, leaf.hint) if leaf.type.kind == FLOAT else leaf for leaf in leaves]
+    with control.pure(_IMPURE.format(form)) as scope:
+        point = layouts.rebuild(layout, names)
+        heap.protect(point, _POINT)
+        value = _as_point(function(point))
+        result = layouts.as_data(value, horizon)
+        scope.block.results = tangents.floats_among(result, layouts.flatten(result, value))
+    lam = Lam(tangents.floats_among(layout, names), scope.block)
+    return Traced(lam, packed(tangents.floats_among(layout, leaves)), argument, tangents.tangent_layout(result))
+
+
+def _scalar_valued(form: str, function: Unary) -> Unary:
+    def run(x: Value) -> Value:
+        site = current().site
+        value = scalars.present(function(x))
+        current().site = site
+        if not (kind_of(value) or (isinstance(value, Array) and value.ndim == 0)):
+            refuse(f"`{form}` needs a function that returns a float, not {noun(value)}; sum it, or use `ksc.jacobian`")
+        return scalars.convert(scalars.number(value), FLOAT)
+
+    return run
+
+
+def _grad(function: Unary, x: Value) -> Value:
+    traced = trace_lam("grad", _scalar_valued("grad", function), x)
+    return tangents.result(traced.argument, ("grad", traced.lam, traced.point))
+
+
+def _value_and_grad(function: Unary, x: Value) -> Value:
+    traced = trace_lam("value_and_grad", _scalar_valued("value_and_grad", function), x)
+    value, gradient = emit_parts([Type(FLOAT)] * 2, ("np_value_and_grad", traced.lam, traced.point))
+    if len(types := traced.argument.types()) > 1:
+        return Scalar(value), tangents.result(traced.argument, gradient)
+    gradient.type = types[0]
+    return Scalar(value), layouts.rebuild(traced.argument, [gradient])
+
+
+def _flat(value: Value) -> Array:
+    return arrays.copy(arrays.flattened(arrays.as_array(value)), FLOAT)
+
+
+def _shaped(array: Array, shape: Any) -> Value:
+    return arrays.operand(arrays.copy(arrays.reshaped(array, shape)))
+
+
+def _on_vectors(form: str, function: Unary, x: Value, gives_vector: bool = True) -> tuple[Lam, Code]:
+    if not (isinstance(x, Array) or kind_of(x)):
+        refuse(f"`{form}` needs a number or an array to differentiate by, not {noun(x)}")
+    if isinstance(x, Array) and x.kind != FLOAT:
+        refuse(f"`{form}` needs floats to differentiate by; use `.astype(float)`")
+
+    def run(vector: Array) -> Value:
+        point = _shaped(vector, arrays.shape_of(x))
+        heap.protect(point, _POINT)
+        return _flat(function(point)) if gives_vector else _scalar_valued(form, function)(point)
+
+    return trace_lam(form, run, _flat(x))[:2]
+
+
+def _jacobian(function: Unary, x: Value) -> Value:
+    """The structure of the result, with that of the argument at each leaf."""
+    inputs = tangents.leaves_of(x)
+
+    def run(*leaves: Value) -> Value:
+        y = function(tangents.with_leaves(x, iter(leaves)))
+        return arrays.as_array(y) if isinstance(y, List) and isinstance(heap.load(y), Columns) else y
+
+    def block(row: int, y: Value, column: int) -> Value:
+        def part(leaf: Value) -> Value:
+            return tangents.leaves_of(run(*inputs[:column], leaf, *inputs[column + 1 :]))[row]
+
+        if len(inputs) > 1 and (getattr(inputs[column], "kind", None) or kind_of(inputs[column])) != FLOAT:
+            return None
+        matrix = emit(Type(FLOAT, (2,)), "jacobian", *_on_vectors("jacobian", part, inputs[column]))
+        shapes = arrays.shape_of(y), arrays.shape_of(inputs[column])
+        return _shaped(arrays.from_tensor(matrix, list(map(scalars.product, shapes))), (*shapes[0], *shapes[1]))
+
+    outputs = run(*map(_protected, inputs))  # Only for its shapes.
+    rows = (
+        tangents.with_leaves(x, (block(row, y, column) for column in range(len(inputs))))
+        for row, y in enumerate(tangents.leaves_of(outputs))
+    )
+    return tangents.with_leaves(outputs, rows)
+
+
+def _protected(leaf: Value) -> Value:
+    leaf = arrays.copy(leaf) if isinstance(leaf, Array) else leaf
+    heap.protect(leaf, _POINT)
+    return leaf
+
+
+def _hessian(function: Unary, x: Value) -> Value:
+    if not isinstance(x, Array):
+        return _jacobian(lambda point: _grad(function, point), x)
+    matrix = emit(Type(FLOAT, (2,)), "hessian", *_on_vectors("hessian", function, x, gives_vector=False))
+    return _shaped(arrays.from_tensor(matrix, [scalars.product(x.shape)] * 2), x.shape * 2)
+
+
+def _sparse(form: str) -> Callable[[Unary, Value], Value]:
+    def run(function: Unary, x: Value) -> Value:
+        is_jacobian = form == "sparse_jacobian"
+        types = [Type(INTEGER, (1,)), Type(INTEGER, (1,)), Type(FLOAT, (1,))]
+        rows, columns, values = emit_parts(types, (form, *_on_vectors(form, function, x, is_jacobian)))
+        count = arrays.sizes_of(values)
+        shape = (_flat(function(_protected(x)) if is_jacobian else x).shape[0], _flat(x).shape[0])
+        parts = {"row": rows, "col": columns, "data": values}
+        return Record(
+            sparse.Entries, {key: arrays.from_tensor(each, count) for key, each in parts.items()} | {"shape": shape}
+        )
+
+    return run
+
+
+DERIVATIVES: dict[str, Callable[[Unary, Value], Value]] = {
+    "grad": _grad,
+    "value_and_grad": _value_and_grad,
+    "jacobian": _jacobian,
+    "hessian": _hessian,
+    "sparse_jacobian": _sparse("sparse_jacobian"),
+    "sparse_hessian": _sparse("sparse_hessian"),
+}
+
+
+class Transformed(Function):
+    """A function of the same arguments as another."""
+
+    def __init__(self, function: Value) -> None:
+        super().__init__()
+        self.function = function
+
+    def parameter_names(self) -> list[str]:
+        return calls.resolve(self.function).parameter_names()
+
+    def default(self, name: str) -> Value:
+        return calls.resolve(self.function).default(name)
+
+
+class Derived(Transformed):
+    def __init__(self, form: str, function: Value, wrt: Any) -> None:
+        super().__init__(function)
+        self.form, self.wrt = form, wrt
+
+    def _place(self, which: Any, given: dict[int | str, Value], count: int) -> int | str:
+        """The position or the keyword by which that argument is passed."""
+        names = self.parameter_names()
+        if not isinstance(which, int | str):
+            refuse("`wrt` must be a position, a name, or a tuple of them, and be known when compiling")
+        position = (
+            names.index(which) if which in names else which + count if isinstance(which, int) and which < 0 else which
+        )
+        name = names[position] if isinstance(position, int) and 0 <= position < len(names) else which
+        if position not in given and name not in given and (default := self.default(str(name))) is not UNBOUND:
+            given[name] = default
+        if position not in given and name not in given:
+            fail(TypeError, f"`wrt` is {which!r}, but the call has no such argument")
+        return position if position in given else name
+
+    def apply(self, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+        given: dict[int | str, Value] = {**dict(enumerate(arguments)), **keywords}  # type: ignore[dict-item]
+        is_several = isinstance(self.wrt, tuple | list | List)
+        wanted = sequences.items_of(self.wrt) if isinstance(self.wrt, List) else self.wrt if is_several else [self.wrt]
+        places = [self._place(which, given, len(arguments)) for which in wanted]
+        if len(set(places)) < len(places):
+            refuse("`wrt` names an argument twice")
+
+        def function(x: Value) -> Value:
+            merged = given | dict(zip(places, x if is_several else [x]))
+            named = {key: value for key, value in merged.items() if isinstance(key, str)}
+            return calls.apply(self.function, [merged[k] for k in range(len(arguments))], named)
+
+        points = tuple(_as_point(given[place]) for place in places)
+        return DERIVATIVES[self.form](function, points if is_several else points[0])
+
+
+for _form in DERIVATIVES:
+    implements(f"ksc.{_form}")(lambda f, wrt=0, _form=_form: Derived(_form, f, wrt))
+
+
+def _unary(f: Value, x: Value) -> Unary:
+    """As in the language, a function of several parameters is one of their tuple."""
+    function = calls.resolve(f)
+    if type(x) is tuple and sum(function.default(name) is UNBOUND for name in function.parameter_names()) > 1:
+        return lambda point: function.apply(point, {})
+    return lambda point: function.apply([point], {})
+
+
+@implements("ksc.jvp")
+def jvp(f: Value, x: Value, dx: Value) -> Value:
+    traced = trace_lam("jvp", _unary(f, x), _as_point(x))
+    direction = packed(tangents.flatten_tangent(traced.argument, dx))
+    return tangents.result(traced.result, ("jvp", traced.lam, traced.point, direction))
+
+
+@implements("ksc.vjp")
+def vjp(f: Value, x: Value, dy: Value) -> Value:
+    traced = trace_lam("vjp", _unary(f, x), _as_point(x))
+    weights = packed(tangents.flatten_tangent(traced.result, dy))
+    return tangents.result(traced.argument, ("vjp", traced.lam, traced.point, weights))
+
+
+@implements("ksc.root")
+def root(g: Value, x: Value) -> Value:
+    x, function = arrays.operand(x), _unary(g, None)
+    if not isinstance(x, Array):
+        traced = trace_lam("root", _scalar_valued("root", function), _as_point(x))
+        return Scalar(emit(Type(FLOAT), "root", traced.lam, traced.point))
+    vector = emit(Type(FLOAT, (1,)), "root", *_on_vectors("root", function, x))
+    return _shaped(arrays.from_tensor(vector, [scalars.product(x.shape)]), x.shape)
+
+
+@implements("ksc.stop_gradient", "tensor.detach", "torch.detach", "jax.lax.stop_gradient")
+def stop_gradient(x: Value) -> Value:
+    layout = layouts.as_data(x)
+    leaves = tangents.named_leaves(layout, x)
+    return layouts.rebuild(layout, [emit(leaf.type, "stop_gradient", leaf) for leaf in leaves])
+
+
+@implements("ksc.checkpoint")
+class Checkpointed(Transformed):
+    def __init__(self, f: Value) -> None:
+        super().__init__(f)
+
+    def apply(self, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+        horizon = next_serial()
+        with control.pure(_IMPURE.format("checkpoint")) as scope:
+            value = calls.apply(self.function, arguments, keywords)
+            layout = layouts.as_data(value, horizon)
+            scope.block.results = layouts.flatten(layout, value)
+            reach, is_tree = heap.with_aliases(heap.cells_in(value)), heap.is_tree(value)
+        result = tangents.result(layout, ("checkpoint", scope.block))
+        heap.link_all(result, {cell for cell in reach if cell.serial < horizon}, not is_tree)
+        return result
+
+
+@implements("ksc.vmap")
+class Mapped(Transformed):
+    def __init__(self, f: Value, in_axes: Any = 0) -> None:
+        super().__init__(f)
+        self.in_axes = in_axes
+
+    def _batches(self, value: Value, axis: Any, counts: list[Any]) -> Unary:
+        """From the index of a sample to its value."""
+        if scalars.constant(axis, "`in_axes`") is None:
+            return lambda _: value
+        value = scalars.present(value)
+        if isinstance(value, List) and (isinstance(heap.load(value), Columns) or any(map(kind_of, heap.load(value)))):
+            value = arrays.as_array(value)
+        leaves = []
+        for leaf in tangents.leaves_of(value):
+            rank = len(arrays.shape_of(leaf))
+            if not isinstance(axis, int) or not -rank <= axis < rank:
+                fail(ValueError, f"`vmap` cannot map over axis {axis} of {noun(leaf)}; give it None in `in_axes`")
+            leaves.append(arrays.with_axes(leaf, [axis % rank, *(k for k in range(rank) if k != axis % rank)]))
+        counts += [leaf.shape[0] for leaf in leaves]
+        return lambda index: tangents.with_leaves(value, (arrays.row(leaf, index) for leaf in leaves))
+
+    def apply(self, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+        axes = sequences.items_of(self.in_axes) if isinstance(self.in_axes, List) else self.in_axes
+        axes = axes if isinstance(axes, tuple | list) else [axes] * len(arguments)
+        scalars.require(len(axes) == len(arguments), ValueError, "`in_axes` needs an item for each positional argument")
+        counts: list[Any] = []
+        samples = [self._batches(value, axis, counts) for value, axis in zip(arguments, axes)]
+        scalars.require(bool(counts), ValueError, "`vmap` needs an argument to map over")
+        for other in counts[1:]:
+            counts[0] = arrays.same_size(counts[0], other, "the arguments of `vmap` differ in their number of samples")
+
+        def sample(index: Value) -> Value:
+            return tangents.map_leaves(
+                arrays.operand, calls.apply(self.function, [at(index) for at in samples], keywords)
+            )
+
+        columns = heap.load(lists.comprehend(counts[0], sample))
+        return _stacked(columns.element, iter(columns.vectors), counts[0])
+
+
+def _stacked(layout: Layout, vectors: Any, count: Any) -> Value:
+    if isinstance(layout, Number):
+        return arrays.from_tensor(next(vectors), [count])
+    if isinstance(layout, Dense):
+        return arrays.from_rows(next(vectors), (count,), layout.shape)
+    if not isinstance(layout, layouts.Group):
+        return layouts.rebuild(layout, [])
+    parts = [_stacked(part, vectors, count) for part in layout.parts]
+    if layout.keys is not None:
+        return Record(layout.cls, dict(zip(layout.keys, parts)))
+    return List(tuple(parts)) if layout.cls is list else tuple.__new__(layout.cls, parts)

@@ -1,0 +1,134 @@
+"""Functions that make arrays, and those that convert them."""
+
+import numpy
+
+from ksc._frontend import arrays, boundary, indexing, scalars, sequences
+from ksc._frontend.arrays import as_array
+from ksc._frontend.code import BOOL, FLOAT, INTEGER
+from ksc._frontend.library.table import add, flag, implements
+from ksc._frontend.scalars import convert
+from ksc._frontend.trace import current, refuse
+from ksc._frontend.values import Array, Shape, Value, kind_of
+
+
+def kind_for(dtype: Value, default: str = FLOAT) -> str:
+    """All floats have one width, and so have all ints."""
+    if dtype is None:
+        return default
+    try:
+        name = boundary.dtype_name(dtype if type(dtype).__module__ == "torch" else numpy.dtype(dtype))
+    except TypeError:
+        refuse("this is not a dtype")
+    return boundary.kind_of_dtype_name(name) or refuse(f"the dtype {name} is not supported; use floats, ints or bools")
+
+
+def cast(operand: Value, dtype: Value) -> Value:
+    if isinstance(operand, Array):
+        return operand if kind_for(dtype, operand.kind) == operand.kind else arrays.copy(operand, kind_for(dtype))
+    return operand if dtype is None else convert(operand, kind_for(dtype))
+
+
+def sizes(shape: Value) -> Shape:
+    return tuple(map(scalars.integer, sequences.items_of(shape) if sequences.is_sequence(shape) else [shape]))
+
+
+def shape_from(shape: Value) -> Shape:
+    found = sizes(shape)
+    for size in found:
+        scalars.require(scalars.compare(">=", size, 0), ValueError, "a size cannot be negative")
+    return tuple(scalars.at_least_zero(size) for size in found)
+
+
+@implements("full")
+def full(shape: Value, fill_value: Value, dtype: Value = None) -> Array:
+    value, shape = cast(arrays.operand(fill_value), dtype), shape_from(shape)
+    if isinstance(value, Array):
+        return arrays.row_major(arrays.generate(shape, arrays.fitted(value, shape)))
+    return arrays.full(shape, value)
+
+
+@implements("full_like")
+def full_like(a: Value, fill_value: Value, dtype: Value = None, *, shape: Value = None) -> Array:
+    a = as_array(a)
+    result = full(a.shape if shape is None else shape, fill_value, arrays.dtype_of(kind_for(dtype, a.kind)))
+    result.buffer.is_row_major = not current().may_reorder
+    return result
+
+
+for _name, _value in {"zeros": 0, "empty": 0, "ones": 1}.items():
+    add(_name, lambda shape, dtype=None, *, _value=_value: full(shape, _value, dtype or float))
+    add(f"{_name}_like", lambda a, dtype=None, *, shape=None, _value=_value: full_like(a, _value, dtype, shape=shape))
+
+
+@implements("asarray", "asanyarray", "torch.as_tensor", "torch.from_numpy")
+def asarray(a: Value, dtype: Value = None) -> Value:
+    return cast(as_array(a), dtype)
+
+
+@implements("array", "torch.tensor")
+def array(object: Value, dtype: Value = None, *, copy: Value = True, ndmin: Value = 0) -> Value:
+    result = asarray(object, dtype)
+    result = arrays.copy(result) if result is object and flag(copy, "copy") else result
+    return arrays.with_axes(result, [*[None] * (scalars.constant(ndmin, "`ndmin`") - result.ndim), *range(result.ndim)])
+
+
+@implements("copy", "torch.clone")
+def _copy(a: Value) -> Value:
+    return arrays.copy(as_array(a))
+
+
+@implements("ndarray.copy")
+def _copy_method(a: Value) -> Value:
+    return arrays.row_major(arrays.copy(a)) if isinstance(a, Array) else a
+
+
+@implements("ndarray.astype")
+def astype(a: Value, dtype: Value, *, copy: Value = True) -> Value:
+    result = cast(a, dtype)
+    return arrays.copy(a) if result is a and isinstance(a, Array) and flag(copy, "copy") else result
+
+
+for _name in ("float64", "float32", "int64", "int32", "intp", "bool_"):
+    add(_name, lambda x=0, _name=_name: cast(arrays.map_elements(lambda each: each, x), _name))
+
+
+@implements("arange", "torch.arange")
+def _arange(start: Value, stop: Value = None, step: Value = 1, dtype: Value = None) -> Value:
+    kind, (start, stop, step) = scalars.promote(
+        *map(scalars.number, (0, start, step) if stop is None else (start, stop, step))
+    )
+    if kind == INTEGER:
+        count = indexing.steps_between(*map(scalars.integer, (start, stop, step)))
+    else:
+        steps = scalars.divide(scalars.subtract(stop, start), step)
+        whole = scalars.fold(numpy.ceil, steps)
+        count = scalars.maximum(convert(scalars.of_floats("np_ceil")(steps) if whole is None else whole, INTEGER), 0)
+    return cast(arrays.generate((count,), lambda at: scalars.add(start, scalars.multiply(at[0], step))), dtype)
+
+
+@implements("eye", "torch.eye")
+def _eye(N: Value, M: Value = None, k: Value = 0, dtype: Value = None) -> Value:
+    def element(at: arrays.Indices) -> Value:
+        return convert(scalars.compare("==", scalars.add(at[0], scalars.integer(k)), at[1]), kind_for(dtype))
+
+    return arrays.row_major(arrays.generate(shape_from((N, N if M is None else M)), element))
+
+
+add("identity", lambda n, dtype=None: _eye(n, dtype=dtype))
+add("fromiter", lambda iter, dtype: asarray(sequences.to_list(iter), dtype))
+add("ndarray.fill", lambda a, value: arrays.write(a, scalars.number(value)))
+add("copyto", lambda dst, src: arrays.write(dst, src))
+add("ndarray.item", lambda a: scalars.with_origin(scalars.number(a), False))
+add("ndarray:dtype", lambda a: arrays.dtype_of(as_array(a).kind))
+add("ndarray:shape shape", lambda a: as_array(a).shape)
+add("ndarray:ndim ndim tensor.dim", lambda a: as_array(a).ndim)
+add("ndarray:size torch.numel", lambda a: scalars.product(as_array(a).shape))
+add("ndarray:real real", lambda a: a)
+add("ndarray:device", lambda a: "cpu")
+add("isscalar", lambda element: kind_of(scalars.present(element)) is not None)
+
+
+@implements("result_type")
+def _result_type(*operands: Value) -> Value:
+    kinds = {each.kind if isinstance(each, Array) else kind_of(each) or kind_for(each) for each in operands}
+    return arrays.dtype_of(next(kind for kind in (FLOAT, INTEGER, BOOL) if kind in kinds))

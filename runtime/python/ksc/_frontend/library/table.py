@@ -1,0 +1,185 @@
+"""The table of library functions, by their dotted names.
+
+Besides those of modules there are these: `ndarray.x`, `tensor.x`, `list.x`, `tuple.x`, `dict.x` and `ufunc.x` for
+methods, and `ndarray:x` for attributes.
+"""
+
+import functools
+import importlib
+import inspect
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from ksc._frontend import arrays, calls, scalars, sequences
+from ksc._frontend.trace import current, refuse
+from ksc._frontend.values import Array, Function, Maybe, Value
+
+Implementation = TypeVar("Implementation", bound=Callable[..., Any])
+
+_MODULES = ("python", "elementwise", "creation", "shapes", "reductions", "linalg", "composite", "matrices", "pytorch")
+# NumPy's methods that are its functions of the same name.
+_METHODS = {
+    "all", "any", "argmax", "argmin", "argsort", "clip", "conj", "conjugate", "cumprod", "cumsum", "diagonal", "dot",
+    "max", "mean", "min", "nonzero", "prod", "ravel", "repeat", "round", "searchsorted", "squeeze", "std", "sum",
+    "swapaxes", "take", "trace", "var",
+}  # fmt: skip
+_TORCH_KEYWORDS = {"dim": "axis", "dims": "axis", "keepdim": "keepdims"}
+_PLACEMENT = ("device", "requires_grad")
+_ADVICE = {
+    "print": "; a compiled function has no effects, so return what you want to see",
+    "random": "; draw the numbers outside, and pass them as an argument",
+    "flat": "; use `.ravel()`",
+    "resize": "; use `np.resize` or `np.concatenate`",
+    "eig": "; for a symmetric matrix, use `np.linalg.eigh`",
+    "fft": "; there are no complex numbers, so write the sum with `np.cos` and `np.sin`",
+    "set": "; use a list, or an array of bools",
+}
+
+
+class Entry(Function):
+    def __init__(self, name: str, implementation: Callable[..., Value], is_translated: bool) -> None:
+        super().__init__()
+        self.serial = 0
+        self.name, self.implementation, self.is_translated = name, implementation, is_translated
+
+    @functools.cached_property
+    def _signature(self) -> inspect.Signature:
+        return inspect.signature(self.implementation)
+
+    def apply(self, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+        family = self.name.partition(".")[0]
+        if family in ("torch", "tensor"):
+            keywords = {_TORCH_KEYWORDS.get(key, key): each for key, each in keywords.items() if key not in _PLACEMENT}
+        if family in ("numpy", "torch") and (out := keywords.get("out")) is not None:
+            result = self.apply(arguments, {key: value for key, value in keywords.items() if key != "out"})
+            arrays.write(arrays.as_array(out), result)
+            return out
+        if self.is_translated:
+            return calls.Closure.of(self.implementation).apply(arguments, keywords)  # type: ignore[arg-type]
+        try:
+            self._signature.bind(*arguments, **keywords)
+        except TypeError as cause:
+            names = ", ".join(name for name in self._signature.parameters if not name.startswith("_"))
+            refuse(f"`{self.name}` is supported only with the parameters ({names}): {cause}")
+        if family not in ("list", "dict", "builtins"):  # Those may hold None.
+            arguments = [scalars.present(each) if isinstance(each, Maybe) else each for each in arguments]
+        return self.implementation(*arguments, **keywords)
+
+
+_entries: dict[str, Entry] = {}
+_unresolved: list[str] = []
+_by_identity: dict[int, tuple[Any, Entry]] = {}
+
+
+def add(names: str | Sequence[str], implementation: Callable[..., Value], is_translated: bool = False) -> None:
+    """A name with no dot is NumPy's."""
+    for short in names.split() if isinstance(names, str) else names:
+        name = short if "." in short or ":" in short else f"numpy.{short}"
+        _entries[name] = Entry(name, implementation, is_translated)
+        _unresolved.append(name)
+
+
+def implements(*names: str, is_translated: bool = False) -> Callable[[Implementation], Implementation]:
+    def register(implementation: Implementation) -> Implementation:
+        add(names, implementation, is_translated)
+        return implementation
+
+    return register
+
+
+def composes(*names: str) -> Callable[[Implementation], Implementation]:
+    """For a function that is written in NumPy, and is translated."""
+    return implements(*names, is_translated=True)
+
+
+def internal(name: str) -> Any:
+    """For a translated function to call what Python has no function for, or what may not be installed."""
+    return _entries[name if "." in name else f"ksc.{name}"]
+
+
+def alias(name: str, original: str) -> None:
+    add([name], _entries[original].implementation, _entries[original].is_translated)
+
+
+@functools.cache
+def _load() -> None:
+    for module in _MODULES:
+        importlib.import_module(f"{__package__}.{module}")
+
+
+def named(name: str) -> Entry | None:
+    _load()
+    return _entries.get(name)
+
+
+def run(name: str, /, *arguments: Value, **keywords: Value) -> Value:
+    _load()
+    return _entries[name].apply(arguments, keywords)
+
+
+def find(function: Any) -> Entry | None:
+    """Only modules that are imported already are looked at, as no other can have given the function."""
+    _load()
+    if id(function) not in _by_identity:
+        for name in list(_unresolved):
+            module, _, attribute = name.rpartition(".")
+            if (found := getattr(sys.modules.get(module), "__dict__", {}).get(attribute)) is not None:
+                _by_identity.setdefault(id(found), (found, _entries[name]))
+                _unresolved.remove(name)
+    return _by_identity.get(id(function), (None, None))[1]
+
+
+class _ArrayMethod(Function):
+    """NumPy's, unless only PyTorch has it or the call has PyTorch's keywords."""
+
+    def __init__(self, numpy: Entry | None, torch: Entry | None) -> None:
+        super().__init__()
+        self.numpy, self.torch = numpy, torch
+
+    def apply(self, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+        is_torch = not keywords.keys().isdisjoint([*_TORCH_KEYWORDS, "unbiased", "correction", "descending"])
+        entry = (self.torch or self.numpy) if is_torch else (self.numpy or self.torch)
+        assert entry is not None
+        return entry.apply(arguments, keywords)
+
+
+def method(family: str, name: str) -> Function | None:
+    if family != "ndarray":
+        return named(f"{family}.{name}")
+    numpy = named(f"numpy.{name}" if name in _METHODS else f"ndarray.{name}")
+    torch = named(f"tensor.{name}") or named(f"torch.{name}")
+    return _ArrayMethod(numpy, torch) if numpy or torch else None
+
+
+def advice(name: str) -> str:
+    return next((_ADVICE[part] for part in name.split(".") if part in _ADVICE), "")
+
+
+def axis_of(axis: Value, rank: int) -> int:
+    axis = scalars.constant(scalars.integer(axis), "an axis")
+    scalars.require(-rank <= axis < rank, ValueError, f"axis {axis} is out of range for an array of rank {rank}")
+    return int(axis % rank)
+
+
+def axes_of(axis: Value, rank: int) -> list[int]:
+    """None stands for all."""
+    if axis is None:
+        return list(range(rank))
+    several = sequences.items_of(axis) if sequences.is_sequence(axis) else [axis]
+    axes = [axis_of(each, rank) for each in several]
+    scalars.require(len(set(axes)) == len(axes), ValueError, "an axis is given twice")
+    return axes
+
+
+def flag(value: Value, name: str) -> bool:
+    return bool(scalars.constant(value, f"`{name}`"))
+
+
+def moved_last(array: Array, axes: Sequence[int]) -> Array:
+    """A view for reading, which has no say in how NumPy lays out a result."""
+    trace = current()
+    may_reorder = trace.may_reorder
+    view = arrays.with_axes(array, [*(k for k in range(array.ndim) if k not in axes), *axes])
+    trace.may_reorder = may_reorder
+    return view

@@ -1,0 +1,229 @@
+"""Lists. One holds its items as a tuple for as long as each place in it is known, and after that as `Columns`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ksc._frontend import arrays, control, heap, indexing, layouts, scalars
+from ksc._frontend.code import Name, next_serial
+from ksc._frontend.layouts import Blank, Describer, Layout, Repeated
+from ksc._frontend.trace import bind, current, emit, fail, refuse
+from ksc._frontend.values import Array, Cell, Columns, List, Scalar, Size, Stale, Value, literal
+
+_MOST_WRITTEN_OUT = 16
+
+
+def length(items: List) -> Size:
+    content = heap.load(items)
+    return content.length if isinstance(content, Columns) else len(content)
+
+
+def element_layout(content: Any) -> Layout:
+    if isinstance(content, Columns):
+        layout: Layout = content.element
+        return layout
+    repeated = layouts.whole(Describer().repeated(content))
+    assert isinstance(repeated, Repeated)
+    return repeated.element
+
+
+def columns_of(items: List, *others: Layout) -> Columns:
+    """Its content, in a layout that serves for the others too."""
+    content = heap.load(items)
+    element = element_layout(content)
+    for other in others:
+        element = layouts.whole(layouts.unify(element, other))
+    if not isinstance(content, Columns):
+        heap.link(items.pool, heap.with_aliases(heap.cells_in(content)))
+    return layouts.as_columns(content, element)
+
+
+@dataclass(frozen=True)
+class _Place:
+    """The home of an array or a list that was read from a list, so that a write to it is a write to that list."""
+
+    owner: List
+    index: Size
+
+    def load(self) -> Any:
+        if isinstance(stale := heap.peek(self.owner), Stale):
+            return stale
+        item = layouts.item_of(columns_of(self.owner), self.index)
+        return heap.load(item.buffer if isinstance(item, Array) else item)
+
+    def store(self, content: Any) -> None:
+        if not columns_of(self.owner).is_owner:
+            refuse("this list may hold one object twice, so its items cannot be written; make each of them anew")
+        item = layouts.item_of(columns_of(self.owner), self.index)
+        (item.buffer if isinstance(item, Array) else item).initial = content
+        heap.store(self.owner, _with_item(self.owner, self.index, item))
+
+
+def item_at(items: List, index: Size) -> Value:
+    """The index is in range, or the program finds that it is not."""
+    content = heap.load(items)
+    if isinstance(index, int) and not isinstance(content, Columns):
+        return content[index]
+    columns = columns_of(items)
+    if isinstance(columns.element, Blank):
+        fail(IndexError, "this list is empty")
+    item = layouts.item_of(columns, index)
+    cells = list(heap.cells_in(item))
+    for cell in cells:
+        heap.link(cell, heap.with_aliases([items.pool]))
+    if isinstance(item, Array | List):
+        borrowed = cells.pop(0)
+        borrowed.home = _Place(items, index)
+        items.borrowed.append(borrowed)
+        current().scope.known["borrowed", borrowed] = []
+        cells = [] if isinstance(item, List) else cells
+    for cell in cells:
+        cell.read_only = "a part of an item of a list, which is not supported; put a new item in the list instead"
+    return item
+
+
+def get(items: List, key: Value) -> Value:
+    content = heap.load(items)
+    if not isinstance(key, slice):
+        is_checked_later = not isinstance(content, Columns) or (content.is_tight and bool(content.vectors))
+        return item_at(items, indexing.wrap(scalars.integer(key), length(items), is_checked_later))
+    span = indexing.span_of(key, length(items), may_refuse=False)
+    if not isinstance(content, Columns) and not any(isinstance(each, Scalar) for each in span):
+        return List(tuple(content[span.at(k)] for k in range(span.length)))  # type: ignore[arg-type]
+    columns = columns_of(items)
+    return _derived(
+        span.length, columns.element, lambda k: layouts.item_of(columns, span.at(k)), columns.is_owner, items
+    )
+
+
+def _derived(count: Size, element: Layout, item: Callable[[Size], Value], is_owner: bool, *sources: List) -> List:
+    result = List(layouts.tabulate(count, element, item)._replace(is_owner=is_owner or not element.is_changeable()))
+    if element.is_changeable():
+        heap.link(result.pool, heap.with_aliases(source.pool for source in sources))
+    return result
+
+
+def _with_item(items: List, index: Size, item: Value, is_new: bool = False) -> Columns:
+    columns = columns_of(items, layouts.as_data(item))
+    vectors = []
+    for vector, code in zip(columns.vectors, layouts.flatten(columns.element, item)):
+        if is_new:
+            vector = emit(vector.type, "np_reserve", vector, literal(scalars.add(index, 1)), code)
+        vectors.append(Name(vector.type, vector.hint))
+        bind(vectors[-1:], ("set", literal(index), code, vector))
+    return columns._replace(vectors=tuple(vectors))
+
+
+def _admit(items: List, columns: Columns, item: Value) -> Columns:
+    """Notes that the list now holds a copy of the item."""
+    reach = heap.with_aliases(heap.cells_in(item))
+    is_new = items.pool not in reach and heap.is_tree(item)
+    heap.link(items.pool, reach)
+    return columns._replace(is_owner=columns.is_owner and is_new)
+
+
+def _release(items: List) -> None:
+    """Before items move or are replaced, those that were read from the list get contents of their own."""
+    trace = current()
+    for cell in filter(heap.is_borrowed, items.borrowed):
+        if ("borrowed", cell) in trace.scope.known:  # Any other was read on a path that has ended.
+            trace.heap[cell] = heap.peek(cell)
+
+
+def replace_all(items: List, content: Any) -> None:
+    _release(items)
+    for loop in current().loops:
+        loop.growth[items] = None
+    heap.store(items, content)
+
+
+def become(items: List, other: List) -> None:
+    """Takes the items of a list that is not used again."""
+    heap.link(items.pool, other.pool.aliases)
+    replace_all(items, heap.load(other))
+
+
+def put(items: List, key: Value, item: Value) -> None:
+    content = heap.load(items)
+    if isinstance(key, slice):
+        if key.step is not None:
+            refuse("a list cannot be written through a slice with a step; use a loop")
+        span = indexing.span_of(key, length(items), may_refuse=False)
+        before, after = get(items, slice(span.start)), get(items, slice(scalars.add(span.start, span.length), None))
+        become(items, joined(joined(before, item), after))
+        return
+    is_checked_later = not isinstance(content, Columns) or content.is_tight
+    index = indexing.wrap(scalars.integer(key), length(items), is_checked_later)
+    cell = item.buffer if isinstance(item, Array) and item.locate is None else item
+    if isinstance(cell, Cell) and heap.is_borrowed(cell) and cell.home == _Place(items, index):
+        return  # As after `items[i] += x`.
+    _release(items)
+    if isinstance(index, int) and not isinstance(content, Columns):
+        heap.store(items, (*content[:index], item, *content[index + 1 :]))
+    else:
+        heap.store(items, _admit(items, _with_item(items, index, item), item))
+
+
+def append(items: List, item: Value) -> None:
+    content, loops = heap.load(items), current().loops
+    for loop in loops:
+        count = loop.growth.get(items, 0)
+        loop.growth[items] = count + 1 if loop is loops[-1] and count is not None else None
+    if not isinstance(content, Columns):
+        heap.store(items, (*content, item))
+        return
+    has_room = bool(loops) and items in loops[-1].reserved and not content.is_tight
+    columns = _with_item(items, content.length, item, is_new=not has_room)
+    heap.store(items, _admit(items, columns._replace(length=scalars.add(content.length, 1), is_tight=False), item))
+
+
+def pop(items: List, key: Value = -1) -> Value:
+    content = heap.load(items)
+    index = indexing.wrap(scalars.integer(key), length(items))
+    item = item_at(items, index)
+    if isinstance(content, Columns) and key == -1:
+        replace_all(items, content._replace(length=scalars.maximum(index, 0), is_tight=False))
+    else:
+        become(items, joined(get(items, slice(index)), get(items, slice(scalars.add(index, 1), None))))
+    return item
+
+
+def joined(a: List, b: List) -> List:
+    contents = heap.load(a), heap.load(b)
+    if not any(isinstance(content, Columns) for content in contents):
+        return List(contents[0] + contents[1])
+    first, second = columns_of(a, element_layout(contents[1])), columns_of(b, element_layout(contents[0]))
+    pairs = zip(layouts.trimmed(first).vectors, layouts.trimmed(second).vectors)
+    vectors = tuple(emit(u.type, "concat", u, v) for u, v in pairs)
+    reaches = heap.with_aliases([a.pool]), heap.with_aliases([b.pool])
+    is_owner = not first.element.is_changeable() or (first.is_owner and second.is_owner and set.isdisjoint(*reaches))
+    result = List(Columns(first.element, vectors, scalars.add(first.length, second.length), True, is_owner))
+    if first.element.is_changeable():
+        heap.link(result.pool, set.union(*reaches))
+    return result
+
+
+def repeated(items: List, times: Size) -> List:
+    content, count = heap.load(items), length(items)
+    if isinstance(times, int) and not isinstance(content, Columns) and times * len(content) <= _MOST_WRITTEN_OUT:
+        return List(content * times)
+    columns, total = columns_of(items), scalars.multiply(count, scalars.maximum(times, 0))
+
+    def item(index: Size) -> Value:
+        return layouts.item_of(columns, 0 if count == 1 else scalars.remainder(index, count))
+
+    return List(()) if count == 0 else _derived(total, columns.element, item, False, items)
+
+
+def comprehend(count: Size, item: Callable[[Size], Value]) -> List:
+    """A list whose items are computed side by side."""
+    horizon, index = next_serial(), arrays.counter(count)
+    with control.pure("the function that is mapped here changes something that it did not make") as scope:
+        value = item(index)
+        element = layouts.as_data(value, horizon)
+        scope.block.results = layouts.flatten(element, value)
+        older = {cell for cell in heap.with_aliases(heap.cells_in(value)) if cell.serial < horizon}
+        is_owner = not older and heap.is_tree(value)
+    result = List(layouts.collect(count, index, element, scope.block)._replace(is_owner=is_owner))
+    heap.link(result.pool, older)
+    return result

@@ -1,0 +1,278 @@
+"""Runs statements. A jump sets a flag in the frame, and what follows it runs under a test of that flag."""
+
+import ast
+import functools
+import importlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy
+
+from ksc._frontend import attributes, calls, control, expressions, heap, operators, scalars, sequences
+from ksc._frontend.code import Fault
+from ksc._frontend.frames import Frame
+from ksc._frontend.source import FunctionNode, quote
+from ksc._frontend.trace import Stopped, attempt, current, refuse
+from ksc._frontend.values import UNBOUND, List, Scalar, Value, Variable
+
+_ADVICE = {
+    ast.Try: "; test with `if` for what would raise",
+    ast.ClassDef: "; define the class outside the function",
+    ast.Match: "; use `if` and `elif`",
+}
+
+
+def _always_jumps(block: Sequence[ast.stmt]) -> bool:
+    last = block[-1] if block else None
+    if isinstance(last, ast.If):
+        return _always_jumps(last.body) and _always_jumps(last.orelse)
+    return isinstance(last, ast.Return | ast.Break | ast.Continue)
+
+
+def _has(kinds: Any, block: Sequence[ast.AST]) -> bool:
+    """Whether the block has such a jump out of it."""
+    for node in block:
+        if isinstance(node, kinds):
+            return True
+        if isinstance(node, ast.For | ast.While):
+            if _has(kinds, node.orelse) or (issubclass(ast.Return, kinds) and _has(ast.Return, node.body)):
+                return True
+        elif not isinstance(node, FunctionNode | ast.expr) and _has(kinds, list(ast.iter_child_nodes(node))):
+            return True
+    return False
+
+
+def _any_of(flags: Sequence[Variable]) -> Value:
+    return functools.reduce(scalars.either, map(heap.peek, flags))
+
+
+def _unless(flags: Sequence[Variable], run: Callable[[], None]) -> None:
+    unknown = [flag for flag in flags if isinstance(heap.peek(flag), Scalar)]
+
+    def skip() -> None:
+        if len(unknown) == 1 and not any(heap.peek(flag) is True for flag in flags):
+            heap.assign(unknown[0], True)
+
+    def go_on() -> None:
+        for flag in unknown:
+            heap.assign(flag, False)
+        run()
+
+    control.branch(_any_of(flags), skip, go_on)
+
+
+def run_block(block: Sequence[ast.stmt], frame: Frame) -> None:
+    flags = frame.continued, frame.broke, frame.returned
+    for position, statement in enumerate(block):
+        frame.point_at(statement)
+        rest = block[position + 1 :]
+        if isinstance(statement, ast.If) and (_always_jumps(statement.body) or _always_jumps(statement.orelse)):
+            # Only one arm goes on, so the rest belongs to that one and needs no flag.
+            _branch(statement, rest, frame)
+            return
+        _run(statement, frame)
+        if any(heap.peek(flag) is not False for flag in flags):
+            if rest:
+                frame.point_at(statement)
+                _unless(flags, functools.partial(run_block, rest, frame))
+            return
+
+
+def run_body(node: FunctionNode, frame: Frame) -> Value:
+    if isinstance(node, ast.Lambda):
+        return expressions.evaluate(node.body, frame)
+    if isinstance(node, ast.AsyncFunctionDef):
+        refuse("an `async` function is not supported")
+    if _has(ast.Return, node.body):
+        run_block([*node.body, ast.copy_location(ast.Return(None), node)], frame)
+        return heap.peek(frame.result)
+    run_block(node.body, frame)
+    return None
+
+
+def _branch(statement: ast.If, rest: Sequence[ast.stmt], frame: Frame) -> None:
+    arms = (functools.partial(run_block, [*arm, *rest], frame) for arm in (statement.body, statement.orelse))
+    control.branch(expressions.test(statement.test, frame), *arms)
+
+
+def _run(statement: ast.stmt, frame: Frame) -> None:
+    def evaluate(node: ast.expr) -> Value:
+        return expressions.evaluate(node, frame)
+
+    match statement:
+        case ast.Assign(targets=targets, value=node):
+            value = evaluate(node)
+            for target in targets:
+                assign(target, value, frame)
+        case ast.AnnAssign(target=target, value=annotated):
+            if annotated:
+                assign(target, evaluate(annotated), frame)
+        case ast.AugAssign():
+            _update(statement, frame)
+        case ast.Expr(value=node):
+            evaluate(node)
+        case ast.If():
+            _branch(statement, [], frame)
+        case ast.For() | ast.While():
+            _loop(statement, frame)
+        case ast.Return(value=result):
+            heap.assign(frame.result, evaluate(result) if result else None)
+            heap.assign(frame.returned, True)
+        case ast.Break() | ast.Continue():
+            heap.assign(frame.broke if isinstance(statement, ast.Break) else frame.continued, True)
+        case ast.Assert(test=condition, msg=message):
+            if __debug__:
+                fault = Fault(AssertionError, _text(message, frame) or "assertion failed", current().site)
+                control.demand(expressions.test(condition, frame), fault)
+        case ast.Raise(exc=ast.expr() as exception):
+            raise Stopped(_fault(exception, frame))
+        case ast.FunctionDef(name=name, decorator_list=decorators):
+            wrappers, function = list(map(evaluate, decorators)), calls.Closure.inside(statement, frame)
+            frame.write(name, functools.reduce(lambda f, wrapper: calls.call(wrapper, f), wrappers[::-1], function))
+        case ast.With(items=[ast.withitem(context_expr=ast.Call(func=manager), optional_vars=None)]) if (
+            evaluate(manager) is numpy.errstate
+        ):
+            run_block(statement.body, frame)
+        case ast.Import() | ast.ImportFrom(level=0):
+            _import(statement, frame)
+        case ast.Delete(targets=targets) if all(isinstance(target, ast.Name) for target in targets):
+            for target in targets:
+                assign(target, UNBOUND, frame)
+        case ast.Global(names=names):
+            frame.globals.update(names)
+        case ast.Pass() | ast.Nonlocal():
+            pass
+        case _:
+            refuse(f"{quote(statement)} is not supported{_ADVICE.get(type(statement), '')}")
+
+
+def assign(target: ast.expr, value: Value, frame: Frame) -> None:
+    trace = current()
+    site = trace.site
+    frame.point_at(target)
+    match target:
+        case ast.Name(id=name):
+            frame.write(name, value)
+        case ast.Subscript(value=owner, slice=key):
+            operators.set_item(expressions.evaluate(owner, frame), expressions.evaluate(key, frame), value)
+        case ast.Attribute(value=owner, attr=name):
+            attributes.put(expressions.evaluate(owner, frame), name, value)
+        case ast.Tuple(elts=parts) | ast.List(elts=parts):
+            for part, item in zip(parts, _unpack(parts, value)):
+                assign(part.value if isinstance(part, ast.Starred) else part, item, frame)
+    trace.site = site
+
+
+def _unpack(targets: Sequence[ast.expr], value: Value) -> list[Value]:
+    star = next((k for k, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
+    if star is None:
+        return sequences.items_of(value, len(targets))
+    items: List = sequences.to_list(value)
+    after = len(targets) - star - 1
+    enough = scalars.compare(">=", sequences.length(items), star + after)
+    scalars.require(enough, ValueError, f"this needs at least {star + after} values")
+    return [operators.get_item(items, key) for key in (*range(star), slice(star, -after or None), *range(-after, 0))]
+
+
+def _update(statement: ast.AugAssign, frame: Frame) -> None:
+    op, target = operators.BINARY[type(statement.op)], statement.target
+    operand = functools.partial(expressions.evaluate, statement.value, frame)
+    if isinstance(target, ast.Name):
+        frame.write(target.id, operators.in_place(op, expressions.evaluate(target, frame), operand()))
+    elif isinstance(target, ast.Subscript):
+        owner = expressions.evaluate(target.value, frame)
+        operators.update_item(op, owner, expressions.evaluate(target.slice, frame), operand)
+    else:
+        owner = expressions.evaluate(target.value, frame)
+        attributes.put(owner, target.attr, operators.in_place(op, attributes.get(owner, target.attr), operand()))
+
+
+def _loop(statement: ast.For | ast.While, frame: Frame) -> None:
+    exits = frame.broke, frame.returned
+
+    def goes_on() -> Value:
+        return scalars.negation(_any_of(exits))
+
+    def step(block: Sequence[ast.stmt]) -> None:
+        for flag in exits:
+            heap.assign(flag, False)
+        run_block(block, frame)
+        heap.assign(frame.continued, False)
+        frame.point_at(statement)
+
+    if isinstance(statement, ast.For):
+
+        def visit(item: Value) -> None:
+            assign(statement.target, item, frame)
+            step(statement.body)
+
+        may_exit = _has(ast.Break | ast.Return, statement.body)
+        sequences.for_each(expressions.evaluate(statement.iter, frame), visit, goes_on if may_exit else None)
+    else:
+        _while(statement, frame, goes_on, step)
+    broke = heap.peek(frame.broke)
+    heap.assign(frame.broke, False)
+    if statement.orelse:
+        control.when(scalars.negation(broke), lambda: _unless(exits, lambda: run_block(statement.orelse, frame)))
+
+
+def _while(
+    statement: ast.While, frame: Frame, goes_on: Callable[[], Value], step: Callable[[Sequence[ast.stmt]], None]
+) -> None:
+    def condition() -> Value:
+        return control.branch(goes_on(), lambda: expressions.test(statement.test, frame), lambda: False)
+
+    def body() -> None:
+        step(statement.body)
+
+    def loop() -> None:
+        try:
+            with attempt():
+                control.repeat_while(condition, body)
+        except control.Impure:
+            # Then the condition is part of each step, and the state holds its answer.
+            holds = Variable("holds", condition())
+
+            def body_and_condition() -> None:
+                body()
+                heap.assign(holds, condition())
+
+            control.repeat_while(lambda: heap.peek(holds), body_and_condition)
+
+    sequences.peeling(loop, condition, body, loop)
+    if isinstance(statement.test, ast.Constant) and statement.test.value and not _has(ast.Break, statement.body):
+        if not _has(ast.Return, statement.body):
+            refuse("this loop never ends")
+        heap.assign(frame.returned, True)
+
+
+def _text(node: ast.expr | None, frame: Frame) -> str:
+    """Of a message, whose parts that are not known when compiling stay as they are written."""
+    if isinstance(node, ast.JoinedStr):
+        return "".join(_text(part, frame) for part in node.values)
+    if isinstance(node, ast.FormattedValue):
+        return f"{{{ast.unparse(node.value)}}}"
+    if isinstance(node, ast.Name) and isinstance(value := expressions.evaluate(node, frame), str):
+        return value
+    return "" if node is None else str(node.value) if isinstance(node, ast.Constant) else ast.unparse(node)
+
+
+def _fault(node: ast.expr, frame: Frame) -> Fault:
+    kind = expressions.evaluate(node.func if isinstance(node, ast.Call) else node, frame)
+    if not (isinstance(kind, type) and issubclass(kind, BaseException)):
+        refuse("only a new exception can be raised, as in `raise ValueError(...)`")
+    message = ", ".join(_text(argument, frame) for argument in getattr(node, "args", ()))
+    return Fault(kind, message or kind.__name__, current().site)
+
+
+def _import(statement: ast.Import | ast.ImportFrom, frame: Frame) -> None:
+    for alias in statement.names:
+        try:
+            if isinstance(statement, ast.ImportFrom):
+                module = __import__(statement.module or "", fromlist=[alias.name])
+                value = attributes.get(module, alias.name)
+            else:
+                value = importlib.import_module(alias.name) if alias.asname else __import__(alias.name)
+        except ImportError as cause:
+            refuse(str(cause))
+        frame.write(alias.asname or alias.name.partition(".")[0], value)
