@@ -31,6 +31,10 @@ class Search {
       const MaybeBound second = of_integer(def->operands[1]);
       return first && second ? MaybeBound(*first * *second) : std::nullopt;
     }
+    // A limit such as kSizeLimit only lessens it.
+    if (def->is(Prim::kMin) && def->operands[1].is_constant() && def->operands[1].as_integer() >= 0) {
+      if (MaybeBound unlimited = of_integer(def->operands[0])) return unlimited;
+    }
     const bool adds = def->is(Prim::kAdd) || def->is(Prim::kSub) || def->is(Prim::kMin) || def->is(Prim::kMax);
     return sum(adds ? def->operands : choices_of(value), [&](Value part) { return of_integer(part); });
   }

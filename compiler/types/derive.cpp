@@ -92,7 +92,11 @@ FunctionId Deriver::make(Derivation derivation, FunctionId of) {
   const auto seeded = [&](FunctionId reverse) { return body.call(reverse, body.tuple({body.argument(), body.one()})); };
   // A gradient is `[rev f]` by name, whichever reverse form callers get. Like all derived code, it does not print.
   const FunctionId own_rev = functions_.find_hand_written(Derivation::kRev, of);
-  const auto gradient = [&] { return seeded(own_rev ? in_mode(Mode::kValue, own_rev) : in_mode(Mode::kReverse, of)); };
+  const auto gradient = [&] {
+    if (!own_rev) return seeded(in_mode(Mode::kReverse, of));
+    // The rule may spell a record as a tuple.
+    return body.primitive(Primitive::kRetype, seeded(in_mode(Mode::kValue, own_rev)), function.argument.tangent());
+  };
 
   switch (derivation) {
     case Derivation::kFwd: return in_mode(Mode::kForward, of);

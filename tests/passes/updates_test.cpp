@@ -38,7 +38,7 @@ TEST_CASE("parallelize: steps that write their own element, and read later ones,
     %next: [f] = set %t, %y, %i)"),
                                  kCalls);
   CHECK(count(text, "set") == 0);
-  CHECK(count(text, ": i, %") == 1);  // The parameters of the function.
+  CHECK(count(text, ": f)") + count(text, ": [f])") == 0);
 }
 
 TEST_CASE("parallelize: a recurrence carries the element that it last wrote") {

@@ -58,14 +58,30 @@ class Costs(KscTest):
                 self.assertLessEqual(product.operations, 4 * gradient.operations)
 
     def test_a_vec_that_changes_hands_costs_its_gradient_nothing(self):
-        program = Path(__file__).with_name("aliases.ks").read_text()
+        self.check_linear_gradients("aliases.ks", 10)
+
+    def test_an_update_costs_its_gradient_one_element(self):
+        self.check_linear_gradients("updates.ks", 7, growth=12)
+
+    def test_the_gradient_of_a_table_takes_a_few_tables(self):
+        self.write("a.ks", (Path(__file__).parents[2] / "bench/language/table.ks").read_text())
+        for name in ("warp", "soft_warp"):
+            self.assertLessEqual(self.cost(f"[grad {name}]", [vector(300)] * 2).peak, 4 * 4 * 301**2)
+
+    def test_a_banded_hessian_costs_in_step_with_its_entries(self):
+        self.write("a.ks", (Path(__file__).parents[2] / "bench/language/sparse.ks").read_text())
+        small, large = (self.cost("entries", [vector(n)]) for n in (500, 5000))
+        self.assertLessEqual(large.operations, 11 * small.operations)
+
+    def check_linear_gradients(self, file, count, growth=11):
+        program = Path(__file__).with_name(file).read_text()
         self.write("a.ks", program)
         names = re.findall(r"\(def (\w+) Float \(x : Vec Float\)", program)
-        self.assertEqual(len(names), 10)
+        self.assertEqual(len(names), count)
         for name in names:
             with self.subTest(name):
                 small, large = (self.cost(f"[grad {name}]", [vector(n)]) for n in (300, 3000))
-                self.assertLessEqual(large.operations, 11 * small.operations)
+                self.assertLessEqual(large.operations, growth * small.operations)
                 self.assertLessEqual(large.allocated, 13 * small.allocated)
                 point = json.dumps(vector(30))
                 compiled, interpreted = (

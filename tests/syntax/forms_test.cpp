@@ -56,7 +56,7 @@ TEST_CASE("A malformed form gives one error that says what was expected") {
       {"(def f Float () ((g 1.0)))", "remove this pair"},
       {"(def f Float () ())", "(tuple)"},
       {"(def f Float () [1.0 2.0])", "Vec_init"},
-      {"(def f Float () (let (((a (b c)) t)) a))", "patterns do not nest"},
+      {"(def f Float () (let (((a (b c)) t)) a))", "the patterns of a `let` do not nest"},
       {"(def f Float () (let (x : Float 1.0) x))", "expected a binding"},
       {"(def f Float () (lam ((a : Float) (b : Float)) a))", "one parameter"},
       {"(def f Float () ([rev f g] 1.0))", "two items"},

@@ -21,7 +21,7 @@ TEST_CASE("A slip in an expression gives one error, with help") {
       {"(index v 0)", "another order: Integer, (Vec Float)"},
       {"(index 0.0 v)", "(to_integer x)"},
       {"(add x x x)", "nest the calls"},
-      {"(+ x x)", "in Knossos it is `add`"},
+      {"(+ (tuple x x) (tuple x x))", "ts_add"},
       {"(x + 1.0)", "the function comes first"},
       {"(v 0)", "(index i v)"},
       {"(sqr x)", "did you mean `sqrt`?"},
@@ -31,7 +31,7 @@ TEST_CASE("A slip in an expression gives one error, with help") {
       {"(add x, x)", "not commas"},
       {"(sin -x)", "(neg x)"},
       {"(mul pi x)", "call it as (pi)"},
-      {"(sum (map sin v))", "(lam (x : TYPE) (sin x))"},
+      {"(sum (map sin v))", "(lam x (sin x))"},
       {"(let ((a x) (b 1.0)) (add a b))", "nest two `let`s"},
       {"(let ((a b) x) (add a b))", "is not a tuple"},
       {"(get$3$2 x x)", "counted from 1"},
@@ -50,7 +50,7 @@ TEST_CASE("A slip in an expression gives one error, with help") {
       {"(to_float (print ([suffwdpass f] x v)))", "can only be passed on"},
       {"(to_float ($same_size 1 1))", "unknown function `$same_size`"},
       {"($exp_shift v)", "unknown function `$exp_shift`"},
-      {"(let (g (lam (y : Float) y)) (g x))", "only passed to a primitive"},
+      {"(let (g (lam (y : Float) y)) (g x))", "is applied by (call g ...)"},
       {"(let (g (lam (y : Float) y)) (sum (map (if true g g) v)))", "an `if` cannot hold a `lam`"},
       {"(let (g (lam (y : Float) y)) (constVec 2 g))", "no function `constVec`"},
       {"(let (g (lam (y : Float) y)) ([grad map] g v))", "has no derived functions"},
@@ -68,7 +68,6 @@ TEST_CASE("A faulty declaration gives one error, however often it is used") {
       {"(def g Float (x : Float))", "`def` takes 4 items"},
       {"(def g Float (x : Float) (sin y))", "unknown variable `y`"},
       {"(def [g Integer] Float (x : Float) x)", "the name says that `g` takes Integer"},
-      {"(def g Float (x : Lam Float Float) 1.0)", "a parameter cannot hold a `lam`"},
       {"(def g Float (x : LM Float Float) 1.0)", "no value has a type with `LM`"},
       {"(deftype T (Vec T)) (def g T (x : T) x)", "in terms of itself"},
       {"(deftype T Float) (deftype T Float) (def g T (x : T) x)", "defined twice"},
@@ -84,6 +83,13 @@ TEST_CASE("A faulty declaration gives one error, however often it is used") {
       {"(import \"absent.ks\")", "a.ks:1:1: error: cannot read `absent.ks`"},
   }));
   check_one_error(declaration + "(def f Float (x : Float) (add (g (g x)) ([grad g] x)))", expected);
+}
+
+TEST_CASE("An error in a generic function shows each call that leads to it, and comes only for a type that is used") {
+  const std::string generic = "(def inner 'a (x : 'a) (sin x))\n(def outer 'a (x : 'a) (inner x))\n";
+  CHECK(Checked(generic + "(def f Float () (outer 1.0))").messages().empty());
+  for (const char* expected : {"a.ks:1:24: error", "a.ks:2:24: note: `inner` is called with Bool", "a.ks:3:16: note"})
+    check_one_error(generic + "(def f Bool () (outer true))", expected);
 }
 
 TEST_CASE("One run reports every error, in the order of the source") {

@@ -19,7 +19,11 @@ TEST_CASE("Every conformance program checks, except those that are meant not to"
                                                  "negative_size",
                                                  "tangent_of_wrong_shape",
                                                  "index_out_of_range_in_one_lane",
-                                                 "index_out_of_range_after_hoisting"};
+                                                 "index_out_of_range_after_hoisting",
+                                                 "error_operator_sizes_differ",
+                                                 "error_set_out_of_range",
+                                                 "error_solve_sizes_do_not_fit",
+                                                 "set_past_the_end_in_a_branch"};
   int count = 0;
   for (const fs::path& path : fs::recursive_directory_iterator(KSC_SOURCE_DIR "/tests/conformance")) {
     if (path.extension() != ".ks") continue;
@@ -27,7 +31,8 @@ TEST_CASE("Every conformance program checks, except those that are meant not to"
     Diagnostics diagnostics;
     auto module = check_files(std::vector{path.string()}, sources, diagnostics);
     INFO(path << "\n" << render(sources, diagnostics));
-    const bool is_faulty = path.parent_path().filename() == "errors" && !run_time_errors.contains(path.stem());
+    const bool is_error = path.parent_path().filename() == "errors" || path.stem().string().starts_with("error_");
+    const bool is_faulty = is_error && !run_time_errors.contains(path.stem());
     CHECK(diagnostics.errors().size() == (is_faulty ? 1 : 0));
     if (module) CHECK(main_entry(*module, diagnostics));
     ++count;
