@@ -186,6 +186,22 @@ class Errors(JaxTest):
             jax.jit(m.counted)(X + 2)
         self.assert_close(m.counted(X + 2), jnp.ones(2))
 
+    def test_sizes_that_pass_through_loops_branches_and_libraries(self):
+        module = ksc.compile("""
+          (import "linalg.ks")
+          (def swapped (Vec Float) ((n : Integer) (u : Vec Float) (v : Vec Float))
+            (get$1$2 (iterate n (lam ((a b) i) (tuple b (set 0 (sum b) a))) (tuple u v))))
+          (def either (Vec Float) ((u : Vec Float) (v : Vec Float)) (if (< (sum u) 0.0) u v))
+          (def solved (Tuple (Tensor 2 Float) (Vec Float)) ((a : Tensor 2 Float) (b : Vec Float))
+            (tuple (cholesky a) (solve a b)))""")
+        self.assertEqual(jax.eval_shape(module.swapped, 3, X, X).shape, (3,))
+        self.assertEqual(jax.eval_shape(module.either, X, X).shape, (3,))
+        self.assertEqual([each.shape for each in jax.eval_shape(module.solved, XS[:3], X)], [(3, 3), (3,)])
+        with self.assert_fails("depends on the data"):
+            jax.eval_shape(module.swapped, 3, X, X[:2])
+        with self.assert_fails("depends on the data"):
+            jax.eval_shape(module.either, X, X[:2])
+
     def test_debug_nans(self):
         self.assertTrue(jnp.isnan(m.roots(X)[1][0][1]))
         with ksc.debug_nans(), self.assertRaisesRegex(jax.errors.JaxRuntimeError, "library.ks:12:.*NaN"):

@@ -17,7 +17,8 @@ nlohmann::json ranks_of(ir::Type type);
 std::vector<ir::Type> stored_params(const codegen::CSignature& signature, const std::vector<int>& stacks = {});
 
 // Writes formulas as runtime/python/ksc/_formulas.py reads them: a number, ["parameter", k], ["size", k, axis],
-// ["add", a, b] or the like, or null. Unlike the IR, C and Python do not count the leaves that carry nothing.
+// ["add", a, b] or the like, or null. A "select" on null is known where its two choices are equal. Unlike the IR, C and
+// Python do not count the leaves that carry nothing.
 class FormulaWriter {
  public:
   explicit FormulaWriter(codegen::CSignature signature);

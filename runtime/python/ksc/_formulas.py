@@ -1,5 +1,6 @@
 """Sizes in terms of a call's arguments. compiler/driver/binding/formulas.h describes them."""
 
+import functools
 import operator as python
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -27,8 +28,21 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "le": python.le,
     "eq": python.eq,
     "ne": python.ne,
-    "select": lambda condition, a, b: a if condition else b,
+    "common": lambda a, b: a if a == b else None,
+    "truth": bool,
 }
+
+
+def for_symbols(undecided: type[Exception], **replaced: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
+    """The operations on a framework's symbolic sizes, which raise that error where they cannot be compared."""
+
+    def attempt(operation: Callable[..., Any], *operands: Any) -> Any:
+        try:
+            return operation(*operands)
+        except undecided:
+            return None
+
+    return {name: functools.partial(attempt, operation) for name, operation in (OPERATIONS | replaced).items()}
 
 
 def evaluate(formula: Any, extents: Extents, operations: Mapping[str, Callable[..., Any]] = OPERATIONS) -> Any:
@@ -40,6 +54,11 @@ def evaluate(formula: Any, extents: Extents, operations: Mapping[str, Callable[.
         extent = extents[operands[0]]
         return extent if name == "parameter" or extent is None else extent[operands[1]]
     operands = [evaluate(operand, extents, operations) for operand in operands]
+    if name == "select":
+        condition, *operands = operands
+        if condition is not None and (holds := operations["truth"](condition)) is not None:
+            return operands[0] if holds else operands[1]
+        name = "common"
     is_known = name in operations and all(operand is not None for operand in operands)
     return operations[name](*operands) if is_known else None
 

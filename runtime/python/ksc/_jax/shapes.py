@@ -6,16 +6,17 @@ from typing import Any
 
 import jax
 import numpy
+from jax.extend.core import InconclusiveDimensionOperation
 
 from ksc import _numpy
 from ksc._error import Error
-from ksc._formulas import OPERATIONS, evaluate
+from ksc._formulas import Formulas, evaluate, for_symbols
 from ksc._jax.call import dtype_of, is_constant, spec_of
 from ksc._operator import Operator
 from ksc._ragged import map_atoms
 from ksc._signature import Leaf
 
-_SYMBOLIC_OPERATIONS = OPERATIONS | {"min": jax.core.min_dim, "max": jax.core.max_dim}
+_SYMBOLIC_OPERATIONS = for_symbols(InconclusiveDimensionOperation, min=jax.core.min_dim, max=jax.core.max_dim)
 
 
 class UnknownSize(Exception):
@@ -37,17 +38,26 @@ def extent_of(leaf: Leaf, value: Any) -> Any:
     return value if is_constant(value) else value.item()
 
 
-def _read_inputs(formula: Any, kind: str) -> set[int]:
-    if not isinstance(formula, list):
-        return set()
-    return {formula[1]} if formula[0] == kind else set().union(*(_read_inputs(each, kind) for each in formula[1:]))
+def _refusal(operator: Operator, formulas: Formulas, extents: Sequence[Any]) -> UnknownSize:
+    def find_unknown(extents: Sequence[Any]) -> list[tuple[Leaf, int]]:
+        sizes = [(leaf, axis, size) for leaf, axes in zip(operator.outputs, formulas) for axis, size in enumerate(axes)]
+        return [(leaf, axis) for leaf, axis, size in sizes if evaluate(size, extents, _SYMBOLIC_OPERATIONS) is None]
 
-
-def _is_complete(formula: Any) -> bool:
-    return formula is not None and (not isinstance(formula, list) or all(map(_is_complete, formula[1:])))
-
-
-def _refuse(operator: Operator, leaf: Leaf, reason: str) -> UnknownSize:
+    untraced = [1 if extent is None else extent for extent in extents]
+    if unknown := find_unknown(untraced):
+        leaf, axis = unknown[0]
+        reason = (
+            f"{'it' if axis < leaf.ranks[0] else 'its rows differ in size, or it'} depends on the data, a recursion or "
+            "an `edef`. Build it at a size that the arguments' shapes decide, or call it outside JAX's transformations"
+        )
+    else:
+        alone = [find_unknown([*untraced[:k], extent, *untraced[k + 1 :]]) for k, extent in enumerate(extents)]
+        names = [f"`{each.name}`" for each, lacks in zip(operator.inputs, alone) if lacks]
+        leaf = find_unknown(extents)[0][0]
+        reason = (
+            f"it depends on {names[0] if names else 'an argument'}, which is traced. "
+            "Pass a Python number, as `static_argnums` does"
+        )
     return UnknownSize(f"JAX needs the size of `{leaf.name}` of `{operator.name}` before it runs, but {reason}")
 
 
@@ -70,21 +80,14 @@ def result_specs(operator: Operator, dtype: Any, values: Sequence[Any]) -> list[
         return [spec_of(vector if leaf.axes else None, dtype_of(leaf, dtype)) for leaf in outputs]
 
     formulas, extents = operator.size_formulas(), list(map(extent_of, operator.inputs, values))
-    is_ragged = any(isinstance(extent, tuple) and None in extent for extent in extents)
     if (specs := specs_of(outputs, formulas, extents, dtype)) is not None:
         return specs
-    for leaf, axes in zip(outputs, formulas):
-        if not all(map(_is_complete, axes)):
-            is_in_rows = all(map(_is_complete, axes[: leaf.ranks[0]]))
-            cause = "its rows differ in size, or depend on the data" if is_in_rows else "it depends on the data"
-            advice = "Pad it to a size that the arguments' shapes decide, or call it outside JAX's transformations"
-            raise _refuse(operator, leaf, f"{cause}. {advice}")
-        for k in sorted(_read_inputs(["all", *axes], "parameter")):
-            if extents[k] is None:
-                advice = "Pass a Python number, as `static_argnums` does"
-                raise _refuse(operator, leaf, f"it depends on `{operator.inputs[k].name}`, which is traced. {advice}")
-    if not is_ragged:
-        raise _refuse(operator, outputs[0], "it divides by zero")
+    as_if_alike = [
+        tuple(1 if size is None else size for size in extent) if leaf.axes else extent
+        for leaf, extent in zip(operator.inputs, extents)
+    ]
+    if specs_of(outputs, formulas, as_if_alike, dtype) is None:
+        raise _refusal(operator, formulas, as_if_alike)
     samples = tuple(
         extent if extent is not None and not leaf.axes else value if is_constant(value) else spec_of(value, bool)
         for leaf, value, extent in zip(operator.inputs, values, extents)

@@ -4,13 +4,13 @@ from typing import Any
 
 import torch
 
-from ksc._formulas import OPERATIONS, evaluate
+from ksc._formulas import evaluate, for_symbols
 from ksc._operator import Flags, Operator
 from ksc._ragged import layout_of
 from ksc._signature import Leaf
 from ksc._split import Situation
 
-_SYMBOLIC_OPERATIONS = OPERATIONS | {"min": torch.sym_min, "max": torch.sym_max}
+_SYMBOLIC_OPERATIONS = for_symbols(RuntimeError, min=torch.sym_min, max=torch.sym_max)
 
 
 def _extent(leaf: Leaf, value: Any) -> Any:
