@@ -4,13 +4,13 @@ import copy
 import dataclasses
 import json
 import warnings
+from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_allclose
 from shared import PackageTest
 
 import ksc
-from ksc._frontend import boundary
 
 DTYPES = {"Float": float, "Integer": int, "Bool": bool}
 
@@ -24,14 +24,18 @@ def _leaf(value, kind, ranks):
     return array.reshape(array.shape + (0,) * (ranks[0] - array.ndim))
 
 
+def _interpret_leaves(function, leaves, _):
+    texts = [json.dumps(leaf, default=lambda array: array.tolist()) for leaf in leaves]
+    output = function._program.command("call", "--backend=interp", "--float=64", "--", function._name, *texts)
+    outputs = function._signature.outputs
+    results = json.loads(output) if len(outputs) > 1 else [json.loads(output)]
+    return tuple(_leaf(each, leaf.scalar, leaf.ranks) for each, leaf in zip(results, outputs))
+
+
 def interpret(function, *arguments, **keywords):
     """As a call of the decorated function."""
-    (translated, compiled), leaves = ksc.function(function)._find(arguments, keywords)
-    texts = [json.dumps(leaf, default=lambda array: array.tolist()) for leaf in leaves]
-    output = compiled._program.command("call", "--backend=interp", "--float=64", "--", translated.text.entry, *texts)
-    types = translated.result.types()
-    results = json.loads(output) if len(types) > 1 else [json.loads(output)]
-    return boundary.assemble(translated.result, (_leaf(each, *type) for each, type in zip(results, types)))
+    with mock.patch.object(ksc.Function, "_call", _interpret_leaves):
+        return ksc.function(function)(*arguments, **keywords)
 
 
 def assert_same(found, expected, rtol=1e-10):

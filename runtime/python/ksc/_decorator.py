@@ -7,9 +7,9 @@ import types
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, cast
 
-from ksc._callee import Callee
+from ksc._callee import Callee, is_being_traced
 from ksc._error import Error
 from ksc._frontend import boundary, calls, program, rules, source, translation, values
 from ksc._frontend.boundary import SMALL, Policy, Splitter
@@ -81,8 +81,11 @@ class PythonFunction(Callee, calls.Translatable, Generic[P, R]):
         self._changing: set[Any] = set()
 
     def __call__(self, /, *arguments: P.args, **keywords: P.kwargs) -> R:
-        result: R = super().__call__(*arguments, **keywords)
-        return result
+        if is_being_traced():
+            from ksc._torch import structures
+
+            return cast(R, structures.call(self._key, arguments, keywords))
+        return cast(R, self._call(arguments, keywords))
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)

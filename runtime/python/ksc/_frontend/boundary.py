@@ -177,7 +177,7 @@ def assemble(layout: Layout, leaves: Iterator[Any]) -> Any:
             leaf = next(leaves)
             return numpy.asarray(leaf) if isinstance(layout, Dense) and kind_of(leaf) else leaf
         case Group(cls=cls):
-            return _instance(cls, layout.keys, [assemble(part, leaves) for part in layout.parts])
+            return instance(cls, layout.keys, [assemble(part, leaves) for part in layout.parts])
         case Repeated(element=element):
             count = int(next(leaves)) if layout.has_count else None
             columns = [next(leaves) for _ in element.types()]
@@ -191,11 +191,12 @@ def assemble(layout: Layout, leaves: Iterator[Any]) -> Any:
     return layout.value if isinstance(layout, Fixed) else None
 
 
-def _instance(cls: Any, keys: Sequence[Any] | None, parts: list[Any]) -> Any:
+def instance(cls: Any, keys: Sequence[Any] | None, parts: list[Any]) -> Any:
+    """A container with these parts, made without running code of the user's."""
     if keys is None:
-        return parts if cls is list else tuple.__new__(cls, parts)
+        return cls._make(parts) if hasattr(cls, "_make") else cls(parts)
     if issubclass(cls, dict):
-        result = cls.__new__(cls)
+        result = cls()
         result.update(zip(keys, parts))
         return result
     result = object.__new__(cls)

@@ -287,7 +287,7 @@ class Describer:
             return Optional(self(value.value), value.absent)
         if isinstance(value, tuple):
             return Group(type(value), None, tuple(map(self, value)))
-        if not isinstance(value, Array | List | Record):
+        if not isinstance(value, Array | Cell):
             return None
         content = heap.peek(value.buffer if isinstance(value, Array) else value)
         if isinstance(content, Stale):
@@ -296,6 +296,8 @@ class Describer:
             return Dense(value.kind, tuple(map(self._size, value.shape)), value.read_only)
         if isinstance(value, Record):
             return Group(value.cls, tuple(content), tuple(map(self, content.values())))
+        if not isinstance(value, List):
+            return None
         if isinstance(content, Columns):
             is_tight = content.is_tight or self.as_data
             return Repeated(self._scoped(content.element), self._size(content.length), is_tight, content.is_owner)

@@ -4,6 +4,7 @@ import ast
 import functools
 import operator
 from collections.abc import Callable
+from types import UnionType
 from typing import Any, NamedTuple
 
 from ksc._frontend import arrays, attributes, calls, control, heap, indexing, lists, scalars, sequences
@@ -110,6 +111,8 @@ def binary(op: Operator, a: Value, b: Value) -> Value:
         return result
     if isinstance(a, Array) or isinstance(b, Array):
         return arrays.map_elements(op.on_scalars, a, b) if op.on_scalars else table.run("numpy.matmul", a, b)
+    if op.name == "or" and isinstance(a, type | UnionType):
+        return a | b
     if op is ADD and isinstance(a, List) and isinstance(b, List):
         return lists.joined(a, b)
     if op is ADD and any(isinstance(a, kind) and isinstance(b, kind) for kind in (tuple, str)):
