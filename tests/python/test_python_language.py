@@ -64,6 +64,11 @@ class Counter:
         return self.count
 
 
+class Doubler(Counter):
+    def __init__(self, step):
+        super().__init__(2 * step)
+
+
 class Numbers(Comparison):
     def test_integer_arithmetic(self):
         @self.same(*itertools.product([7, -7, 0], [2, -3]))
@@ -97,6 +102,11 @@ class Numbers(Comparison):
         @self.same((np.array([1.0, 2.0]), 1.0))
         def truths(x, y):
             return (x[0] > 0) + (x[1] > 0), (y > 0) + (y > -1), ~(x[0] > 0), sum(x > 0), (float(x[0]) > 0) * 2, y or 3
+
+        @self.same((SHORT,))
+        def after_a_branch(x):
+            least = x[0] if x[0] < x[1] else x[1]
+            return ~(least > 0), ~any(x > 0)
 
         @self.refused((SHORT, 1.0), "t + t", "Python's bool or NumPy's")
         def either(x, y):
@@ -192,7 +202,9 @@ class Control(Comparison):
             grid = sum(i * x[j] for i, j in itertools.product(range(2), range(len(x))))
             first, *rest, last = x
             folded = functools.reduce(lambda a, b: a / 2 + b, map(abs, x)), math.prod(x), list(range(9, 0, -2)[1:])
-            return pairs, nested, folds, best, grid, (first, rest, last), folded, 2 in [1, len(x) - 1]
+            found = next(k for k, v in enumerate(x) if v > 0), next((v for v in x if v > 9), None)
+            tools = sum(a * b for a, b in itertools.combinations(x, 2)), list(itertools.accumulate(x, max))
+            return found, tools, pairs, nested, folds, best, grid, (first, rest, last), folded, 2 in [1, len(x) - 1]
 
         @self.same((SHORT,))
         def late_binding(x):
@@ -264,6 +276,11 @@ class Calls(Comparison):
         def options(m, axis, how):
             return {"sum": np.sum, "max": np.max}[how](m, axis=axis)
 
+        @self.same((SHORT, True), (SHORT, False))
+        def flag_picks_the_result(x, with_sum):
+            f = np.sin if with_sum else np.cos
+            return (f(x), x.sum()) if with_sum else f(x)
+
         def integral(f, n):
             return sum(f(k / n) for k in range(n)) / n
 
@@ -307,7 +324,7 @@ class Calls(Comparison):
     def test_records(self):
         @self.same((Body(2.0, SHORT), {"steps": 12, "by": Pair(0.5)}))
         def records(body, options):
-            own, counter = replace(body, trail=[]), Counter(2)
+            own, counter = replace(body, trail=[]), Doubler(1)
             v = Vector(0.0, 1.0)
             for _ in range(options["steps"]):
                 own.move(options["by"].left * counter())
@@ -352,6 +369,34 @@ class Lists(Comparison):
                 sums[k - 1][0] -= 1
             sums[0], sums[-1] = sums[-1], sums[0]
             return sums
+
+        @self.same((SHORT,), (np.linspace(0, 1, 70),))
+        def objects_in_a_list(x):
+            bodies = [Body(value, np.array([value, 1.0])) for value in x]
+            for step in range(len(x) // 30 + 1):
+                for k, body in enumerate(bodies):
+                    before = body.position
+                    body.move(bodies[k - 1].position[0] / 4)
+                    body.position[1] += before[0]
+                    body.position *= 0.5
+                    body.mass += step
+            return bodies
+
+        @self.same((70,))
+        def three_levels(n):
+            grid = [[np.zeros(2) for _ in range(n // 30)] for _ in range(n)]
+            for k in range(n):
+                old = grid[k][k % 2]
+                grid[k][k % 2] = old + 1
+                grid[k - 1][0][1] = old[0] + k
+            return grid
+
+        @self.refused((70,), "return grid", "through another name")
+        def changed_after_it_was_put_in(n):
+            grid, own = [[np.zeros(2) for _ in range(n)] for _ in range(n)], np.ones(2)
+            grid[n - 1][n - 2] = own
+            own[0] = 5
+            return grid[n - 1][n - 2]
 
         @self.refused((12,), "rows[k][0] = ", "one object twice")
         def shared_rows(n):

@@ -9,8 +9,10 @@ from comparing import Comparison
 try:
     import scipy.integrate
     import scipy.linalg
+    import scipy.signal
     import scipy.spatial.distance
     import scipy.special
+    import scipy.stats
 except ImportError:
     scipy = None
 
@@ -189,6 +191,23 @@ class Functions(Comparison):
             crosses = np.cross(v[:3], m[0, :3]), np.cross(m[:, :3], k[:3]), np.trace(s), np.linalg.matrix_power(s, -2)
             return products, sums, norms, solved, whole, crosses, np.tensordot(t, m), np.linalg.norm(m, 2)
 
+    def test_counting_and_grids(self):
+        @self.same(*CALLS)
+        def extras(v, m, t, k):
+            n, w = len(v), m.copy()
+            masked = (
+                m.sum(0, where=m > 0),
+                np.max(v[v > 9], initial=-5),
+                np.divide(1, k, out=np.zeros(len(k)), where=k != 0),
+            )
+            counted = np.histogram(m, 4), np.histogram(v, [-1, 0, 2], weights=v), np.nanmin(np.log(m), 0)
+            np.put(w, k, [1, 2])
+            np.put_along_axis(w, m.argmax(1)[:, None], 9, 1)
+            grids = np.mgrid[:2, 1:n], np.ogrid[:2, :n], np.fromfunction(lambda i, j: i - 2 * j, (2, n)), np.hamming(n)
+            each = np.vectorize(lambda x, y: x if x > y else y / 2)(m, k), [i * x for (i, _), x in np.ndenumerate(m)]
+            fitted = np.linalg.qr(m), np.linalg.lstsq(m, v), np.linalg.pinv(m.T), np.polyfit(v, v**3, 2), np.polyder(v)
+            return masked, counted, w, grids, each, fitted, np.unwrap(4 * v), math.isqrt(n), math.comb(n, 3)
+
     @unittest.skipUnless(scipy, "needs SciPy")
     def test_scipy(self):
         @self.same(*CALLS)
@@ -209,4 +228,19 @@ class Functions(Comparison):
             )
             made = linalg.cholesky(s), linalg.expm(s / 9), linalg.block_diag(m, 2, s), linalg.toeplitz(v, k)
             areas = scipy.integrate.trapezoid(m, v, axis=0), scipy.integrate.cumulative_trapezoid(v, initial=0)
-            return each, logs, solved, made, areas, scipy.spatial.distance.cdist(m, t[0])
+            normal = scipy.stats.norm.pdf(v, 1, 2), scipy.stats.norm.cdf(v), scipy.stats.norm.sf(v, scale=2)
+            ways = special.comb(len(v), k), special.factorial(k), special.beta(v * v, 2), special.rel_entr(v * v, 2)
+            filters = [scipy.signal.convolve2d(m, t[0, :2, :3], mode) for mode in ("full", "same", "valid")]
+            signals = scipy.signal.lfilter(k, [2, 0.5], m), scipy.spatial.distance.pdist(m)
+            return (
+                normal,
+                ways,
+                filters,
+                signals,
+                each,
+                logs,
+                solved,
+                made,
+                areas,
+                scipy.spatial.distance.cdist(m, t[0]),
+            )

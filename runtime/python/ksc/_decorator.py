@@ -18,7 +18,7 @@ from ksc._frontend.layouts import Fixed
 from ksc._frontend.library import constants
 from ksc._frontend.outside import Outside
 from ksc._frontend.source import Site
-from ksc._frontend.trace import NeedsConstant, Refusal, current
+from ksc._frontend.trace import Mismatch, NeedsConstant, Refusal, current
 from ksc._frontend.translation import Signature, Translation
 from ksc._function import Backend, Function
 
@@ -29,8 +29,13 @@ Rule = TypeVar("Rule", bound=Callable[..., Any])
 # Each is used for a few sizes before the next takes over.
 _POLICIES = Policy(SMALL, SMALL), Policy(0, SMALL), Policy(0, 0)
 _SIZES_FOR_EACH = 3
-# For a function that needs more to be known, as one does that is passed an `axis`.
-_FALLBACKS = _POLICIES[0], Policy(SMALL, SMALL, (INTEGER, BOOL)), Policy(64, 64, (INTEGER, BOOL))
+# For a function that needs more to be known, as one does that is passed an `axis`, or a flag that picks its result.
+_FALLBACKS = (
+    _POLICIES[0],
+    Policy(SMALL, SMALL, (BOOL,)),
+    Policy(SMALL, SMALL, (INTEGER, BOOL)),
+    Policy(64, 64, (INTEGER, BOOL)),
+)
 _MOST_KEPT = 256
 
 
@@ -78,7 +83,6 @@ class PythonFunction(Callee, calls.Translatable, Generic[P, R]):
         self._policies: dict[Signature, Policy] = {}
         self._variants: dict[Signature, _Variant] = {}
         self._sizes_seen: Counter[tuple[Policy, Signature]] = Counter()
-        self._changing: set[Any] = set()
 
     def __call__(self, /, *arguments: P.args, **keywords: P.kwargs) -> R:
         if is_being_traced():
@@ -130,21 +134,22 @@ class PythonFunction(Callee, calls.Translatable, Generic[P, R]):
     def _translate(
         self, policy: Policy, arguments: Sequence[Any], keywords: Mapping[str, Any], may_pass: bool
     ) -> tuple[Policy, Signature, Translation]:
-        failures: dict[Signature, Refusal] = {}
-        site = site_of(self._callee, *filter(callable, arguments))
+        site, tried, refusal = site_of(self._callee, *filter(callable, arguments)), set(), Refusal()
         for each in (policy, *_FALLBACKS):
             signature = _split(each, arguments, keywords)[0]
-            if signature in failures:
+            if signature in tried or (INTEGER in each.numbers and not isinstance(refusal, NeedsConstant | Mismatch)):
                 continue
-            try:
-                outside = Outside(may_pass, self._changing)
-                return each, signature, translation.translate(self, self._title, site, signature, outside)
-            except Refusal as refusal:
-                failures[signature] = refusal
-                # Knowing a few small sizes can let a loop be written out.
-                if not isinstance(refusal, NeedsConstant) and each in _FALLBACKS:
+            tried.add(signature)
+            # Arithmetic on constants is Python's, which a float that is passed gets only in 64 bits.
+            for passes_floats in (True, False) if may_pass and signature.dtype in (None, "float64") else (False,):
+                outside = Outside(may_pass, passes_floats)
+                try:
+                    return each, signature, translation.translate(self, self._title, site, signature, outside)
+                except Refusal as latest:
+                    refusal = latest
+                if not outside.passes_a_float:
                     break
-        raise Error(*[*failures.values()][-1].args)
+        raise Error(*refusal.args)
 
     def _standalone(
         self, policy: Policy, arguments: Sequence[Any], keywords: Mapping[str, Any]
@@ -175,7 +180,6 @@ class PythonFunction(Callee, calls.Translatable, Generic[P, R]):
             except (KeyError, ValueError, AttributeError, Error):
                 return False
             if not is_same:
-                self._changing.add(read.label)
                 return False
             leaves += own.leaves
             splitter.dtypes = dict.fromkeys(own.dtypes, False) | splitter.dtypes

@@ -7,12 +7,25 @@ from collections.abc import Sequence
 from types import FunctionType
 from typing import Any
 
-from ksc._frontend import calls, heap, scalars, sequences
+from ksc._frontend import calls, heap, lists, scalars, sequences
 from ksc._frontend.library import table
 from ksc._frontend.trace import current, fail, refuse
-from ksc._frontend.values import Array, List, Record, Scalar, Value, is_constant, kind_of, noun
+from ksc._frontend.values import Array, List, Made, Record, Scalar, Value, is_constant, kind_of, noun
 
 _MISSING = object()
+
+
+class Super(Made):
+    def __init__(self, cls: type, owner: Value) -> None:
+        super().__init__()
+        self.cls, self.owner = cls, owner
+
+    def member(self, name: str) -> Value:
+        bases = (_class_of(self.owner) or type(self.owner)).__mro__
+        base = next((each for each in bases[bases.index(self.cls) + 1 :] if name in vars(each)), None)
+        if base is object and name == "__init__":
+            return table.named("ksc.nothing")
+        return _of_class(self.owner, base, name) if base else fail(AttributeError, f"no base has `{name}`")
 
 
 def _class_of(value: Value) -> type | None:
@@ -42,12 +55,14 @@ def special(value: Value, name: str) -> Value:
 
 def get(owner: Value, name: str) -> Value:
     owner = scalars.present(owner)
+    if isinstance(owner, Super):
+        return owner.member(name)
     cls = _class_of(owner)
     if isinstance(owner, Record) and not issubclass(owner.cls, dict) and name in heap.load(owner):
         return heap.load(owner)[name]
     if isinstance(owner, tuple) and name in getattr(owner, "_fields", ()):
         return getattr(owner, name)
-    if isinstance(owner, sequences.Range) and name in ("start", "stop", "step"):
+    if isinstance(owner, sequences.Range | slice) and name in ("start", "stop", "step"):
         return getattr(owner, name)
     if isinstance(owner, Array) or kind_of(owner):
         family = "ndarray"
@@ -77,7 +92,7 @@ def put(owner: Value, name: str, value: Value, is_forced: bool = False) -> None:
     elif not is_forced and owner.cls.__setattr__ is not object.__setattr__:  # type: ignore[comparison-overlap]
         refuse(f"the attributes of {noun(owner)} cannot be assigned here; use `dataclasses.replace`")
     else:
-        heap.store(owner, heap.load(owner) | {name: value})
+        lists.set_field(owner, name, value)
 
 
 def _fields(cls: Any, arguments: Sequence[Value], keywords: dict[str, Value]) -> dict[str, Value]:

@@ -4,6 +4,7 @@ import dataclasses
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy
@@ -13,6 +14,7 @@ from ksc._frontend import arrays, heap, layouts
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Name
 from ksc._frontend.layouts import Blank, Dense, Fixed, Group, Items, Layout, Number, Optional, Repeated, Supply
 from ksc._frontend.values import Value, kind_of
+from ksc._records import named_tuple
 
 SMALL = 8  # An axis or a list of up to this size may have its size in the program.
 _WIDTHS = {"float16": 16, "bfloat16": 16, "float32": 32, "float64": 64}
@@ -55,6 +57,14 @@ def _is_array(value: Any) -> bool:
     return hasattr(type(value), "dtype") and hasattr(type(value), "shape") and not isinstance(value, numpy.generic)
 
 
+def _tuple_class(cls: Any) -> Any:
+    """One that is written in C cannot be made from its parts, so another stands for it."""
+    if cls is tuple or hasattr(cls, "_fields"):
+        return cls
+    names = getattr(cls, "__match_args__", None)
+    return named_tuple(cls.__name__, names) if names else tuple
+
+
 class Splitter:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
@@ -69,13 +79,15 @@ class Splitter:
         if type(value) is numpy.ndarray or _is_array(value):
             return self._array(value, is_item)
         if isinstance(value, tuple):
-            return Group(type(value), None, tuple([self.split(part, is_item) for part in value]))
+            return Group(_tuple_class(type(value)), None, tuple([self.split(part, is_item) for part in value]))
         if isinstance(value, list):
             return self._list(value, is_item)
         if isinstance(value, dict):
             return Group(type(value), tuple(value), tuple([self.split(part, is_item) for part in value.values()]))
         if kind := kind_of(value):
             return self._number(value, Number(kind, isinstance(value, numpy.generic)), is_item)
+        if isinstance(value, SimpleNamespace):
+            return Group(type(value), tuple(vars(value)), tuple([self.split(x, is_item) for x in vars(value).values()]))
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             names = tuple(getattr(value, "__dict__", None) or [field.name for field in dataclasses.fields(value)])
             return Group(type(value), names, tuple([self.split(getattr(value, name), is_item) for name in names]))
@@ -199,7 +211,7 @@ def instance(cls: Any, keys: Sequence[Any] | None, parts: list[Any]) -> Any:
         result = cls()
         result.update(zip(keys, parts))
         return result
-    result = object.__new__(cls)
+    result = SimpleNamespace() if cls is SimpleNamespace else object.__new__(cls)
     for key, part in zip(keys, parts):
         object.__setattr__(result, key, part)
     return result._for_python() if hasattr(cls, "_for_python") else result

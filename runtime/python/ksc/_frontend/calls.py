@@ -106,6 +106,7 @@ class Closure(Function):
         site = trace.site
         caller = None if isinstance(site.node, FunctionNode) else site
         frame = Frame(source.local_names(self.node), self.parent, self.function, self.file, caller)
+        frame.first_argument = next(iter(parameters.values()), None)
         for name, value in parameters.items():
             frame.write(name, value)
         result = statements.run_body(self.node, frame)
@@ -160,7 +161,7 @@ def resolve(callee: Value) -> Function:
         return resolve(method)
     if not is_constant(callee) or not callable(callee):
         fail(TypeError, f"this is {noun(callee)}, which cannot be called")
-    if known := table.find(callee):
+    if known := table.named("ksc.force_attribute") if callee is object.__setattr__ else table.find(callee):
         return known
     if isinstance(callee, BuiltinMethodType) and isinstance(callee.__self__, numpy.ufunc):
         return Partial(table.named(f"ufunc.{callee.__name__}") or constants.Unknown(callee), [callee.__self__])

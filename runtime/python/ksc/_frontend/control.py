@@ -149,6 +149,16 @@ class Progress:
         self.has_new_alias |= max(a.serial, b.serial) < self.horizon
 
 
+@contextlib.contextmanager
+def repeating(progress: Progress) -> Iterator[None]:
+    loops = current().loops
+    loops.append(progress)
+    try:
+        yield
+    finally:
+        loops.pop()
+
+
 def _run_loop(count: Size | None, body: Callable[[Scalar], Any], condition: Callable[[], Value] | None) -> None:
     """Translates the body again and again, until the state that it starts from serves for the state that it leaves."""
     trace, merge = current(), Merge()
@@ -163,11 +173,8 @@ def _run_loop(count: Size | None, body: Callable[[Scalar], Any], condition: Call
                 with pure("this condition changes something") as inside:
                     inside.block.results = [literal(condition())]
                 test = Block(test.statements + inside.block.statements, inside.block.results)
-        trace.loops.append(progress)
-        try:
+        with repeating(progress):
             path = _follow(lambda counter=counter: body(counter), scope, start)  # type: ignore[misc]
-        finally:
-            trace.loops.pop()
         if path.fault:
             # Layouts only widen, so this is the first pass, and the first step would fail.
             demand(scalars.negation(condition() if condition else scalars.compare(">", count, 0)), path.fault)

@@ -80,7 +80,11 @@ class _Definition:
         trace = current()
         for _ in passes():
             self.inward.has_grown = self.outward.has_grown = False
-            with entered(Scope(trace.scope), dict(self.entry)) as scope, control.deeper():
+            with (
+                entered(Scope(trace.scope), dict(self.entry)) as scope,
+                control.repeating(control.Progress(0, {})),
+                control.deeper(),
+            ):
                 self.code.parameters, made = self.inward.rebuild()
                 for cell in made:
                     cell.read_only = _PASSED

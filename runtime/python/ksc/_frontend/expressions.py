@@ -142,6 +142,8 @@ def _formatted(part: ast.expr, frame: Frame) -> str:
 
 
 def _call(node: ast.Call, frame: Frame) -> Value:
+    if isinstance(node.func, ast.Name) and node.func.id == "super" and not node.args and frame.variables:
+        return attributes.Super(frame.read("__class__"), frame.first_argument)
     if isinstance(node.func, ast.Attribute) and node.func.attr == "size":  # A number to NumPy, and a method to PyTorch.
         owner = evaluate(node.func.value, frame)
         is_array = isinstance(owner, Array)
@@ -158,7 +160,7 @@ def _generator(clauses: Sequence[ast.comprehension], element: ast.expr, frame: F
     names = {each.id for clause in clauses for each in ast.walk(clause.target) if isinstance(each, ast.Name)}
     # Each item gets variables of its own, so that the items are independent, unless a function might keep them.
     shared = frame.inner(names) if any(isinstance(each, ast.Lambda) for each in ast.walk(element)) else None
-    first = evaluate(clauses[0].iter, frame)
+    first, frame.is_captured = evaluate(clauses[0].iter, frame), True
 
     def enter(clause: ast.comprehension, item: Value, inner: Frame | None) -> Frame:
         inner = inner or shared or frame.inner(names)

@@ -245,11 +245,19 @@ def root(g: Value, x: Value) -> Value:
     return _shaped(arrays.from_tensor(vector, [scalars.product(x.shape)]), x.shape)
 
 
-@implements("ksc.stop_gradient", "tensor.detach", "torch.detach", "jax.lax.stop_gradient")
+@implements("ksc.stop_gradient", "jax.lax.stop_gradient")
 def stop_gradient(x: Value) -> Value:
     layout = layouts.as_data(x)
     leaves = tangents.named_leaves(layout, x)
     return layouts.rebuild(layout, [emit(leaf.type, "stop_gradient", leaf) for leaf in leaves])
+
+
+@implements("torch.detach")
+def _detach(x: Value) -> Value:
+    """In PyTorch it shares its memory."""
+    result = stop_gradient(x)
+    heap.link_all(result, heap.with_aliases(heap.cells_in(x)), False)
+    return result
 
 
 @implements("ksc.checkpoint")

@@ -21,13 +21,13 @@ class Frame:
         self.caller = caller
         self.globals: set[str] = set()
         self.is_captured = False
+        self.first_argument: Value = None  # For `super()`.
         # A jump sets one of these, and whatever it jumps over runs only if none is set.
         self.continued, self.broke, self.returned = (Variable(name, False) for name in ("skip", "stop", "done"))
         self.result = Variable("result", BLANK)
 
     def inner(self, names: Iterable[str]) -> "Frame":
         """For a comprehension."""
-        self.is_captured = True
         return Frame(names, self, self.function, self.file, self.caller)
 
     def point_at(self, node: object) -> None:

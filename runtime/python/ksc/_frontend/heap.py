@@ -55,7 +55,7 @@ def store(cell: Cell, content: Any) -> None:
     others = [each.owner if isinstance(each, Pool) else each for each in cell.aliases if _is_exposed(each)]
     kept = set(_lists_around(cell))
     if cell.home and kept:
-        cell.home.store(content)
+        cell.home.store(cell, content)
     else:
         trace.heap[cell] = content
     trace.heap.update({each: stale for each in others if each not in kept})

@@ -394,9 +394,7 @@ def _unify_opened(a: Layout, b: Layout) -> Layout:
             return a if isinstance(a, Broken) else b
         case Number(), Number():
             kind = widest(a.kind, b.kind)
-            # Where they come from matters only to truths.
-            origin = _common(a.is_numpy, b.is_numpy) if kind == BOOL else False
-            return Number(kind, origin, kind != FLOAT and a.is_natural and b.is_natural)
+            return Number(kind, _common(a.is_numpy, b.is_numpy), kind != FLOAT and a.is_natural and b.is_natural)
         case Dense(), Dense() if len(a.shape) == len(b.shape):
             mixed = "an array whose dtype depends on the path taken; give it one dtype from the start"
             read_only = a.read_only or b.read_only or mixed * (a.kind != b.kind)

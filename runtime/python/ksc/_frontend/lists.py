@@ -1,14 +1,14 @@
 """Lists. One holds its items as a tuple for as long as each place in it is known, and after that as `Columns`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ksc._frontend import arrays, control, heap, indexing, layouts, scalars
 from ksc._frontend.code import Name, next_serial
 from ksc._frontend.layouts import Blank, Describer, Layout, Repeated
 from ksc._frontend.trace import bind, current, emit, fail, refuse
-from ksc._frontend.values import Array, Cell, Columns, List, Scalar, Size, Stale, Value, literal
+from ksc._frontend.values import Array, Cell, Columns, List, Maybe, Record, Scalar, Size, Stale, Value, literal
 
 _MOST_WRITTEN_OUT = 16
 
@@ -38,25 +38,89 @@ def columns_of(items: List, *others: Layout) -> Columns:
     return layouts.as_columns(content, element)
 
 
+def _places(value: Value, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Cell]]:
+    """The cells in an item that was just rebuilt, each with the keys that lead to it."""
+    if isinstance(value, Maybe):
+        yield from _places(value.value, path)
+    if isinstance(value, Array | Cell):
+        yield path, value.buffer if isinstance(value, Array) else value
+    parts = value.initial if isinstance(value, Cell) else value
+    if isinstance(parts, dict | tuple) and not isinstance(parts, Columns):
+        for key, part in parts.items() if isinstance(parts, dict) else enumerate(parts):
+            yield from _places(part, (*path, key))
+
+
 @dataclass(frozen=True)
 class _Place:
-    """The home of an array or a list that was read from a list, so that a write to it is a write to that list."""
+    """The home of an object that was read from a list, so that a write to it is a write to that list."""
 
     owner: List
     index: Size
+    path: tuple[Any, ...]
 
     def load(self) -> Any:
         if isinstance(stale := heap.peek(self.owner), Stale):
             return stale
-        item = layouts.item_of(columns_of(self.owner), self.index)
-        return heap.load(item.buffer if isinstance(item, Array) else item)
+        cell = dict(_places(_borrow(self.owner, self.index))).get(self.path)
+        return cell.initial if cell else Stale("this was in a list that has since changed its length; read it again")
 
-    def store(self, content: Any) -> None:
-        if not columns_of(self.owner).is_owner:
+    def store(self, cell: Cell, content: Any) -> None:
+        columns, root = columns_of(self.owner), _root(self.owner)
+        if not columns.is_owner:
             refuse("this list may hold one object twice, so its items cannot be written; make each of them anew")
-        item = layouts.item_of(columns_of(self.owner), self.index)
-        (item.buffer if isinstance(item, Array) else item).initial = content
-        heap.store(self.owner, _with_item(self.owner, self.index, item))
+        item = layouts.item_of(columns, self.index)
+        dict(_places(item))[self.path].initial = content
+        changed = _with_item(self.owner, self.index, item)
+        parts = content.items() if isinstance(content, dict) else enumerate(content) if type(content) is tuple else ()
+        for key, part in parts:
+            if not _is_at(part, _Place(self.owner, self.index, (*self.path, key))):
+                changed = _admit(root, changed, part)
+        if isinstance(cell, List):
+            heap.link(root.pool, cell.pool.aliases)
+        heap.store(self.owner, changed)
+
+
+def _is_at(value: Value, place: _Place) -> bool:
+    """Whether all the objects in the value were read from that place, and are still there."""
+    if isinstance(value, tuple):
+        return all(_is_at(part, replace(place, path=(*place.path, k))) for k, part in enumerate(value))
+    cell = value.buffer if isinstance(value, Array) and value.locate is None else value
+    return (heap.is_borrowed(cell) and cell.home == place) if isinstance(cell, Cell) else not any(heap.cells_in(value))
+
+
+def _root(items: Any) -> List:
+    return _root(items.home.owner) if heap.is_borrowed(items) else items  # type: ignore[no-any-return]
+
+
+def _depth(cell: Any) -> int:
+    return 1 + len(cell.home.path) + _depth(cell.home.owner) if heap.is_borrowed(cell) else 0
+
+
+def _borrow(items: List, index: Size) -> Value:
+    item, root = layouts.item_of(columns_of(items), index), _root(items)
+    reach = heap.with_aliases([root.pool])
+    for path, cell in list(_places(item)):
+        cell.home = _Place(items, index, path)
+        for each in (cell, cell.pool) if isinstance(cell, List) else (cell,):
+            heap.link(each, (other for other in reach if not heap.is_borrowed(getattr(other, "owner", other))))
+        root.borrowed.append(cell)
+        current().scope.known["borrowed", cell] = []
+    return item
+
+
+def release(container: Cell) -> None:
+    """Before the objects in it move or are replaced, those that were read from a list get contents of their own."""
+    trace, root, depth = current(), _root(container), _depth(container)
+    # Any that is not known was read on a path that has ended.
+    cells = [cell for cell in getattr(root, "borrowed", ()) if ("borrowed", cell) in trace.scope.known]
+    released = [cell for cell in cells if _depth(cell) > depth]
+    count = len(getattr(root, "borrowed", ()))
+    contents = {cell: heap.peek(cell) for cell in released}
+    # Reading a content borrows the objects inside it, which leave with it.
+    contents |= {cell: cell.initial for cell in getattr(root, "borrowed", ())[count:] if _depth(cell) > depth}
+    trace.heap.update(contents)
+    for cell in contents:
+        heap.link(cell, [*contents, *(each.pool for each in contents if isinstance(each, List))])
 
 
 def item_at(items: List, index: Size) -> Value:
@@ -64,22 +128,9 @@ def item_at(items: List, index: Size) -> Value:
     content = heap.load(items)
     if isinstance(index, int) and not isinstance(content, Columns):
         return content[index]
-    columns = columns_of(items)
-    if isinstance(columns.element, Blank):
+    if isinstance(element_layout(content), Blank):
         fail(IndexError, "this list is empty")
-    item = layouts.item_of(columns, index)
-    cells = list(heap.cells_in(item))
-    for cell in cells:
-        heap.link(cell, heap.with_aliases([items.pool]))
-    if isinstance(item, Array | List):
-        borrowed = cells.pop(0)
-        borrowed.home = _Place(items, index)
-        items.borrowed.append(borrowed)
-        current().scope.known["borrowed", borrowed] = []
-        cells = [] if isinstance(item, List) else cells
-    for cell in cells:
-        cell.read_only = "a part of an item of a list, which is not supported; put a new item in the list instead"
-    return item
+    return _borrow(items, index)
 
 
 def get(items: List, key: Value) -> Value:
@@ -114,6 +165,16 @@ def _with_item(items: List, index: Size, item: Value, is_new: bool = False) -> C
     return columns._replace(vectors=tuple(vectors))
 
 
+def set_field(record: Record, key: Any, value: Value) -> None:
+    """Of a dict or an instance, which may be in a list."""
+    home = record.home
+    if heap.is_borrowed(record) and isinstance(home, _Place):
+        is_replaced = not _is_at(value, replace(home, path=(*home.path, key)))
+        if is_replaced or (not isinstance(value, Array | Cell) and any(heap.cells_in(heap.load(record).get(key)))):
+            release(record)
+    heap.store(record, heap.load(record) | {key: value})
+
+
 def _admit(items: List, columns: Columns, item: Value) -> Columns:
     """Notes that the list now holds a copy of the item."""
     reach = heap.with_aliases(heap.cells_in(item))
@@ -122,16 +183,8 @@ def _admit(items: List, columns: Columns, item: Value) -> Columns:
     return columns._replace(is_owner=columns.is_owner and is_new)
 
 
-def _release(items: List) -> None:
-    """Before items move or are replaced, those that were read from the list get contents of their own."""
-    trace = current()
-    for cell in filter(heap.is_borrowed, items.borrowed):
-        if ("borrowed", cell) in trace.scope.known:  # Any other was read on a path that has ended.
-            trace.heap[cell] = heap.peek(cell)
-
-
 def replace_all(items: List, content: Any) -> None:
-    _release(items)
+    release(items)
     for loop in current().loops:
         loop.growth[items] = None
     heap.store(items, content)
@@ -154,10 +207,9 @@ def put(items: List, key: Value, item: Value) -> None:
         return
     is_checked_later = not isinstance(content, Columns) or content.is_tight
     index = indexing.wrap(scalars.integer(key), length(items), is_checked_later)
-    cell = item.buffer if isinstance(item, Array) and item.locate is None else item
-    if isinstance(cell, Cell) and heap.is_borrowed(cell) and cell.home == _Place(items, index):
+    if isinstance(item, Array | Cell) and _is_at(item, _Place(items, index, ())):
         return  # As after `items[i] += x`.
-    _release(items)
+    release(items)
     if isinstance(index, int) and not isinstance(content, Columns):
         heap.store(items, (*content[:index], item, *content[index + 1 :]))
     else:

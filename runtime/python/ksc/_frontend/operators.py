@@ -268,7 +268,7 @@ def set_item(owner: Value, key: Value, value: Value) -> None:
     elif method := attributes.special(owner, "setitem"):
         calls.call(method, key, value)
     elif isinstance(owner, Record) and issubclass(owner.cls, dict):
-        heap.store(owner, heap.load(owner) | {dict_key(key): value})
+        lists.set_field(owner, dict_key(key), value)
     else:
         fail(TypeError, f"this is {noun(owner)}, whose items cannot be assigned")
 

@@ -11,15 +11,16 @@ from ksc._error import Error
 from ksc._frontend import boundary, heap
 from ksc._frontend.boundary import Policy, Splitter
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Name
-from ksc._frontend.layouts import Layout
+from ksc._frontend.layouts import Fixed, Layout
 from ksc._frontend.library import constants
 from ksc._frontend.trace import UndefinedName, current, fail, refuse
-from ksc._frontend.values import Value
+from ksc._frontend.values import Value, kind_of
 
 _EVERYTHING = Policy(sys.maxsize, sys.maxsize, (FLOAT, INTEGER, BOOL), sys.maxsize)
 # Other arrays are passed to each call, so that a change to their elements costs no compilation.
 _GLOBAL = _EVERYTHING._replace(elements=16)
 _HELD = Policy(boundary.SMALL, boundary.SMALL, (FLOAT, INTEGER, BOOL))
+_MOST_LABELS = 4096
 _CHANGING = _HELD._replace(numbers=(INTEGER, BOOL))
 
 
@@ -28,15 +29,27 @@ class Read(NamedTuple):
     policy: Policy
     layout: Layout
     names: list[Name]  # The parameters for its leaves.
-    label: Any  # The same for that variable of any closure of one function.
+
+
+# By a label that is the same for that variable of any closure of one function: what it was, or None if it has changed.
+_history: dict[Any, Layout | None] = {}
+
+
+def _has_changed(label: Any, layout: Layout) -> bool:
+    if isinstance(layout, Fixed) and kind_of(layout.value) is None:
+        return False
+    if len(_history) > _MOST_LABELS:
+        _history.clear()
+    if _history.setdefault(label, layout) != layout:
+        _history[label] = None
+    return _history[label] is None
 
 
 class Outside:
-    def __init__(self, may_pass: bool, changing: set[Any] | None = None) -> None:
+    def __init__(self, may_pass: bool, may_pass_floats: bool = False) -> None:
         self.may_pass = may_pass  # Whether the program may have parameters beyond the function's.
-        self.changing = (
-            changing or set()
-        )  # The labels of those whose floats have changed before, and so are passed too.
+        self.may_pass_floats = may_pass_floats  # Those that have changed before, so that it is not compiled for each.
+        self.passes_a_float = False
         self.reads: dict[Any, Read] = {}
         self.once: dict[Any, Any] | None = None  # What an elementwise function has read, which it never reads again.
 
@@ -66,6 +79,9 @@ class Outside:
         except AttributeError as cause:
             fail(AttributeError, str(cause))
 
+    def has_attribute(self, owner: Any, name: str) -> Value:
+        return self._read((id(owner), name, "?"), None, name, functools.partial(hasattr, owner, name), _HELD)
+
     def fields(self, owner: Any, name: str) -> dict[str, Value]:
         """Those of an attribute that is a dict."""
         return dict(heap.load(self.attribute(owner, name)))
@@ -80,13 +96,16 @@ class Outside:
             if key not in self.once:
                 self.once[key] = get, self._split(get, _EVERYTHING, name)  # The getter keeps the owner's id its own.
             return self._value(self.once[key][1], name)
-        policy = _EVERYTHING if not self.may_pass else _CHANGING if label in self.changing else policy
+        if not self.may_pass:
+            policy = _EVERYTHING
+        elif self.may_pass_floats and label and _has_changed(label, self._split(get, policy, name)):
+            policy, self.passes_a_float = _CHANGING, True
         if (key, policy) not in self.reads:
             layout = self._split(get, policy, name)
             names = boundary.parameters(layout, name)
             for each in names:
                 each.serial = 0  # It is in scope everywhere.
-            self.reads[key, policy] = Read(get, policy, layout, names, label)
+            self.reads[key, policy] = Read(get, policy, layout, names)
         read = self.reads[key, policy]
         return self._value(read.layout, name, read.names)
 

@@ -298,15 +298,19 @@ def compare(name: str, a: Value, b: Value) -> Value:
     if (folded := fold(python, a, b)) is not None:
         return folded
     kind, (a, b) = promote(a, b)
-    if kind == INTEGER:
-        (a_low, a_high), (b_low, b_high) = bounds(a), bounds(b)
-        if a == b:
-            return python(0, 0)
-        if a_high < b_low or b_high < a_low:
-            return python(a_high >= b_low, a_high < b_low)
-        if name not in ("==", "!=") and python(a_low, b_high) == python(a_high, b_low):
-            return bool(python(a_low, b_high))
-    return apply(BOOL, name, a, b)
+    known = _known_comparison(name, a, b) if kind == INTEGER else None
+    return apply(BOOL, name, a, b) if known is None else with_origin(known, _origin(a, b))
+
+
+def _known_comparison(name: str, a: Value, b: Value) -> Value:
+    """That of two integers, if their bounds settle it."""
+    python, (a_low, a_high), (b_low, b_high) = _COMPARISONS[name], bounds(a), bounds(b)
+    if a == b:
+        return python(0, 0)
+    if a_high < b_low or b_high < a_low:
+        return python(a_high >= b_low, a_high < b_low)
+    is_settled = name not in ("==", "!=") and python(a_low, b_high) == python(a_high, b_low)
+    return bool(python(a_low, b_high)) if is_settled else None
 
 
 def negation(a: Value) -> Value:

@@ -135,9 +135,12 @@ def _run(statement: ast.stmt, frame: Frame) -> None:
             run_block(statement.body, frame)
         case ast.Import() | ast.ImportFrom(level=0):
             _import(statement, frame)
-        case ast.Delete(targets=targets) if all(isinstance(target, ast.Name) for target in targets):
+        case ast.Delete(targets=targets):
             for target in targets:
-                assign(target, UNBOUND, frame)
+                if isinstance(target, ast.Subscript):
+                    calls.call(attributes.get(evaluate(target.value), "pop"), evaluate(target.slice))
+                else:
+                    assign(target, UNBOUND, frame)
         case ast.Global(names=names):
             frame.globals.update(names)
         case ast.Pass() | ast.Nonlocal():

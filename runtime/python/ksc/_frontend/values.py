@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy
 
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Code, Name, next_serial
-from ksc._frontend.trace import Refusal
+from ksc._frontend.trace import NeedsConstant, Refusal, refuse
 
 Value = Any
 
@@ -32,7 +32,7 @@ class Scalar:
     shift: "tuple[Scalar, int] | None" = field(default=None, compare=False)  # It is that integer plus this constant.
 
     def __bool__(self) -> bool:
-        raise AssertionError("this truth is not known until run time")
+        refuse("this needs a value that is known when compiling", NeedsConstant)
 
 
 Size = int | Scalar
@@ -50,7 +50,7 @@ class Home(Protocol):
     """The place in a list where a cell's content is kept."""
 
     def load(self) -> Any: ...
-    def store(self, content: Any) -> None: ...
+    def store(self, cell: Any, content: Any) -> None: ...
 
 
 class Cell(Made):

@@ -44,7 +44,9 @@ def is_settled(owner: Any) -> bool:
     """Whether its attributes never change."""
     if isinstance(owner, ModuleType):
         return owner.__name__.partition(".")[0] in ("math", "numpy", "scipy", "torch", "ksc")
-    return isinstance(owner, str | numpy.dtype | numpy.finfo | numpy.iinfo | numpy.ufunc)
+    return type(owner).__module__.startswith("scipy.stats._continuous") or isinstance(
+        owner, str | numpy.dtype | numpy.finfo | numpy.iinfo | numpy.ufunc
+    )
 
 
 def _is_plain(value: Value) -> bool:

@@ -18,6 +18,11 @@ class EighResult(NamedTuple):
     eigenvectors: Any
 
 
+class QRResult(NamedTuple):
+    Q: Any
+    R: Any
+
+
 class SlogdetResult(NamedTuple):
     sign: Any
     logabsdet: Any
@@ -219,3 +224,52 @@ def xlog1py(x: Any, y: Any) -> Any:
 @composes("scipy.special.entr")
 def entr(x: Any) -> Any:
     return np.where(np.less(x, 0), -np.inf, -_xlogy(x, x))
+
+
+@composes("numpy.linalg.qr")
+def qr(a: Any) -> Any:
+    """By Householder's reflections, with the signs that LAPACK gives."""
+    r, (n, m) = np.array(a, float), np.shape(a)
+    q = np.eye(n)
+    for k in range(min(n - 1, m)):
+        if np.any(r[k + 1 :, k] != 0):
+            v = r[k:, k].copy()
+            v[0] += math.copysign(norm(v), v[0])
+            v /= norm(v)
+            r[k:] -= 2 * np.outer(v, v @ r[k:])
+            q[:, k:] -= 2 * np.outer(q[:, k:] @ v, v)
+    return QRResult(q[:, : min(n, m)].copy(), np.triu(r[: min(n, m)]))
+
+
+def _least_squares(a: Any, b: Any) -> Any:
+    q, r = qr(a)
+    sizes = np.abs(np.diagonal(r))
+    if len(a) < a.shape[1] or sizes.min() <= sizes.max() * len(a) * np.finfo(r.dtype).eps:
+        raise ValueError("this is supported only for a matrix whose columns are independent")
+    return _solve_upper(r, q.T @ b), r
+
+
+@composes("numpy.linalg.lstsq")
+def lstsq(a: Any, b: Any, rcond: Any = None) -> Any:
+    if rcond is not None and rcond > 0:
+        raise ValueError("`lstsq` is supported only with `rcond=None`")
+    x, r = _least_squares(np.asarray(a), b)
+    misfit = np.atleast_1d(np.sum((b - a @ x) ** 2, 0))
+    return x, misfit[: len(misfit) * (len(a) > len(r))], len(r), np.sqrt(np.linalg.eigvalsh(r.T @ r))[::-1]
+
+
+@composes("numpy.linalg.pinv")
+def pinv(a: Any) -> Any:
+    if len(a) < a.shape[1]:
+        return _least_squares(a.T, np.eye(a.shape[1]))[0].T.copy()
+    return _least_squares(a, np.eye(len(a)))[0]
+
+
+@composes("polyfit")
+def polyfit(x: Any, y: Any, deg: Any) -> Any:
+    return _least_squares(np.vander(x, deg + 1), np.asarray(y))[0]
+
+
+@composes("scipy.spatial.distance.pdist")
+def pdist(X: Any, metric: Any = "euclidean") -> Any:
+    return cdist(X, X, metric)[np.triu_indices(len(X), 1)]

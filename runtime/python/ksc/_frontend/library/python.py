@@ -3,7 +3,7 @@
 import ast
 import functools
 from collections.abc import Callable, Sequence
-from types import FunctionType
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import numpy
@@ -26,7 +26,7 @@ from ksc._frontend.library import elementwise, table
 from ksc._frontend.library.table import add, implements
 from ksc._frontend.scalars import present
 from ksc._frontend.sequences import Iterator, Range, Steps, Stream, steps_of
-from ksc._frontend.trace import Refusal, attempt, fail, refuse, splice
+from ksc._frontend.trace import Refusal, attempt, current, fail, refuse, splice
 from ksc._frontend.values import (
     BLANK,
     UNBOUND,
@@ -40,6 +40,7 @@ from ksc._frontend.values import (
     Value,
     Variable,
     is_constant,
+    is_same,
     kind_of,
     noun,
 )
@@ -56,7 +57,6 @@ def _converter(kind: str, python: Any) -> Callable[..., Value]:
 
 add("builtins.float", _converter(FLOAT, float))
 add("builtins.int", _converter(INTEGER, int))
-add("builtins.bool", lambda x=False: scalars.with_origin(operators.truth(x), False))
 add("builtins.abs", lambda x: operators.unary(operators.Operator("abs", scalars.absolute), x))
 add("builtins.pow", lambda base, exp: operators.binary(operators.BINARY[ast.Pow], base, exp))
 add(
@@ -65,6 +65,11 @@ add(
 )
 for _op in operators.BINARY.values():
     add(f"operator.{_op.name}", lambda a, b, _op=_op: operators.binary(_op, a, b))
+
+
+@implements("builtins.bool")
+def _bool(x: Value = False) -> Value:
+    return scalars.with_origin(operators.truth(x), False)
 
 
 @implements("builtins.round")
@@ -183,13 +188,16 @@ def _fold(iterable: Value, start: Value, step: Callable[[Value, Value], Value], 
 
 
 def _sum_of_numbers(steps: Steps) -> Value:
+    origins = []
+
     def term(at: arrays.Indices) -> Value:
-        with control.pure("") as scope:
+        with control.pure("a term changes something") as scope:
             value = present(steps.at(at[0]))
         splice(scope)
-        return value if kind_of(value) else refuse("")
+        origins.append(scalars.is_numpy(value))
+        return value if kind_of(value) else refuse("a term is not a number")
 
-    return arrays.total((steps.length,), term)
+    return scalars.with_origin(arrays.total((steps.length,), term), origins[0])
 
 
 @implements("builtins.sum", "math.fsum")
@@ -199,7 +207,7 @@ def _sum(iterable: Value, start: Value = 0) -> Value:
         try:
             with attempt(), sequences.giving_up_on_faults():
                 total = _sum_of_numbers(content)
-            return total if start == 0 else operators.binary(operators.ADD, start, total)
+            return total if is_same(start, 0) else operators.binary(operators.ADD, start, total)
         except Refusal:
             pass
 
@@ -209,8 +217,8 @@ def _sum(iterable: Value, start: Value = 0) -> Value:
     return _fold(Iterator(content), start, step)
 
 
-add("builtins.any", lambda iterable: _fold(iterable, False, lambda _, item: operators.truth(item), scalars.negation))
-add("builtins.all", lambda iterable: _fold(iterable, True, lambda _, item: operators.truth(item), lambda holds: holds))
+add("builtins.any", lambda iterable: _fold(iterable, False, lambda _, item: _bool(item), scalars.negation))
+add("builtins.all", lambda iterable: _fold(iterable, True, lambda _, item: _bool(item), lambda holds: holds))
 add(
     "math.prod",
     lambda iterable, start=1: _fold(iterable, start, functools.partial(operators.binary, operators.MULTIPLY)),
@@ -219,6 +227,12 @@ add(
 
 def _reduce(iterable: Value, step: Callable[[Value, Value], Value], default: Value, fault: Any) -> Value:
     """A fold that starts from the first item."""
+    steps = iterable.take() if isinstance(iterable, Iterator) else steps_of(iterable)
+    if isinstance(steps, Steps) and default is BLANK:
+        scalars.require(scalars.compare(">", steps.length, 0), *fault)
+        rest = steps._replace(length=scalars.subtract(steps.length, 1), at=lambda k: steps.at(scalars.add(k, 1)))
+        return _fold(Iterator(rest), steps.at(0), step)
+    iterable = Iterator(steps)
 
     def or_else(state: Value, then: Callable[[Value], Value], otherwise: Callable[[], Value]) -> Value:
         if isinstance(state, Maybe):
@@ -239,14 +253,19 @@ def _functools_reduce(function: Value, iterable: Value, initial: Value = BLANK) 
 
 def _extreme(name: str, of_numbers: Callable[..., Value], beats: type) -> Callable[..., Value]:
     def better(best: Value, item: Value) -> Value:
-        if kind_of(best) and kind_of(item):
-            return of_numbers(best, item)
         return control.branch(operators.truth(operators.compare(beats, item, best)), lambda: item, lambda: best)
+
+    def better_of_arguments(best: Value, item: Value) -> Value:
+        """As in the language, two that tie share the slope, while in a sequence the first has it all."""
+        if not (kind_of(best) and kind_of(item)):
+            return better(best, item)
+        origins = {scalars.is_numpy(best), scalars.is_numpy(item)}
+        return scalars.with_origin(of_numbers(best, item), origins.pop() if len(origins) == 1 else None)
 
     def run(*values: Value, key: Value = None, default: Value = BLANK) -> Value:
         iterable, fault = values[0] if len(values) == 1 else values, (ValueError, f"`{name}` of no values")
         if key is None:
-            return _reduce(iterable, better, default, fault)
+            return _reduce(iterable, better if len(values) == 1 else better_of_arguments, default, fault)
 
         def step(best: Value, item: Value) -> Value:
             return control.branch(
@@ -257,6 +276,17 @@ def _extreme(name: str, of_numbers: Callable[..., Value], beats: type) -> Callab
         return _reduce(keyed, step, default if default is BLANK else (0, default), fault)[1]
 
     return run
+
+
+@implements("builtins.next")
+def _next(iterator: Value, default: Value = BLANK) -> Value:
+    def goes_on(found: Value) -> Value:
+        return scalars.negation(found.flag) if isinstance(found, Maybe) else found is UNBOUND
+
+    found = _fold(iterator, UNBOUND, lambda _, item: item, goes_on)
+    first = found.value if isinstance(found, Maybe) else found
+    otherwise = (lambda: fail(StopIteration, "there is no such item")) if default is BLANK else lambda: default
+    return control.branch(goes_on(found), otherwise, lambda: heap.fresh(first))
 
 
 class _Keyed(Function):
@@ -315,10 +345,6 @@ add("dict.values", lambda owner: tuple(heap.load(owner).values()))
 add("dict.items", lambda owner: tuple(heap.load(owner).items()))
 add("dict.get", lambda owner, key, default=None: heap.load(owner).get(operators.dict_key(key), default))
 add("dict.copy", lambda owner: Record(owner.cls, heap.load(owner)))
-add(
-    "dict.update",
-    lambda owner, *more, **others: heap.store(owner, heap.load(owner) | heap.load(_dict(*more, **others))),
-)
 add("tuple._asdict", lambda owner: Record(dict, dict(zip(owner._fields, owner))))
 add(
     "tuple._replace",
@@ -373,8 +399,43 @@ def _isinstance(value: Value, classes: Value) -> Value:
     return issubclass(_class_of(heap.fresh(value)), classes)
 
 
+@implements("builtins.hasattr")
+def _hasattr(owner: Value, name: Value) -> Value:
+    owner = present(owner)
+    if isinstance(owner, Record) and not issubclass(owner.cls, dict) and name in heap.load(owner):
+        return True
+    if is_constant(owner) and not isinstance(owner, tuple):
+        return current().outside.has_attribute(owner, name)
+    return hasattr(_class_of(owner), name)
+
+
+@implements("builtins.getattr")
+def _getattr(owner: Value, name: Value, default: Value = BLANK) -> Value:
+    return attributes.get(owner, name) if default is BLANK or _hasattr(owner, name) else default
+
+
+@implements("dict.pop")
+def _dict_pop(owner: Record, key: Value, default: Value = BLANK) -> Value:
+    fields = dict(heap.load(owner))
+    value = fields.pop(operators.dict_key(key), default)
+    scalars.require(value is not BLANK, KeyError, f"this dict has no key {key!r}")
+    lists.release(owner)
+    heap.store(owner, fields)
+    return value
+
+
+@implements("dict.update")
+def _dict_update(owner: Record, *more: Value, **others: Value) -> None:
+    for key, value in heap.load(_dict(*more, **others)).items():
+        lists.set_field(owner, key, value)
+
+
+add("ksc.force_attribute", lambda owner, name, value: attributes.put(owner, name, value, is_forced=True))
+add("builtins.setattr", lambda owner, name, value: attributes.put(owner, name, value))
+add("types.SimpleNamespace", lambda **fields: Record(SimpleNamespace, fields))
+add("builtins.type", lambda value: _class_of(present(value)))
 add("builtins.callable", lambda value: isinstance(value, Function) or callable(value))
-add("builtins.getattr", lambda owner, name: attributes.get(owner, scalars.constant(name, "this name")))
 add("functools.partial", lambda function, /, *arguments, **keywords: calls.Partial(function, arguments, keywords))
+add("ksc.nothing", lambda: None)
 add("ksc.function", lambda python: python)
 add("ksc.is_known_to_be", lambda value, constant: is_constant(value) and value == constant)

@@ -11,19 +11,44 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
+
+from ksc._error import Error
 from ksc._frontend import arrays, calls, scalars, sequences
-from ksc._frontend.trace import current, refuse
-from ksc._frontend.values import Array, Function, Maybe, Value
+from ksc._frontend.trace import Refusal, current, refuse
+from ksc._frontend.values import Array, Function, Maybe, Value, noun
 
 Implementation = TypeVar("Implementation", bound=Callable[..., Any])
 
-_MODULES = ("python", "elementwise", "creation", "shapes", "reductions", "linalg", "composite", "matrices", "pytorch")
+_MODULES = (
+    "python",
+    "elementwise",
+    "creation",
+    "shapes",
+    "reductions",
+    "linalg",
+    "composite",
+    "extras",
+    "matrices",
+    "pytorch",
+)
 # NumPy's methods that are its functions of the same name.
 _METHODS = {
     "all", "any", "argmax", "argmin", "argsort", "clip", "conj", "conjugate", "cumprod", "cumsum", "diagonal", "dot",
     "max", "mean", "min", "nonzero", "prod", "ravel", "repeat", "round", "searchsorted", "squeeze", "std", "sum",
     "swapaxes", "take", "trace", "var",
 }  # fmt: skip
+_ROW_MAJOR = {
+    "numpy.zeros", "numpy.ones", "numpy.empty", "numpy.full", "numpy.reshape", "numpy.ravel", "ndarray.reshape",
+    "ndarray.flatten", "ndarray.copy",
+}  # fmt: skip
+# For those that take `where` and `initial`: the function that they fold, and its unit.
+_REDUCTIONS = {
+    "numpy.sum": (np.add, 0),
+    "numpy.prod": (np.multiply, 1),
+    "numpy.max": (np.maximum, None),
+    "numpy.min": (np.minimum, None),
+}
 _TORCH_KEYWORDS = {"dim": "axis", "dims": "axis", "keepdim": "keepdims"}
 _PLACEMENT = ("device", "requires_grad")
 _ADVICE = {
@@ -51,8 +76,15 @@ class Entry(Function):
         family = self.name.partition(".")[0]
         if family in ("torch", "tensor"):
             keywords = {_TORCH_KEYWORDS.get(key, key): each for key, each in keywords.items() if key not in _PLACEMENT}
+        if self.name in _ROW_MAJOR and keywords.get("order") == "C":
+            keywords = {key: value for key, value in keywords.items() if key != "order"}
+        if self.name in _REDUCTIONS and keywords.keys() & {"where", "initial"}:
+            return run("ksc.reduce_where", _entries[self.name], *_REDUCTIONS[self.name], *arguments, **keywords)
         if family in ("numpy", "torch") and (out := keywords.get("out")) is not None:
-            result = self.apply(arguments, {key: value for key, value in keywords.items() if key != "out"})
+            mask = keywords.get("where") if self.name not in _REDUCTIONS else None
+            dropped = ("out",) if mask is None else ("out", "where")
+            result = self.apply(arguments, {key: value for key, value in keywords.items() if key not in dropped})
+            result = result if mask is None else run("numpy.where", mask, result, out)
             arrays.write(arrays.as_array(out), result)
             return out
         if self.is_translated:
@@ -64,12 +96,18 @@ class Entry(Function):
             refuse(f"`{self.name}` is supported only with the parameters ({names}): {cause}")
         if family not in ("list", "dict", "builtins"):  # Those may hold None.
             arguments = [scalars.present(each) if isinstance(each, Maybe) else each for each in arguments]
-        return self.implementation(*arguments, **keywords)
+        try:
+            return self.implementation(*arguments, **keywords)
+        except (TypeError, AttributeError) as cause:
+            if isinstance(cause, Error):
+                raise
+            given = ", ".join(map(noun, arguments))
+            raise Refusal(current().site.report(f"`{self.name}` is not supported on {given}")) from cause
 
 
 _entries: dict[str, Entry] = {}
-_unresolved: list[str] = []
-_by_identity: dict[int, tuple[Any, Entry]] = {}
+_by_identity: dict[Any, tuple[Any, Entry]] = {}
+_module_count = 0  # When that was last filled.
 
 
 def add(names: str | Sequence[str], implementation: Callable[..., Value], is_translated: bool = False) -> None:
@@ -77,7 +115,6 @@ def add(names: str | Sequence[str], implementation: Callable[..., Value], is_tra
     for short in names.split() if isinstance(names, str) else names:
         name = short if "." in short or ":" in short else f"numpy.{short}"
         _entries[name] = Entry(name, implementation, is_translated)
-        _unresolved.append(name)
 
 
 def implements(*names: str, is_translated: bool = False) -> Callable[[Implementation], Implementation]:
@@ -118,16 +155,28 @@ def run(name: str, /, *arguments: Value, **keywords: Value) -> Value:
     return _entries[name].apply(arguments, keywords)
 
 
+def _imported(name: str) -> Any:
+    owner, _, attribute = name.rpartition(".")
+    if owner in sys.modules:
+        return vars(sys.modules[owner]).get(attribute)
+    return getattr(_imported(owner), attribute, None) if "." in owner else None
+
+
+def _identity(function: Any) -> Any:
+    """A method is made anew each time that it is read."""
+    return (id(function.__self__), id(function.__func__)) if inspect.ismethod(function) else id(function)
+
+
 def find(function: Any) -> Entry | None:
     """Only modules that are imported already are looked at, as no other can have given the function."""
+    global _module_count
     _load()
-    if id(function) not in _by_identity:
-        for name in list(_unresolved):
-            module, _, attribute = name.rpartition(".")
-            if (found := getattr(sys.modules.get(module), "__dict__", {}).get(attribute)) is not None:
-                _by_identity.setdefault(id(found), (found, _entries[name]))
-                _unresolved.remove(name)
-    return _by_identity.get(id(function), (None, None))[1]
+    if _identity(function) not in _by_identity and _module_count != len(sys.modules):
+        _module_count = len(sys.modules)
+        for name, entry in _entries.items():
+            if (found := _imported(name)) is not None:
+                _by_identity.setdefault(_identity(found), (found, entry))
+    return _by_identity.get(_identity(function), (None, None))[1]
 
 
 class _ArrayMethod(Function):
