@@ -55,6 +55,13 @@ class Calls(PackageTest):
         with self.assert_fails(f"test_python_calls.py:{line}:", "NaN"), ksc.debug_nans():
             energy(np.full(20, np.inf), np.zeros(20))
 
+    def test_an_axis_stretches_whose_size_turns_out_to_be_1(self):
+        function, x = ksc.function(lambda x, k: x[:k] * x), np.arange(2.0, 22)
+        assert_allclose(function(x, 1), 2 * x)
+        assert_allclose(function(x, 20), x * x)
+        with self.assertRaisesRegex(ValueError, "do not broadcast"):
+            function(x, 2)
+
     def test_one_translation_serves_all_but_a_few_sizes(self):
         function = ksc.function(lambda points: (points**2).sum(1))
         for n in range(2, 30):

@@ -215,6 +215,27 @@ class Control(Comparison):
             squares = (v * v for v in x)
             return sum(squares) + sum(squares)
 
+    def test_generators_and_match(self):
+        def states(x):
+            state = x.copy()
+            yield from (x, -x)
+            while True:
+                state *= 0.5
+                yield state
+
+        @self.same(*VECTORS)
+        def consumer(x):
+            total = 0.0
+            for k, state in enumerate(states(x)):
+                match k % 3:
+                    case 0 | 1 if k > 1:
+                        total += state[0]
+                    case _:
+                        total *= 2
+                if k > len(x):
+                    break
+            return total, [w * s[1] for w, s in zip(x, states(x))], sorted((round(v), -v) for v in x)
+
     def test_errors_are_those_of_python(self):
         @self.refused((LONG,), "raise", "too small: {value}", kind=ValueError)
         def validates(x):
@@ -351,6 +372,14 @@ class Lists(Comparison):
             stack.insert(1, 7)
             stack.reverse()
             return np.array(path), pairs, stack[::2] + [1.5] * len(x), np.concatenate(path), np.stack(path, 1)
+
+        @self.same((1e-30,), (2.0,))
+        def without_a_count(least):
+            x, halves = np.ones(2), []
+            while x[0] > least:
+                x = x / 2
+                halves += [x, -x]
+            return halves
 
         @self.same(([1, 2, 3, 2], [2, 2, 1]), (list(range(12)), list(range(20, 0, -2))))
         def table(a, b):

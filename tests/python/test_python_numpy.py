@@ -70,6 +70,7 @@ class Indexing(Comparison):
             k[0] = 2.7
             k[1] += 0.5
             t[1].fill(3)
+            m.T.flat[::5] += m.item(4)
             v[1:].sort()
             return v, m, t, k
 

@@ -18,7 +18,7 @@ from ksc._frontend.layouts import Fixed
 from ksc._frontend.library import constants
 from ksc._frontend.outside import Outside
 from ksc._frontend.source import Site
-from ksc._frontend.trace import Mismatch, NeedsConstant, Refusal, current
+from ksc._frontend.trace import Mismatch, NeedsConstant, Refusal, Unstretched, current
 from ksc._frontend.translation import Signature, Translation
 from ksc._function import Backend, Function
 
@@ -82,6 +82,7 @@ class PythonFunction(Callee, calls.Translatable, Generic[P, R]):
         self._rules: dict[str, Any] = {}
         self._policies: dict[Signature, Policy] = {}
         self._variants: dict[Signature, _Variant] = {}
+        self._stretches = False
         self._sizes_seen: Counter[tuple[Policy, Signature]] = Counter()
 
     def __call__(self, /, *arguments: P.args, **keywords: P.kwargs) -> R:
@@ -144,7 +145,11 @@ class PythonFunction(Callee, calls.Translatable, Generic[P, R]):
             for passes_floats in (True, False) if may_pass and signature.dtype in (None, "float64") else (False,):
                 outside = Outside(may_pass, passes_floats)
                 try:
-                    return each, signature, translation.translate(self, self._title, site, signature, outside)
+                    return (
+                        each,
+                        signature,
+                        translation.translate(self, self._title, site, signature, outside, self._stretches),
+                    )
                 except Refusal as latest:
                     refusal = latest
                 if not outside.passes_a_float:
@@ -209,8 +214,15 @@ class PythonFunction(Callee, calls.Translatable, Generic[P, R]):
 
     def _call(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
         (translated, function), leaves = self._find(arguments, keywords)
-        results = function._call(leaves, {})
-        return boundary.assemble(translated.result, iter(results if type(results) is tuple else [results]))
+        try:
+            results = function._call(leaves, {})
+        except Unstretched:
+            if self._stretches:
+                raise
+            self._stretches, self._variants = True, {}
+        else:
+            return boundary.assemble(translated.result, iter(results if type(results) is tuple else [results]))
+        return self._call(arguments, keywords)
 
     def __repr__(self) -> str:
         return f"<ksc.PythonFunction {self._title}>"

@@ -8,7 +8,7 @@ import numpy
 from ksc._frontend import heap, scalars
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Block, Code, Lam, Loop, Name, Type
 from ksc._frontend.scalars import compare, convert, index_code, require
-from ksc._frontend.trace import bind, current, emit, emit_parts, fail, nested, refuse
+from ksc._frontend.trace import Unstretched, bind, current, emit, emit_parts, fail, nested, refuse
 from ksc._frontend.values import (
     Array,
     Buffer,
@@ -26,6 +26,7 @@ from ksc._frontend.values import (
 Indices = Sequence[Size]
 Reader = Callable[[Indices], Value]
 ZEROS = {FLOAT: 0.0, INTEGER: 0, BOOL: False}
+_KNOWN_SIZES = "; here an axis stretches only if its size is known to be 1 when compiling, as in `a[:, None]`"
 _KINDS = {"f": FLOAT, "i": INTEGER, "u": INTEGER, "b": BOOL}
 
 
@@ -202,21 +203,36 @@ def show(shape: Shape) -> str:
     return f"({', '.join('?' if isinstance(size, Scalar) else str(size) for size in shape)}{',' * (len(shape) == 1)})"
 
 
-def same_size(a: Size, b: Size, message: str) -> Size:
+def same_size(a: Size, b: Size, message: str, kind: type[ValueError] = ValueError) -> Size:
     """Checks that they are equal, and gives the one that says more."""
-    require(compare("==", a, b), ValueError, message)
+    require(compare("==", a, b), kind if isinstance(a, Scalar) or isinstance(b, Scalar) else ValueError, message)
     return b if isinstance(a, Scalar) and (not isinstance(b, Scalar) or b.name.serial < a.name.serial) else a
+
+
+def _stretch(size: Size, wanted: Size, message: str) -> None:
+    if size == 1 or current().stretches:
+        require(scalars.either(compare("==", size, 1), compare("==", size, wanted)), ValueError, message)
+    else:
+        same_size(size, wanted, message + _KNOWN_SIZES * isinstance(size, Scalar), Unstretched)
+
+
+def _common_size(a: Size, b: Size, message: str) -> Size:
+    if a == 1 or b == 1 or a == b:
+        return b if a == 1 else a
+    if not current().stretches:
+        return same_size(a, b, message + _KNOWN_SIZES * (isinstance(a, Scalar) or isinstance(b, Scalar)), Unstretched)
+    size: Size = scalars.select(compare("==", a, 1), b, a) if isinstance(b, Scalar) else b
+    for each in (a, b):
+        _stretch(each, size, message)
+    return size
 
 
 def broadcast_shape(*shapes: Shape) -> Shape:
     message = f"the shapes {' and '.join(show(shape) for shape in shapes if shape)} do not broadcast"
-    if any(isinstance(size, Scalar) for shape in shapes for size in shape):
-        message += "; an axis stretches only if its size is known to be 1 when compiling, as that of `a[:, None]` is"
     result: list[Size] = [1] * max(map(len, shapes), default=0)
     for shape in shapes:
         for axis, size in enumerate(shape, len(result) - len(shape)):
-            if size != 1:
-                result[axis] = size if result[axis] == 1 else same_size(result[axis], size, message)
+            result[axis] = _common_size(result[axis], size, message)
     return tuple(result)
 
 
@@ -228,8 +244,15 @@ def stretched(operand: Value) -> Reader:
     """Reads an array or a scalar at the indices of a shape that it broadcasts to."""
     if not isinstance(operand, Array):
         return lambda _: operand
-    read, shape = reader(operand), operand.shape
-    return lambda indices: read([0 if n == 1 else i for n, i in zip(shape, indices[len(indices) - len(shape) :])])
+    read = reader(operand)
+    return lambda indices: read(stretched_indices(operand.shape, indices))
+
+
+def stretched_indices(shape: Shape, indices: Indices) -> Indices:
+    return [
+        scalars.select(compare("==", size, 1), 0, index) if size == 1 or current().stretches else index
+        for size, index in zip(shape, indices[len(indices) - len(shape) :])
+    ]
 
 
 def fitted(source: Value, shape: Shape) -> Reader:
@@ -238,8 +261,7 @@ def fitted(source: Value, shape: Shape) -> Reader:
     message = f"the shape {show(sizes)} does not fit into the shape {show(shape)}"
     extra = max(len(sizes) - len(shape), 0)
     for size, wanted in zip(reversed(sizes), [*reversed(shape), *[1] * extra]):
-        if size != 1:
-            same_size(size, wanted, message)
+        _stretch(size, wanted, message)
     read = stretched(source)
     return lambda indices: read([*[0] * extra, *indices])
 

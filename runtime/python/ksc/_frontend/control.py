@@ -11,6 +11,8 @@ from ksc._frontend.merge import Merge, all_codes, changed_cells, passes
 from ksc._frontend.trace import Heap, Refusal, Scope, Stopped, bind, current, emit, entered, nested, refuse, splice
 from ksc._frontend.values import BLANK, Cell, Scalar, Size, Value, Variable, is_same, literal
 
+_LEAST_STEPS = 32  # That a `while` makes room for in its lists.
+
 
 class Impure(Refusal):
     """Code that must only give a value also changes something."""
@@ -184,29 +186,67 @@ def _run_loop(count: Size | None, body: Callable[[Scalar], Any], condition: Call
             scope.block.results = all_codes(merge.flatten())
         with nested() as before:
             initial = merge.flatten()
-        growth = {cell: n for cell, n in progress.growth.items() if n and cell in initial and count is not None}
+        growth = {cell: n for cell, n in progress.growth.items() if n and cell in initial}
         if not (merge.has_grown or progress.has_new_alias or growth != reserved):
             break
         reserved = growth
 
     splice(before)
-    for cell, amount in reserved.items():
-        _reserve(merge.layouts[cell], initial[cell], scalars.multiply(count, amount))
+    growing = _growing(merge, reserved)
+    if count is None:
+        loop = _in_rounds(Loop(state, all_codes(initial), None, test, scope.block), growing)
+    else:
+        codes = _with_room(all_codes(initial), growing, count)
+        loop = Loop(state, codes, counter.name, literal(count), scope.block)
     with nested() as after:
         names, _ = merge.rebuild()
-    limit = test if count is None else literal(count)
-    bind(names, Loop(state, all_codes(initial), None if count is None else counter.name, limit, scope.block))
+    bind(names, loop)
     splice(after)
 
 
-def _reserve(layout: Any, codes: list[Code], room: Size) -> None:
-    """A list that keeps its size through a loop is updated in place."""
-    if isinstance(layout, Repeated) and not layout.is_tight:
-        needed = ("+", codes[0], literal(room))
-        codes[1:] = [
-            emit(vector.type, "np_reserve", vector, needed, ("$dummy", str(vector.type.element())))
-            for vector in codes[1:]
-        ]
+class _Growing(NamedTuple):
+    """A list in the state of a loop. It is updated in place only if it has its room beforehand."""
+
+    length: int  # The position of that leaf.
+    vectors: range
+    amount: int  # The most that a step appends.
+
+
+def _growing(merge: Merge, amounts: dict[Cell, int]) -> list[_Growing]:
+    found, start = [], 0
+    for cell, layout in merge.layouts.items():
+        end = start + len(layout.types())
+        if cell in amounts and isinstance(layout, Repeated) and not layout.is_tight and end > start + 1:
+            found.append(_Growing(start, range(start + 1, end), amounts[cell]))
+        start = end
+    return found
+
+
+def _with_room(leaves: list[Code], growing: list[_Growing], steps: Size) -> list[Code]:
+    leaves = list(leaves)
+    for length, vectors, amount in growing:
+        for k in vectors:
+            needed, filler = (
+                ("+", leaves[length], literal(scalars.multiply(steps, amount))),
+                ("$dummy", str(leaves[k].type.element())),
+            )
+            leaves[k] = emit(leaves[k].type, "np_reserve", leaves[k], needed, filler)
+    return leaves
+
+
+def _in_rounds(loop: Loop, growing: list[_Growing]) -> Loop:
+    """A `while` cannot know its room, so it runs until a list is full, and a loop around it doubles that."""
+    if not growing:
+        return loop
+    state, (holds,) = loop.state, loop.limit.results
+    for length, vectors, amount in growing:
+        for k in vectors:
+            holds = ("and", ("<=", ("+", state[length], str(amount)), ("size", state[k])), holds)
+    with nested() as scope:
+        initial = _with_room(state, growing, _LEAST_STEPS)
+        scope.block.results = [Name(name.type, name.hint) for name in state]
+        bind(scope.block.results, Loop(state, initial, None, Block(loop.limit.statements, [holds]), loop.body))
+    return Loop(state, loop.initial, None, loop.limit, scope.block)
 
 
 def repeat(count: Size, body: Callable[[Scalar], Any]) -> None:

@@ -71,7 +71,7 @@ def _evaluate(node: ast.expr, frame: Frame) -> Value:
             return table.run("builtins.dict", _generator(node.generators, pair, frame))
         case ast.JoinedStr(values=parts):
             return "".join(_formatted(part, frame) for part in parts)
-    advice = {ast.Yield: "; append to a list, and return that", ast.Set: "; use a list", ast.SetComp: "; use a list"}
+    advice = {ast.Yield: " inside an expression", ast.Set: "; use a list", ast.SetComp: "; use a list"}
     return refuse(f"{quote(node)} is not supported{advice.get(type(node), '')}")
 
 
@@ -167,7 +167,7 @@ def _generator(clauses: Sequence[ast.comprehension], element: ast.expr, frame: F
         statements.assign(clause.target, item, inner)
         return inner
 
-    if len(clauses) == 1 and not clauses[0].ifs:
+    if len(clauses) == 1 and not clauses[0].ifs and not sequences.is_stream(first):
         steps = sequences.steps_of(first)
         return Iterator(steps._replace(at=lambda index: evaluate(element, enter(clauses[0], steps.at(index), None))))
 

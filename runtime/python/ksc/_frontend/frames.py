@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from types import FunctionType
+from typing import Any
 
 from ksc._frontend import heap, scalars
 from ksc._frontend.code import Name
@@ -21,6 +22,7 @@ class Frame:
         self.caller = caller
         self.globals: set[str] = set()
         self.is_captured = False
+        self.consumer: Any = None  # Of a generator that is running: what takes each item, and whether that goes on.
         self.first_argument: Value = None  # For `super()`.
         # A jump sets one of these, and whatever it jumps over runs only if none is set.
         self.continued, self.broke, self.returned = (Variable(name, False) for name in ("skip", "stop", "done"))

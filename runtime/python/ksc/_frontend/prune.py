@@ -67,8 +67,9 @@ class Pruner:
             case Block():
                 return self.block(code, live)
             case Lam():
-                body = self.block(code.body, live)
-                live.difference_update(code.parameters)
+                inside: set[Name] = set()
+                body = self.block(code.body, inside)
+                live |= inside - set(code.parameters)
                 return Lam(code.parameters, body)
             case Call(definition=definition):
                 for each in (definition, *definition.rules.values()):

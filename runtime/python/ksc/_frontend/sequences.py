@@ -46,6 +46,10 @@ class Iterator(Cell):
         return content
 
 
+def is_stream(value: Value) -> bool:
+    return isinstance(value, Iterator) and isinstance(heap.peek(value), Stream)
+
+
 def is_sequence(value: Value) -> bool:
     return isinstance(value, tuple | List | Range | range) or (isinstance(value, Array) and value.ndim > 0)
 

@@ -11,14 +11,13 @@ import numpy
 from ksc._frontend import attributes, calls, control, expressions, heap, operators, scalars, sequences
 from ksc._frontend.code import Fault
 from ksc._frontend.frames import Frame
-from ksc._frontend.source import FunctionNode, quote
+from ksc._frontend.source import FunctionNode, own_nodes, quote
 from ksc._frontend.trace import Stopped, attempt, current, refuse
 from ksc._frontend.values import UNBOUND, List, Scalar, Value, Variable
 
 _ADVICE = {
     ast.Try: "; test with `if` for what would raise",
     ast.ClassDef: "; define the class outside the function",
-    ast.Match: "; use `if` and `elif`",
 }
 
 
@@ -29,10 +28,15 @@ def _always_jumps(block: Sequence[ast.stmt]) -> bool:
     return isinstance(last, ast.Return | ast.Break | ast.Continue)
 
 
+def _is_yield(node: ast.AST) -> bool:
+    """It returns if what it yields to wants no more."""
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Yield | ast.YieldFrom)
+
+
 def _has(kinds: Any, block: Sequence[ast.AST]) -> bool:
     """Whether the block has such a jump out of it."""
     for node in block:
-        if isinstance(node, kinds):
+        if isinstance(node, kinds) or (issubclass(ast.Return, kinds) and _is_yield(node)):
             return True
         if isinstance(node, ast.For | ast.While):
             if _has(kinds, node.orelse) or (issubclass(ast.Return, kinds) and _has(ast.Return, node.body)):
@@ -83,6 +87,17 @@ def run_body(node: FunctionNode, frame: Frame) -> Value:
         return expressions.evaluate(node.body, frame)
     if isinstance(node, ast.AsyncFunctionDef):
         refuse("an `async` function is not supported")
+    if any(map(_is_yield, own_nodes(node))) and not frame.consumer:
+        frame.is_captured = True
+
+        def each(body: Callable[[Value], Any], goes_on: Callable[[], Value] | None) -> None:
+            frame.consumer = body, goes_on
+            try:
+                run_body(node, frame)
+            finally:
+                frame.consumer = None
+
+        return sequences.Iterator(sequences.Stream(each))
     if _has(ast.Return, node.body):
         run_block([*node.body, ast.copy_location(ast.Return(None), node)], frame)
         return heap.peek(frame.result)
@@ -109,6 +124,12 @@ def _run(statement: ast.stmt, frame: Frame) -> None:
                 assign(target, evaluate(annotated), frame)
         case ast.AugAssign():
             _update(statement, frame)
+        case ast.Expr(value=ast.Yield(value=item) | ast.YieldFrom(value=item) as node) if frame.consumer:
+            value = evaluate(item) if item else None
+            sequences.for_each((value,) if isinstance(node, ast.Yield) else value, *frame.consumer)
+            heap.assign(frame.returned, scalars.negation(frame.consumer[1]()) if frame.consumer[1] else False)
+        case ast.Match(subject=subject, cases=cases):
+            _match(evaluate(subject), cases, frame)
         case ast.Expr(value=node):
             evaluate(node)
         case ast.If():
@@ -244,9 +265,31 @@ def _while(
 
     sequences.peeling(loop, condition, body, loop)
     if isinstance(statement.test, ast.Constant) and statement.test.value and not _has(ast.Break, statement.body):
-        if not _has(ast.Return, statement.body):
+        is_stopped = frame.consumer and frame.consumer[1]
+        if not any(isinstance(node, ast.Return) or (is_stopped and _is_yield(node)) for node in own_nodes(statement)):
             refuse("this loop never ends")
         heap.assign(frame.returned, True)
+
+
+def _matches(subject: Value, pattern: ast.pattern, frame: Frame) -> Value:
+    match pattern:
+        case ast.MatchValue(value=node):
+            return operators.truth(operators.compare(ast.Eq, subject, expressions.evaluate(node, frame)))
+        case ast.MatchSingleton(value=value):
+            return operators.compare(ast.Is, subject, value)
+        case ast.MatchOr(patterns=patterns):
+            return functools.reduce(scalars.either, (_matches(subject, each, frame) for each in patterns))
+        case ast.MatchAs(pattern=None, name=None):
+            return True
+    frame.point_at(pattern)
+    return refuse("only constants, `|` and `_` are supported as patterns; use `if` and `elif`")
+
+
+def _match(subject: Value, cases: Sequence[ast.match_case], frame: Frame) -> None:
+    if cases:
+        holds, guard = _matches(subject, cases[0].pattern, frame), cases[0].guard
+        holds = control.branch(holds, lambda: expressions.test(guard, frame), lambda: False) if guard else holds
+        control.branch(holds, lambda: run_block(cases[0].body, frame), lambda: _match(subject, cases[1:], frame))
 
 
 def _text(node: ast.expr | None, frame: Frame) -> str:

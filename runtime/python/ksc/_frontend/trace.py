@@ -30,6 +30,10 @@ class UndefinedName(Refusal):
     pass
 
 
+class Unstretched(ValueError):
+    """Two sizes differ at run time, which is no error if one of them is 1."""
+
+
 class Stopped(Exception):
     """The path that is being translated always raises."""
 
@@ -73,6 +77,8 @@ class Trace:
         self.programs: list[Any] = []  # Those of the modules whose functions are called.
         # Whether NumPy may by now be giving results that are not in row-major order.
         self.may_reorder = False
+        # Whether an axis may turn out at run time to have size 1, and stretch. That slows loops, so it is a second try.
+        self.stretches = False
 
 
 active: ContextVar[Trace] = ContextVar("trace")

@@ -98,9 +98,11 @@ def finish(trace: Trace, title: str, parameters: list[Name], run: Callable[[], V
     return Translation(text, result, reads, trace.programs)
 
 
-def translate(callee: Any, title: str, site: Site, signature: Signature, outside: Outside) -> Translation:
+def translate(
+    callee: Any, title: str, site: Site, signature: Signature, outside: Outside, stretches: bool
+) -> Translation:
     with tracing(site, outside, signature.dtype) as trace:
-        trace.may_reorder = signature.may_reorder
+        trace.may_reorder, trace.stretches = signature.may_reorder, stretches
         function = calls.resolve(callee)
         count = len(signature.arguments) - len(signature.keywords)
         names: Sequence[str] = [*function.parameter_names(), *["argument"] * count][:count] + list(signature.keywords)

@@ -628,10 +628,13 @@ def logsumexp(a: Any, axis: Any = None, b: Any = None, keepdims: Any = False) ->
 @composes("builtins.sorted")
 def sorted_(iterable: Any, *, key: Any = None, reverse: Any = False) -> Any:
     items = list(iterable)
+    if not items:
+        return items
     keys = np.array(items if key is None else [key(item) for item in items])
-    if keys.ndim != 1:
-        raise TypeError("only numbers can be sorted here; give a `key` that returns one")
-    return [items[k] for k in np.argsort(-1 * keys if reverse else keys)]
+    order = np.arange(len(keys))
+    for column in keys.reshape(len(keys), -1).T[::-1]:  # Tuples go by their first parts, so those are sorted last.
+        order = order[np.argsort(-1 * column[order] if reverse else column[order])]
+    return [items[k] for k in order]
 
 
 @composes("list.index", "tuple.index")

@@ -7,7 +7,31 @@ import numpy as np
 
 from ksc._frontend.library.table import composes, internal
 
+_in_row_major_order, _as_python_number = internal("in_row_major_order"), internal("as_python_number")
 _erfc, _gamma, _gammaln = (internal(f"scipy.special.{name}") for name in ("erfc", "gamma", "gammaln"))
+
+
+class _Flat:
+    def __init__(self, array: Any) -> None:
+        self.elements = _in_row_major_order(array)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.elements[key].copy()
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.elements[key] = value
+
+
+@composes("ndarray:flat")
+def flat(a: Any) -> Any:
+    return _Flat(a)
+
+
+@composes("ndarray.item")
+def item(a: Any, *index: Any) -> Any:
+    return _as_python_number(
+        a if not index else a.flat[index[0]] if np.isscalar(index[0]) and len(index) == 1 else a[index]
+    )
 
 
 @composes("ksc.reduce_where")

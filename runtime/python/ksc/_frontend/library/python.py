@@ -45,6 +45,8 @@ from ksc._frontend.values import (
     noun,
 )
 
+_ENDLESS = 2**62
+
 # Numbers.
 
 
@@ -108,8 +110,40 @@ def _combined(parts: Sequence[Steps], length: Size, at: Callable[[Size], Value])
     return Iterator(Steps(length, at, any(part.is_written_out for part in parts), verify=verify))
 
 
+def _zip_with_stream(iterables: Sequence[Value], strict: Value) -> Iterator:
+    """The stream drives the others."""
+    streams = list(filter(sequences.is_stream, iterables))
+    if len(streams) > 1 or table.flag(strict, "strict"):
+        refuse("the length of these is not known beforehand; make lists of them with `list(...)`")
+    parts = [None if each is streams[0] else steps_of(each) for each in iterables]
+    stream, limits = Iterator(streams[0].take()), [part.length for part in parts if part and part.length != _ENDLESS]
+
+    def each(body: Callable[[Value], Any], goes_on: Callable[[], Value] | None) -> None:
+        done = Variable("i", 0)
+
+        def wants_more() -> Value:
+            are_left = [scalars.compare("<", heap.peek(done), limit) for limit in limits]
+            return functools.reduce(scalars.both, are_left, goes_on() if goes_on else True)
+
+        def step(item: Value) -> None:
+            index = heap.peek(done)
+            heap.assign(done, scalars.add(index, 1))
+            body(tuple(part.at(index) if part else item for part in parts))
+
+        control.when(wants_more(), lambda: sequences.for_each(stream, step, wants_more if limits else goes_on))
+
+    return Iterator(Stream(each))
+
+
+@implements("itertools.count")
+def _count(start: Value = 0, step: Value = 1) -> Iterator:
+    return Iterator(Steps(_ENDLESS, lambda index: scalars.add(start, scalars.multiply(index, step)), is_range=True))
+
+
 @implements("builtins.zip")
 def _zip(*iterables: Value, strict: Value = False) -> Iterator:
+    if any(map(sequences.is_stream, iterables)):
+        return _zip_with_stream(iterables, strict)
     parts = list(map(steps_of, iterables))
     same = functools.partial(arrays.same_size, message="the arguments of `zip` differ in length")
     shorter: Any = same if table.flag(strict, "strict") else scalars.minimum
@@ -119,6 +153,8 @@ def _zip(*iterables: Value, strict: Value = False) -> Iterator:
 
 @implements("builtins.enumerate")
 def _enumerate(iterable: Value, start: Value = 0) -> Iterator:
+    if sequences.is_stream(iterable):
+        return _zip(_count(scalars.integer(start)), iterable)
     steps = steps_of(iterable)
     return Iterator(steps._replace(at=lambda index: (scalars.add(index, scalars.integer(start)), steps.at(index))))
 
@@ -135,7 +171,11 @@ def _reversed(sequence: Value) -> Iterator:
 
 @implements("builtins.map")
 def _map(function: Value, *iterables: Value) -> Iterator:
-    steps = steps_of(_zip(*iterables))
+    steps = _zip(*iterables).take()
+    if isinstance(steps, Stream):
+        return Iterator(
+            Stream(lambda body, goes_on: steps.each(lambda items: body(calls.apply(function, items, {})), goes_on))
+        )
     return Iterator(steps._replace(at=lambda index: calls.apply(function, steps.at(index), {})))
 
 

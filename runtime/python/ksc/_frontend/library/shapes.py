@@ -113,7 +113,7 @@ def broadcast_to(array: Value, shape: Value) -> Array:
     arrays.fitted(array, shape)
 
     def locate(indices: Indices) -> Indices:
-        return [0 if size == 1 else index for size, index in zip(array.shape, indices[len(shape) - array.ndim :])]
+        return arrays.stretched_indices(array.shape, indices)
 
     require(array.ndim <= len(shape), ValueError, "broadcasting cannot drop axes")
     view = arrays.view(array, shape, locate)

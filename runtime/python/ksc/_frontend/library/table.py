@@ -54,7 +54,8 @@ _PLACEMENT = ("device", "requires_grad")
 _ADVICE = {
     "print": "; a compiled function has no effects, so return what you want to see",
     "random": "; draw the numbers outside, and pass them as an argument",
-    "flat": "; use `.ravel()`",
+    "svd": "; `np.linalg.eigh(a.T @ a)` gives the squares of the singular values, and the right vectors",
+    "deque": "; use a list",
     "resize": "; use `np.resize` or `np.concatenate`",
     "eig": "; for a symmetric matrix, use `np.linalg.eigh`",
     "fft": "; there are no complex numbers, so write the sum with `np.cos` and `np.sin`",
