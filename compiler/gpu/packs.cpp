@@ -51,7 +51,10 @@ void pack_grid(const Site& site) {
   for (const Touch& touch : site.touches) all.push_back(&touch);
   for (const Touch& touch : site.touches) {
     const auto is_alike = [&](const Touch& other) { return other.tensor == touch.tensor && is_own_element(other); };
-    if (is_own_element(touch) && (!touch.writes() || can_write_packs(touch, innermost, all, is_alike)))
+    // A row of a matrix is only an address, and only an access that is made shows that it is there.
+    const auto is_made = [&](const Touch* other) { return is_alike(*other) && !other->is_conditional; };
+    const bool is_there = def_if(touch.tensor, Op::kIndex) == nullptr || std::ranges::any_of(all, is_made);
+    if (is_own_element(touch) && (touch.writes() ? can_write_packs(touch, innermost, all, is_alike) : is_there))
       touch.inst->flags |= kPacked;
   }
 }

@@ -32,7 +32,8 @@ ValueSet find_sliceable(const Site& site) {
     const std::optional<Run> run = Run::of(*touch.inst, *loop);
     if (run && run->offset == (is_staged(vector) ? vector.def()->operands[1] : Value::integer(0)) &&
         loop->count() == length_of(vector) && loop->count().depth() <= site.host_depth && can_pack(*loop)) {
-      sliceable.insert(vector);
+      // A run that could not be copied is read where it is, a pack at a time, so all of it has to be there.
+      if (!is_staged(vector) || std::ranges::count(loop->body().insts, touch.inst) > 0) sliceable.insert(vector);
       own_accesses.insert(touch.inst);
     }
   }

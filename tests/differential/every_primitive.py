@@ -160,6 +160,7 @@ CASES = [
     # Lams and their derivatives.
     (F, "(let (f (lam (p : Float) (sin (* x p)))) (call f (call f y)))"),
     (V, f"(grad {ENERGY} w)"),
+    (V, f"(let ((e slope) (value_and_grad {ENERGY} w)) (* e slope))"),
     (V, f"(jvp {BAND} w (sin w))"),
     (V, f"(vjp {BAND} w {THREE})"),
     (M, f"(jacobian {BAND} w)"),

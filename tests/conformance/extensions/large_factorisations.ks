@@ -1,4 +1,4 @@
-; Large enough for the blocked code. Each line is an identity, so it prints true.
+; Large enough for the blocked code. Each test is of an identity, so it prints 1.
 (import "linalg.ks")
 
 (def is_near Bool ((a : Tensor 2 Float) (b : Tensor 2 Float)) (< (sum (abs (- a b))) (* 1e-4 (sum (abs b)))))
