@@ -207,7 +207,21 @@ class Functions(Comparison):
             grids = np.mgrid[:2, 1:n], np.ogrid[:2, :n], np.fromfunction(lambda i, j: i - 2 * j, (2, n)), np.hamming(n)
             each = np.vectorize(lambda x, y: x if x > y else y / 2)(m, k), [i * x for (i, _), x in np.ndenumerate(m)]
             fitted = np.linalg.qr(m), np.linalg.lstsq(m, v), np.linalg.pinv(m.T), np.polyfit(v, v**3, 2), np.polyder(v)
-            return masked, counted, w, grids, each, fitted, np.unwrap(4 * v), math.isqrt(n), math.comb(n, 3)
+            sets = np.setdiff1d(np.arange(n), k), np.union1d(k, [1]), np.partition(v, 2)[2], np.blackman(n)
+            pieces = np.piecewise(v, [v < 0, v > 1], [np.sin, 3, abs]), np.polynomial.chebyshev.chebval(v, k)
+            return (
+                sets,
+                pieces,
+                masked,
+                counted,
+                w,
+                grids,
+                each,
+                fitted,
+                np.unwrap(4 * v),
+                math.isqrt(n),
+                math.comb(n, 3),
+            )
 
     @unittest.skipUnless(scipy, "needs SciPy")
     def test_scipy(self):
@@ -245,3 +259,18 @@ class Functions(Comparison):
                 areas,
                 scipy.spatial.distance.cdist(m, t[0]),
             )
+
+        @self.same(*CALLS)
+        def distributions(v, m, t, k):
+            stats, p, s = scipy.stats, scipy.special.expit(3 * v), m.T @ m + np.eye(len(k))
+            normal = stats.norm(v, 2).logpdf(1), stats.norm.logcdf(9 * v), stats.norm.ppf([*p[:3], 1e-200, 0, 1], 1)
+            others = stats.gamma.logpdf(v, 2.5, scale=p), stats.beta.pdf(v, 2, p), stats.t.logpdf(v, df=4)
+            counts = stats.poisson.logpmf(k, 2.5), stats.binom(4, p[0]).pmf(k), stats.expon.pdf(v), stats.laplace.pdf(v)
+            return normal, others, counts, stats.multivariate_normal.logpdf(m, k, s)
+
+        @self.same(*CALLS)
+        def solvers(v, m, t, k):
+            banded = scipy.linalg.solve_banded((1, 1), m.T[:3], v), scipy.linalg.solve_banded((2, 0), m.T[:3] + 3, m)
+            areas = scipy.integrate.simpson(m, np.cumsum(m[0] ** 2)), scipy.integrate.simpson(m, dx=0.5, axis=0)
+            u, s, vh = np.linalg.svd(m.T, full_matrices=False)
+            return banded, areas, u * s @ vh, np.linalg.svd(m, compute_uv=False)

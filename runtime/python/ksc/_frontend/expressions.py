@@ -26,6 +26,8 @@ def _evaluate(node: ast.expr, frame: Frame) -> Value:
     match node:
         case ast.Constant(value=value) if not isinstance(value, complex | bytes):
             return value
+        case ast.Constant(value=complex()):
+            refuse(f"complex numbers are not supported; {table.COMPLEX}")
         case ast.Name(id=name):
             return frame.read(name)
         case ast.Attribute(value=owner, attr=name):
@@ -150,6 +152,8 @@ def _call(node: ast.Call, frame: Frame) -> Value:
         callee = calls.Partial(table.named("tensor.size"), [owner]) if is_array else attributes.get(owner, "size")
     else:
         callee = evaluate(node.func, frame)
+    if callee is print:  # Before its arguments, which would be refused for less.
+        return calls.call(callee)
     arguments = _evaluate_all(node.args, frame)
     keywords = _entries([word.arg for word in node.keywords], [word.value for word in node.keywords], frame)
     return calls.apply(callee, arguments, keywords)

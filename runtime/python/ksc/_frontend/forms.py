@@ -65,7 +65,7 @@ def _grad(function: Unary, x: Value) -> Value:
 
 def _value_and_grad(function: Unary, x: Value) -> Value:
     traced = trace_lam("value_and_grad", _scalar_valued("value_and_grad", function), x)
-    value, gradient = emit_parts([Type(FLOAT)] * 2, ("np_value_and_grad", traced.lam, traced.point))
+    value, gradient = emit_parts([Type(FLOAT)] * 2, ("value_and_grad", traced.lam, traced.point))
     if len(types := traced.argument.types()) > 1:
         return Scalar(value), tangents.result(traced.argument, gradient)
     gradient.type = types[0]

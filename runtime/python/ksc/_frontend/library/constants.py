@@ -1,5 +1,6 @@
 """Library functions on constants, which Python itself runs."""
 
+import ast
 import contextlib
 from collections.abc import Sequence
 from types import ModuleType
@@ -9,7 +10,7 @@ import numpy
 
 from ksc._frontend import arrays
 from ksc._frontend.library import table
-from ksc._frontend.trace import refuse
+from ksc._frontend.trace import current, refuse
 from ksc._frontend.values import Function, Scalar, Value, kind_of
 
 _LIBRARIES = {
@@ -44,7 +45,7 @@ def is_settled(owner: Any) -> bool:
     """Whether its attributes never change."""
     if isinstance(owner, ModuleType):
         return owner.__name__.partition(".")[0] in ("math", "numpy", "scipy", "torch", "ksc")
-    return type(owner).__module__.startswith("scipy.stats._continuous") or isinstance(
+    return (type(owner).__module__.startswith("scipy.stats._") and type(owner).__name__.endswith("_gen")) or isinstance(
         owner, str | numpy.dtype | numpy.finfo | numpy.iinfo | numpy.ufunc
     )
 
@@ -96,7 +97,9 @@ class Unknown(Function):
         return self._refuse() if result is None else adopt(result)
 
     def _refuse(self) -> Value:
-        module = ".".join(part for part in _module_of(self.function).split(".") if not part.startswith("_"))
-        name = f"{module}.{getattr(self.function, '__name__', type(self.function).__name__)}".removeprefix("builtins.")
-        otherwise = "; write it with loops and the functions that are, or compute it outside and pass the result"
-        return refuse(f"`{name}` is not supported{table.advice(name) or otherwise}")
+        """By the user's own spelling, if it is called where it is named."""
+        node, own = current().site.node, getattr(self.function, "__name__", type(self.function).__name__)
+        name = ast.unparse(node.func) if isinstance(node, ast.Call) else own
+        name = name if name.rpartition(".")[2] == own or "." in name else own
+        otherwise = "; write it out with loops, or compute it outside and pass the result"
+        return refuse(f"`{name}` is not supported{table.advice(f'{_module_of(self.function)}.{own}') or otherwise}")

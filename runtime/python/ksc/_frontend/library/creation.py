@@ -5,7 +5,7 @@ import numpy
 from ksc._frontend import arrays, boundary, indexing, scalars, sequences
 from ksc._frontend.arrays import as_array
 from ksc._frontend.code import BOOL, FLOAT, INTEGER
-from ksc._frontend.library.table import add, flag, implements
+from ksc._frontend.library.table import COMPLEX, add, flag, implements
 from ksc._frontend.scalars import convert
 from ksc._frontend.trace import current, refuse
 from ksc._frontend.values import Array, Shape, Value, kind_of
@@ -19,7 +19,8 @@ def kind_for(dtype: Value, default: str = FLOAT) -> str:
         name = boundary.dtype_name(dtype if type(dtype).__module__ == "torch" else numpy.dtype(dtype))
     except TypeError:
         refuse("this is not a dtype")
-    return boundary.kind_of_dtype_name(name) or refuse(f"the dtype {name} is not supported; use floats, ints or bools")
+    advice = COMPLEX if "complex" in name else "use floats, ints or bools"
+    return boundary.kind_of_dtype_name(name) or refuse(f"the dtype {name} is not supported; {advice}")
 
 
 def cast(operand: Value, dtype: Value) -> Value:

@@ -8,7 +8,6 @@ import numpy as np
 from ksc._frontend.library.table import composes, internal
 
 _in_row_major_order, _as_python_number = internal("in_row_major_order"), internal("as_python_number")
-_erfc, _gamma, _gammaln = (internal(f"scipy.special.{name}") for name in ("erfc", "gamma", "gammaln"))
 
 
 class _Flat:
@@ -177,49 +176,81 @@ def convolve2d(in1: Any, in2: Any, mode: Any = "full") -> Any:
     return np.einsum("ijkl,kl->ij", windows, in2[::-1, ::-1])
 
 
-@composes("scipy.special.beta")
-def beta(a: Any, b: Any) -> Any:
-    return np.sign(_gamma(a) * _gamma(b) * _gamma(a + b)) * np.exp(_gammaln(a) + _gammaln(b) - _gammaln(a + b))
+@composes("scipy.integrate.simpson")
+def simpson(y: Any, x: Any = None, *, dx: Any = 1.0, axis: Any = -1) -> Any:
+    y = np.moveaxis(np.asarray(y), axis, -1)
+    n = y.shape[-1]
+    h = np.full(max(n - 1, 0), dx * 1.0) if x is None else np.diff(x if np.ndim(x) == 1 else np.moveaxis(x, axis, -1))
+    if n < 3:
+        return np.sum(h * (y[..., 1:] + y[..., :-1]) / 2, -1)
+    end = n - 2 + n % 2
+    a, b = h[..., 0:end:2], h[..., 1:end:2]
+    weighted = (
+        (2 - b / a) * y[..., 0 : end - 1 : 2]
+        + (a + b) ** 2 / (a * b) * y[..., 1:end:2]
+        + (2 - a / b) * y[..., 2 : end + 1 : 2]
+    )
+    total = np.sum((a + b) / 6 * weighted, -1)
+    if n % 2:
+        return total
+    a, b = (
+        h[..., -2],
+        h[..., -1],
+    )  # The last interval is left over, and takes the parabola through the last three points.
+    last = (2 * b + 3 * a) / (a + b) * y[..., -1] + (b + 3 * a) / a * y[..., -2] - b * b / (a * (a + b)) * y[..., -3]
+    return total + b / 6 * last
 
 
-@composes("scipy.special.factorial")
-def factorial(n: Any) -> Any:
-    value = _gamma(np.add(n, 1))
-    return np.where(np.less(n, 0), 0.0, value if np.asarray(n).dtype.kind == "f" else np.rint(value))
+@composes("blackman")
+def blackman(M: Any) -> Any:
+    rise = np.hanning(M)
+    return rise - 0.64 * rise * (1 - rise)
 
 
-@composes("scipy.special.comb", "scipy.special.binom")
-def comb(N: Any, k: Any) -> Any:
-    value = np.exp(_gammaln(np.add(N, 1)) - _gammaln(np.add(k, 1)) - _gammaln(np.subtract(N, k) + 1))
-    is_whole = np.equal(np.floor(N), N) & np.equal(np.floor(k), k)
-    if np.any(np.less(N, 0) | (~is_whole & (np.less(k, 0) | np.greater(k, N)))):
-        raise ValueError("this is supported only for 0 <= k <= N, or for whole numbers with N >= 0")
-    return np.where(np.less(k, 0) | np.greater(k, N), 0.0, value if np.add(N, k).dtype.kind == "f" else np.rint(value))
+@composes("setdiff1d")
+def setdiff1d(ar1: Any, ar2: Any) -> Any:
+    values = np.unique(ar1)
+    return values[~np.isin(values, ar2)]
 
 
-@composes("scipy.special.rel_entr")
-def rel_entr(x: Any, y: Any) -> Any:
-    return np.where((x > 0) & (y > 0), x * np.log(x / y), np.where((x == 0) & (y >= 0), 0.0, np.inf))
+@composes("intersect1d")
+def intersect1d(ar1: Any, ar2: Any) -> Any:
+    values = np.unique(ar1)
+    return values[np.isin(values, ar2)]
 
 
-@composes("scipy.stats.norm.logpdf")
-def normal_logpdf(x: Any, loc: Any = 0, scale: Any = 1) -> Any:
-    return -0.5 * (np.subtract(x, loc) / scale) ** 2 - np.log(scale) - 0.5 * math.log(2 * math.pi)
+@composes("union1d")
+def union1d(ar1: Any, ar2: Any) -> Any:
+    return np.unique(np.append(ar1, ar2))
 
 
-@composes("scipy.stats.norm.pdf")
-def normal_pdf(x: Any, loc: Any = 0, scale: Any = 1) -> Any:
-    return np.exp(normal_logpdf(x, loc, scale))
+@composes("partition")
+def partition(a: Any, kth: Any, axis: Any = -1) -> Any:
+    """NumPy leaves the order on each side open."""
+    return np.sort(a, axis)
 
 
-@composes("scipy.stats.norm.cdf")
-def normal_cdf(x: Any, loc: Any = 0, scale: Any = 1) -> Any:
-    return 0.5 * _erfc(np.subtract(loc, x) / (scale * math.sqrt(2)))
+@composes("argpartition")
+def argpartition(a: Any, kth: Any, axis: Any = -1) -> Any:
+    return np.argsort(a, axis)
 
 
-@composes("scipy.stats.norm.sf")
-def normal_sf(x: Any, loc: Any = 0, scale: Any = 1) -> Any:
-    return normal_cdf(loc, x, scale)
+@composes("piecewise")
+def piecewise(x: Any, condlist: Any, funclist: Any) -> Any:
+    y, masks = np.zeros_like(x), list(condlist)
+    if len(funclist) > len(masks):
+        masks.append(~np.any(masks, 0))
+    for mask, piece in zip(masks, funclist):
+        y[mask] = piece(x[mask]) if callable(piece) else piece
+    return y
+
+
+@composes("numpy.polynomial.chebyshev.chebval")
+def chebval(x: Any, c: Any) -> Any:
+    nearer, further = np.multiply(x, 0.0), np.multiply(x, 0.0)
+    for coefficient in c[:0:-1]:
+        nearer, further = coefficient + 2 * x * nearer - further, nearer
+    return c[0] + x * nearer - further
 
 
 @composes("math.isqrt")

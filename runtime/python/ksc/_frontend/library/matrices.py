@@ -1,4 +1,4 @@
-"""The rest of `numpy.linalg`, and SciPy's functions. As in composite.py, they are translated."""
+"""The rest of `numpy.linalg`, and SciPy's functions of matrices. As in composite.py, they are translated."""
 
 import math
 from typing import Any, NamedTuple
@@ -10,12 +10,17 @@ from ksc._frontend.library.table import composes, internal
 _cholesky, _eigh, _log_abs_det = internal("cholesky"), internal("eigh"), internal("log_abs_det")
 _solve_lower, _solve_upper = internal("solve_lower"), internal("solve_upper")
 _cross, _euclidean_norm, _is_known_to_be = internal("cross"), internal("euclidean_norm"), internal("is_known_to_be")
-_erfc, _gammaln, _xlogy = (internal(f"scipy.special.{name}") for name in ("erfc", "gammaln", "xlogy"))
 
 
 class EighResult(NamedTuple):
     eigenvalues: Any
     eigenvectors: Any
+
+
+class SVDResult(NamedTuple):
+    U: Any
+    S: Any
+    Vh: Any
 
 
 class QRResult(NamedTuple):
@@ -206,24 +211,50 @@ def cdist(XA: Any, XB: Any, metric: Any = "euclidean") -> Any:
     )
 
 
-@composes("scipy.special.ndtr", "torch.special.ndtr")
-def ndtr(x: Any) -> Any:
-    return 0.5 * _erfc(np.negative(x) / math.sqrt(2))
+@composes("numpy.linalg.svd", "scipy.linalg.svd")
+def svd(a: Any, full_matrices: Any = True, compute_uv: Any = True) -> Any:
+    """From the eigenvectors of its square, which have either sign."""
+    is_wide = len(a) < a.shape[1]
+    tall = a.T if is_wide else a
+    v = np.linalg.eigh(tall.T @ tall)[1][:, ::-1]
+    scaled = tall @ v
+    s = norm(scaled, axis=0)
+    if s[-1] < s[0] * np.finfo(s.dtype).eps ** 0.25:
+        raise ValueError("`svd` is supported only for a matrix that is far from singular")
+    if not compute_uv:
+        return s
+    if full_matrices and len(a) != a.shape[1]:
+        raise ValueError("`svd` of a matrix that is not square is supported only with `full_matrices=False`")
+    u = scaled / s
+    return SVDResult(v.copy(), s, u.T.copy()) if is_wide else SVDResult(u, s, v.T.copy())
 
 
-@composes("scipy.special.betaln")
-def betaln(a: Any, b: Any) -> Any:
-    return _gammaln(a) + _gammaln(b) - _gammaln(np.add(a, b))
-
-
-@composes("scipy.special.xlog1py")
-def xlog1py(x: Any, y: Any) -> Any:
-    return x * np.log1p(np.where(np.equal(x, 0) & np.less_equal(y, -1), 0.0, y))
-
-
-@composes("scipy.special.entr")
-def entr(x: Any) -> Any:
-    return np.where(np.less(x, 0), -np.inf, -_xlogy(x, x))
+@composes("scipy.linalg.solve_banded")
+def solve_banded(l_and_u: Any, ab: Any, b: Any) -> Any:
+    """By elimination with partial pivoting. Element (i, j) is at `rows[i, j - i + below]`."""
+    (below, above), n = l_and_u, ab.shape[1]
+    width = below + above
+    rows, x = np.zeros((n, below + width + 1)), np.array(b, float)
+    for i in range(n):
+        for j in range(max(i - below, 0), min(i + above + 1, n)):
+            rows[i, j - i + below] = ab[above + i - j, j]
+    for k in range(n):
+        last, pivot = min(k + below + 1, n), k
+        for i in range(k + 1, last):
+            pivot = i if abs(rows[i, k - i + below]) > abs(rows[pivot, k - pivot + below]) else pivot
+        x[k], x[pivot] = x[pivot].copy(), x[k].copy()
+        for d in range(below, below + width + 1):
+            rows[k, d], rows[pivot, d + k - pivot] = rows[pivot, d + k - pivot], rows[k, d]
+        for i in range(k + 1, last):
+            factor = rows[i, k - i + below] / rows[k, below]
+            x[i] -= factor * x[k]
+            for d in range(below, below + width + 1):
+                rows[i, d + k - i] -= factor * rows[k, d]
+    for k in range(n - 1, -1, -1):
+        for j in range(k + 1, min(k + width + 1, n)):
+            x[k] -= rows[k, j - k + below] * x[j]
+        x[k] /= rows[k, below]
+    return x
 
 
 @composes("numpy.linalg.qr")

@@ -1,8 +1,6 @@
 ; The functions of Python and NumPy that the prelude lacks. A program gets only those that it calls.
 ; None of them can fail, since an error here would have no line of Python.
 
-(def np_value_and_grad (Tuple Float 's) ((f : Lam 's Float) (x : 's)) (tuple (call f x) (grad f x)))
-
 ; A negative index counts from the end.
 (def np_wrap Integer ((i : Integer) (n : Integer)) (if (< i 0) (+ i n) i))
 

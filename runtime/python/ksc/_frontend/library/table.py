@@ -30,6 +30,7 @@ _MODULES = (
     "composite",
     "extras",
     "matrices",
+    "statistics",
     "pytorch",
 )
 # NumPy's methods that are its functions of the same name.
@@ -51,15 +52,23 @@ _REDUCTIONS = {
 }
 _TORCH_KEYWORDS = {"dim": "axis", "dims": "axis", "keepdim": "keepdims"}
 _PLACEMENT = ("device", "requires_grad")
+COMPLEX = "keep the real and the imaginary part as two floats, or two arrays"
+_ROOT = "write the iteration as a loop, and give its answer to `ksc.root` for the derivative"
+_STEPS = "write the steps as a loop"
+# By a part of the name.
 _ADVICE = {
-    "print": "; a compiled function has no effects, so return what you want to see",
-    "random": "; draw the numbers outside, and pass them as an argument",
-    "svd": "; `np.linalg.eigh(a.T @ a)` gives the squares of the singular values, and the right vectors",
-    "deque": "; use a list",
-    "resize": "; use `np.resize` or `np.concatenate`",
-    "eig": "; for a symmetric matrix, use `np.linalg.eigh`",
-    "fft": "; there are no complex numbers, so write the sum with `np.cos` and `np.sin`",
-    "set": "; use a list, or an array of bools",
+    "print": "a compiled function has no effects, so return what you want to see",
+    "random": "draw the numbers outside, and pass them as an argument",
+    "resize": "use `np.concatenate`",
+    "deque": "use a list",
+    "set": "use a list, or an array of bools",
+    "interp1d": "use `np.interp`",
+    "ma": "use `np.where`, or index with a mask",
+    "optimize": _ROOT,
+    **dict.fromkeys(["eig", "eigvals"], "for a symmetric matrix, use `np.linalg.eigh`"),
+    **dict.fromkeys(["quad", "solve_ivp", "odeint"], _STEPS),
+    **dict.fromkeys(["complex", "cmath", "angle", "imag"], COMPLEX),
+    "fft": f"write the sums with `np.cos` and `np.sin`, and {COMPLEX}",
 }
 
 
@@ -203,7 +212,7 @@ def method(family: str, name: str) -> Function | None:
 
 
 def advice(name: str) -> str:
-    return next((_ADVICE[part] for part in name.split(".") if part in _ADVICE), "")
+    return next((f"; {_ADVICE[part]}" for part in name.split(".") if part in _ADVICE), "")
 
 
 def axis_of(axis: Value, rank: int) -> int:
