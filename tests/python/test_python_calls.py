@@ -37,7 +37,7 @@ class Filter:
 
 
 def programs_of(function):
-    return {variant.function for variant in function._variants.values()}
+    return {variant.function for variant in function._variants.made.values()}
 
 
 class Calls(PackageTest):
@@ -59,7 +59,7 @@ class Calls(PackageTest):
         function, x = ksc.function(lambda x, k: x[:k] * x), np.arange(2.0, 22)
         assert_allclose(function(x, 1), 2 * x)
         assert_allclose(function(x, 20), x * x)
-        with self.assertRaisesRegex(ValueError, "do not broadcast"):
+        with self.assertRaisesRegex(ValueError, "sizes do not match: 2 and 20"):
             function(x, 2)
 
     def test_one_translation_serves_all_but_a_few_sizes(self):

@@ -76,12 +76,12 @@ class Numbers(Comparison):
             bits = a & b, a | b, a ^ b, ~a, a << 2, a >> 1
             return a // b, a % b, a / b, divmod(a, b), a**2, b ** abs(a), b**-1, 2 ** -abs(a), bits, math.gcd(a, b)
 
-        @self.same((2.5,), (-3.5,), (0.49,))
+        @self.same((2.5,), (-3.5,), (0.49,), (2.675,), (0.125,), (-0.285,))
         def rounding(x):
             return (
                 int(x),
                 round(x),
-                round(x * 1.01, 1),
+                round(x, 2),
                 math.floor(x),
                 math.ceil(x),
                 x // 2,
@@ -129,6 +129,11 @@ class Numbers(Comparison):
         def two_types(x):
             y = x[0] if x[0] > 0 else x
             return y * 2
+
+        @self.refused((LONG,), "x[key]", "of bools in one case")
+        def mask_or_indices(x):
+            key = x > 0 if x[0] > 0 else np.arange(3)
+            return x[key]
 
         @self.refused((LONG,), "x[i]", "must be an int")
         def widened(x):
@@ -206,7 +211,7 @@ class Control(Comparison):
             tools = sum(a * b for a, b in itertools.combinations(x, 2)), list(itertools.accumulate(x, max))
             return found, tools, pairs, nested, folds, best, grid, (first, rest, last), folded, 2 in [1, len(x) - 1]
 
-        @self.same((SHORT,))
+        @self.refused((SHORT,), "lambda v", "k=k")
         def late_binding(x):
             return [f(x[0]) for f in [lambda v: v * k for k in range(3)]]  # noqa: B023
 
@@ -235,6 +240,16 @@ class Control(Comparison):
                 if k > len(x):
                     break
             return total, [w * s[1] for w, s in zip(x, states(x))], sorted((round(v), -v) for v in x)
+
+    def test_a_view_of_a_dict_is_live(self):
+        @self.same((SHORT,))
+        def live(x):
+            table, total = {"a": x[0], None: x[1]}, 0
+            values = table.values()
+            for _, value in table.items():
+                table[None] = 5.0
+                total += value
+            return total, sum(values), "a" in table, len(table.keys())
 
     def test_errors_are_those_of_python(self):
         @self.refused((LONG,), "raise", "too small: {value}", kind=ValueError)
@@ -526,6 +541,12 @@ class Aliases(Comparison):
             a = m.T + 1
             a.reshape(-1)[0] = 0
             return a + 1
+
+        @self.refused((LONG,), "return part", "through another name")
+        def strided_or_not(x):
+            part = (x + 1)[::2] if x[0] > 0 else (x + 1)[:6]
+            part.ravel()[0] = 9
+            return part + 1
 
         @self.refused((SHORT,), "LONG[0] = ", "from outside")
         def outside(x):

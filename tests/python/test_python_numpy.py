@@ -51,7 +51,17 @@ class Indexing(Comparison):
             i = len(v) // 2
             plain = m[-1], m[:, -2], t[..., 0], t[1, None, ::2], m[i : i + 1] * m, m[:, :1] + m, v[-i]
             picked = v[k], m[k], m[k, 1], m[:, [0, -1]], t[:, k, 0], t[0, :, [1, 2]], m[k[:, None], [0, 1]]
-            return plain, picked, m[v > 0], m[m > 0], t[:, v < 0], t[[0, 1], :, [1, 0]], m[np.ix_(k, [0])], v[[]]
+            return (
+                plain,
+                picked,
+                m[v > 0],
+                m[m > 0],
+                t[:, v < 0],
+                t[[0, 1], :, [1, 0]],
+                m[np.ix_(k, [0])],
+                v[[]],
+                t[:, k, ..., 0],
+            )
 
         @self.same(*CALLS)
         def writing(v, m, t, k):
@@ -79,7 +89,7 @@ class Indexing(Comparison):
             k = k.copy()
             k += v[0]
 
-        @self.refused(CALLS[1], "v + k", "do not broadcast", kind=ValueError)
+        @self.refused(CALLS[1], "v + k", "sizes do not match: 9 and 10", kind=ValueError)
         def mismatch(v, m, t, k):
             return v + k
 

@@ -210,10 +210,14 @@ def same_size(a: Size, b: Size, message: str, kind: type[ValueError] = ValueErro
 
 
 def _stretch(size: Size, wanted: Size, message: str) -> None:
-    if size == 1 or current().stretches:
-        require(scalars.either(compare("==", size, 1), compare("==", size, wanted)), ValueError, message)
-    else:
-        same_size(size, wanted, message + _KNOWN_SIZES * isinstance(size, Scalar), Unstretched)
+    if size == 1 or not current().stretches:
+        same_size(wanted if size == 1 else size, wanted, message + _KNOWN_SIZES * isinstance(size, Scalar), Unstretched)
+        return
+    fits = scalars.either(compare("==", size, 1), compare("==", size, wanted))
+    if isinstance(fits, Scalar):  # The error of `dot` gives both sizes.
+        vectors = [("constVec", literal(each), "1.0") for each in (size, wanted)]
+        fits = Scalar(emit(Type(BOOL), "||", fits.name, ("<", ("dot", *vectors), "0.0")))
+    require(fits, ValueError, message)
 
 
 def _common_size(a: Size, b: Size, message: str) -> Size:
@@ -353,6 +357,12 @@ def stack(items: Sequence[Value]) -> Array:
         return Scalar(element_of(column, indices[:1]))
 
     return row_major(generate((len(parts), *shape), element))
+
+
+def check_cast(result: Value, target: Array) -> None:
+    """NumPy narrows in an assignment, but not in an operation."""
+    if widest(target.kind, getattr(result, "kind", None) or kind_of(result) or FLOAT) != target.kind:
+        fail(TypeError, f"the result does not fit in an array of dtype {dtype_of(target.kind)}; make that of floats")
 
 
 def write(target: Array, source: Value, function: str = "set") -> None:

@@ -1,6 +1,7 @@
 """Runs expressions."""
 
 import ast
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,7 +11,10 @@ from ksc._frontend.library import table
 from ksc._frontend.sequences import Iterator, Stream
 from ksc._frontend.source import quote
 from ksc._frontend.trace import current, refuse
-from ksc._frontend.values import Array, Columns, List, Record, Value, is_constant
+from ksc._frontend.values import Array, Columns, List, Record, Stale, Value, is_constant
+
+_MOVED_ON = Stale("this variable of a comprehension has since moved on; keep its value, as in `lambda x, k=k: ...`")
+_SPREAD = object()  # Stands for `**` among keys.
 
 
 def evaluate(node: ast.expr, frame: Frame) -> Value:
@@ -43,7 +47,7 @@ def _evaluate(node: ast.expr, frame: Frame) -> Value:
         case ast.Set(elts=items) if is_constant(members := tuple(_evaluate_all(items, frame))):
             return frozenset(members)
         case ast.Dict(keys=keys, values=values):
-            return Record(dict, _entries([key and evaluate(key, frame) for key in keys], values, frame))
+            return Record(dict, _entries([evaluate(key, frame) if key else _SPREAD for key in keys], values, frame))
         case ast.UnaryOp(op=ast.Not()):
             return scalars.with_origin(test(node, frame), False)
         case ast.UnaryOp(op=op, operand=operand):
@@ -126,11 +130,10 @@ def _list(nodes: Sequence[ast.expr], frame: Frame) -> List:
 
 
 def _entries(keys: Sequence[Value], nodes: Sequence[ast.expr], frame: Frame) -> dict[Any, Value]:
-    """A key of None stands for `**`."""
     entries: dict[Any, Value] = {}
     for key, node in zip(keys, nodes):
         value = evaluate(node, frame)
-        entries |= heap.load(table.run("builtins.dict", value)) if key is None else {operators.dict_key(key): value}
+        entries |= heap.load(table.run("builtins.dict", value)) if key is _SPREAD else {operators.dict_key(key): value}
     return entries
 
 
@@ -155,40 +158,40 @@ def _call(node: ast.Call, frame: Frame) -> Value:
     if callee is print:  # Before its arguments, which would be refused for less.
         return calls.call(callee)
     arguments = _evaluate_all(node.args, frame)
-    keywords = _entries([word.arg for word in node.keywords], [word.value for word in node.keywords], frame)
+    keywords = _entries([word.arg or _SPREAD for word in node.keywords], [word.value for word in node.keywords], frame)
     return calls.apply(callee, arguments, keywords)
 
 
 def _generator(clauses: Sequence[ast.comprehension], element: ast.expr, frame: Frame) -> Iterator:
     """As in Python, only the first sequence is evaluated now."""
     names = {each.id for clause in clauses for each in ast.walk(clause.target) if isinstance(each, ast.Name)}
-    # Each item gets variables of its own, so that the items are independent, unless a function might keep them.
-    shared = frame.inner(names) if any(isinstance(each, ast.Lambda) for each in ast.walk(element)) else None
     first, frame.is_captured = evaluate(clauses[0].iter, frame), True
 
-    def enter(clause: ast.comprehension, item: Value, inner: Frame | None) -> Frame:
-        inner = inner or shared or frame.inner(names)
-        statements.assign(clause.target, item, inner)
-        return inner
+    def within(clause: ast.comprehension, item: Value, inner: Frame | None, run: Callable[[Frame], Value]) -> Value:
+        """Each item has variables of its own, so that the items are independent."""
+        own = inner or frame.inner(names)
+        statements.assign(clause.target, item, own)
+        value = run(own)
+        for variable in () if inner else own.variables.values():
+            heap.assign(variable, _MOVED_ON)
+        return value
 
     if len(clauses) == 1 and not clauses[0].ifs and not sequences.is_stream(first):
-        steps = sequences.steps_of(first)
-        return Iterator(steps._replace(at=lambda index: evaluate(element, enter(clauses[0], steps.at(index), None))))
+        steps, compute = sequences.steps_of(first), functools.partial(evaluate, element)
+        return Iterator(steps._replace(at=lambda index: within(clauses[0], steps.at(index), None, compute)))
 
     def each(body: Callable[[Value], Any], goes_on: Callable[[], Value] | None) -> None:
-        def run(depth: int, inner: Frame | None) -> None:
-            if inner and depth == len(clauses):
-                body(evaluate(element, inner))
-                return
+        def loop(depth: int, inner: Frame | None) -> None:
             clause = clauses[depth]
 
-            def step(item: Value) -> None:
-                own = enter(clause, item, inner)
+            def step(own: Frame) -> None:
                 is_kept = _short_circuit(True, clause.ifs, lambda node: test(node, own)) if clause.ifs else True
-                control.when(is_kept, lambda: run(depth + 1, own))
+                is_last = depth == len(clauses) - 1
+                control.when(is_kept, lambda: body(evaluate(element, own)) if is_last else loop(depth + 1, own))
 
-            sequences.for_each(evaluate(clause.iter, inner) if inner else first, step, goes_on)
+            items = evaluate(clause.iter, inner) if inner else first
+            sequences.for_each(items, lambda item: within(clause, item, inner, step), goes_on)
 
-        run(0, None)
+        loop(0, None)
 
     return Iterator(Stream(each))

@@ -33,7 +33,12 @@ def trace_lam(form: str, function: Unary, x: Value) -> Traced:
     layout = layouts.as_data(x)
     argument, leaves = tangents.tangent_layout(layout), tangents.named_leaves(layout, x)
     if not argument.types():
-        refuse(f"`{form}` needs floats to differentiate by, but {noun(x)} here holds none; check `wrt` and the dtype")
+        advice = (
+            "make its class a dataclass"
+            if isinstance(layout, layouts.Fixed) and x is not None
+            else "check `wrt` and the dtype"
+        )
+        refuse(f"`{form}` needs floats to differentiate by, but {noun(x)} here holds none; {advice}")
     horizon = next_serial()
     names = [Name(leaf.type, leaf.hint) if leaf.type.kind == FLOAT else leaf for leaf in leaves]
     with control.pure(_IMPURE.format(form)) as scope:

@@ -108,18 +108,18 @@ def _is_mask(part: Value) -> bool:
 
 
 def _parts(array: Array, key: Value) -> list[Value]:
-    """One for each axis, and None for each new one. A mask becomes arrays of indices."""
+    """One for each axis, None for each new one, and an ellipsis that stands for none. A mask becomes index arrays."""
     parts = [_as_part(part) for part in (key if isinstance(key, tuple) else (key,))]
     used = sum(part.ndim if _is_mask(part) else part is not None and part is not Ellipsis for part in parts)
     if used > array.ndim:
         fail(IndexError, f"this has {used} indices for an array of rank {array.ndim}")
     ellipses = [k for k, part in enumerate(parts) if part is Ellipsis] or [len(parts)]
     require(len(ellipses) == 1, IndexError, "an index can only have a single ellipsis")
-    parts[ellipses[0] : ellipses[0] + 1] = [slice(None)] * (array.ndim - used)
+    parts[ellipses[0] : ellipses[0] + 1] = [*[slice(None)] * (array.ndim - used), Ellipsis]
     result: list[Value] = []
     for part in parts:
         if _is_mask(part):
-            _check_mask(part, array.shape[sum(each is not None for each in result) :])
+            _check_mask(part, array.shape[sum(each is not None and each is not Ellipsis for each in result) :])
         result += nonzero(part) if _is_mask(part) else [part]
     return result
 
@@ -143,7 +143,7 @@ def select(array: Array, key: Value) -> Selection:
     picks = [part for part in parts if isinstance(part, Array)]
     picked = arrays.broadcast_shape(*(pick.shape for pick in picks))
     # The axes of the index arrays go where those stood if they are side by side, and otherwise first.
-    places = [k for k, part in enumerate(parts) if part is not None and not isinstance(part, slice)] if picks else [0]
+    places = [k for k, part in enumerate(parts) if isinstance(part, Array | Scalar | int)] if picks else [0]
     first = places[0] if places[-1] - places[0] == len(places) - 1 else 0
 
     shape: list[Size] = []
@@ -160,6 +160,8 @@ def select(array: Array, key: Value) -> Selection:
             offset = len(shape)
             shape += picked
             is_whole += [False] * len(picked)
+        if part is Ellipsis:
+            continue
         if part is None:
             shape.append(1)
             is_whole.append(False)

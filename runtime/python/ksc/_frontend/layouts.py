@@ -129,6 +129,7 @@ class Dense(Layout):
     kind: str
     shape: tuple[Size | None, ...]
     read_only: str = ""
+    is_packed: bool = True  # Whether NumPy is sure to have it in one piece, in row-major order.
 
     def types(self) -> list[Type]:
         return [arrays.tensor_type(self.kind, len(self.shape))]
@@ -142,6 +143,7 @@ class Dense(Layout):
     def rebuild(self, supply: Supply) -> Value:
         array = arrays.from_tensor(next(supply.names), self.shape)
         array.buffer.read_only = self.read_only
+        array.buffer.is_row_major &= self.is_packed
         supply.cells.append(array.buffer)
         return array
 
@@ -149,7 +151,7 @@ class Dense(Layout):
         return True
 
     def noun(self) -> str:
-        return f"an array of rank {len(self.shape)}"
+        return f"an array of rank {len(self.shape)}{' of bools' * (self.kind == BOOL)}"
 
 
 @dataclass(frozen=True)
@@ -293,7 +295,7 @@ class Describer:
         if isinstance(content, Stale):
             return Broken(content)
         if isinstance(value, Array):
-            return Dense(value.kind, tuple(map(self._size, value.shape)), value.read_only)
+            return Dense(value.kind, tuple(map(self._size, value.shape)), value.read_only, value.is_packed)
         if isinstance(value, Record):
             return Group(value.cls, tuple(content), tuple(map(self, content.values())))
         if not isinstance(value, List):
@@ -392,13 +394,15 @@ def _unify_opened(a: Layout, b: Layout) -> Layout:
     match a, b:
         case (Broken(), _) | (_, Broken()):
             return a if isinstance(a, Broken) else b
-        case Number(), Number():
+        case Number(), Number() if a.kind == b.kind or all(x.kind != BOOL or x.is_numpy is False for x in (a, b)):
             kind = widest(a.kind, b.kind)
             return Number(kind, _common(a.is_numpy, b.is_numpy), kind != FLOAT and a.is_natural and b.is_natural)
-        case Dense(), Dense() if len(a.shape) == len(b.shape):
+        case Dense(), Dense() if len(a.shape) == len(b.shape) and (a.kind == BOOL) == (b.kind == BOOL):
             mixed = "an array whose dtype depends on the path taken; give it one dtype from the start"
             read_only = a.read_only or b.read_only or mixed * (a.kind != b.kind)
-            return Dense(widest(a.kind, b.kind), tuple(map(_common, a.shape, b.shape)), read_only)
+            return Dense(
+                widest(a.kind, b.kind), tuple(map(_common, a.shape, b.shape)), read_only, a.is_packed and b.is_packed
+            )
         case Items(), Items() if len(a.parts) == len(b.parts):
             return Items(list, None, tuple(map(unify, a.parts, b.parts)), unify(a.repeated, b.repeated))
         case Items() | Repeated(), Items() | Repeated() if isinstance(a, Items) or isinstance(b, Items):
@@ -409,6 +413,9 @@ def _unify_opened(a: Layout, b: Layout) -> Layout:
             element = unify(a.element, b.element)
             is_tight, is_owner = a.is_tight and b.is_tight, a.is_owner and b.is_owner
             return first_broken(element) or Repeated(element, _common(a.length, b.length), is_tight, is_owner)
+    if isinstance(a, Fixed) and isinstance(b, Fixed):
+        advice = "use it inside each branch, or keep an int or a bool that picks it"
+        return Broken(Stale(f"this is {a.noun()} that is not known when compiling; {advice}", Mismatch))
     trace = active.get(None)
     reason = (
         f"this is {a.noun()} in one case and {b.noun()} in another{f', after {trace.site.place}' if trace else ''}; "

@@ -24,7 +24,6 @@ from ksc._frontend.values import (
     is_constant,
     kind_of,
     noun,
-    widest,
 )
 
 
@@ -204,7 +203,7 @@ def in_place(op: Operator, target: Value, value: Value) -> Value:
     if isinstance(target, Array):
         _update(op, target, arrays.operand(value))
         return target
-    if isinstance(target, List) and op in (ADD, MULTIPLY):
+    if isinstance(target, List) and op in (ADD, MULTIPLY) and not isinstance(value, Array):
         if op is ADD:
             table.run("list.extend", target, value)
         else:
@@ -224,10 +223,7 @@ def in_place(op: Operator, target: Value, value: Value) -> Value:
 def _update(op: Operator, target: Array, value: Value) -> None:
     addend = _addend(op, target.kind, value) if target.locate else None
     result = binary(op, target, value) if addend is None else addend
-    if widest(target.kind, getattr(result, "kind", None) or kind_of(result) or FLOAT) != target.kind:
-        fail(
-            TypeError, f"the result does not fit in an array of dtype {arrays.dtype_of(target.kind)}; make it of floats"
-        )
+    arrays.check_cast(result, target)
     arrays.write(target, result, "set" if addend is None else "add_at")
 
 

@@ -73,7 +73,10 @@ def integer(value: Value) -> Size:
 
 def constant(value: Value, what: str) -> Any:
     if isinstance(value, Scalar | Maybe | Array):
-        refuse(f"{what} must be known when compiling", NeedsConstant)
+        refuse(
+            f"{what} must be known when compiling; use a constant or an argument, or an `if` for each choice",
+            NeedsConstant,
+        )
     return value
 
 

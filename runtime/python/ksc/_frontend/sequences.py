@@ -31,6 +31,23 @@ class Range(Made):
         self.span = indexing.Span(start, step, indexing.steps_between(start, stop, step))
 
 
+class DictView(Made):
+    def __init__(self, part: str, owner: Record) -> None:
+        super().__init__()
+        self.part, self.owner = part, owner
+
+    def steps(self) -> Steps:
+        keys = list(heap.load(self.owner))
+
+        def verify() -> None:
+            scalars.require(list(heap.load(self.owner)) == keys, RuntimeError, "this dict changes its keys in its loop")
+
+        def at(index: Size) -> Value:
+            return _tuple_item(tuple(getattr(heap.load(self.owner), self.part)()), index)
+
+        return Steps(len(keys), at, True, verify=verify)
+
+
 class Stream(NamedTuple):
     """Items whose number is not known beforehand."""
 
@@ -43,6 +60,8 @@ class Iterator(Cell):
     def take(self) -> Steps | Stream:
         content: Steps | Stream = heap.load(self)
         heap.store(self, Stale("this iterator has been used already; make a list of it with `list(...)`"))
+        if isinstance(content, Steps):
+            content.verify()
         return content
 
 
@@ -100,7 +119,9 @@ def steps_of(value: Value) -> Steps:
         is_written_out = not isinstance(heap.load(value), Columns)
         return Steps(count, lambda index: lists.item_at(value, index), is_written_out, verify=verify)
     if isinstance(value, Record) and issubclass(value.cls, dict):
-        value = tuple(heap.load(value))
+        value = DictView("keys", value)
+    if isinstance(value, DictView):
+        return value.steps()
     if not isinstance(value, tuple | str):
         refuse(f"this is {noun(value)}, which cannot be looped over or unpacked; use a list, a tuple or an array")
     return Steps(len(value), lambda index: _tuple_item(tuple(value), index), True)

@@ -26,6 +26,7 @@ class Signature(NamedTuple):
     keywords: tuple[str, ...]  # The names of the last arguments.
     dtype: str | None
     may_reorder: bool
+    stretches: bool = False
 
 
 class Translation(NamedTuple):
@@ -33,6 +34,7 @@ class Translation(NamedTuple):
     result: Layout
     reads: list[Read]  # The parameters for their leaves come after those of the arguments.
     programs: list[Any]
+    float_dtype: Any
 
 
 @contextlib.contextmanager
@@ -95,14 +97,12 @@ def finish(trace: Trace, title: str, parameters: list[Name], run: Callable[[], V
     entry = Definition(title, site, parameters, trace.scope.block, packed_type(result.types() or ["Integer"]))
     text = writer.write(entry, f"py_{identifier(title)}", [foreign.path_of(program) for program in trace.programs])
     foreign.check_nothing_is_hidden(text, trace.programs)
-    return Translation(text, result, reads, trace.programs)
+    return Translation(text, result, reads, trace.programs, trace.float_dtype)
 
 
-def translate(
-    callee: Any, title: str, site: Site, signature: Signature, outside: Outside, stretches: bool
-) -> Translation:
+def translate(callee: Any, title: str, site: Site, signature: Signature, outside: Outside) -> Translation:
     with tracing(site, outside, signature.dtype) as trace:
-        trace.may_reorder, trace.stretches = signature.may_reorder, stretches
+        trace.may_reorder, trace.stretches = signature.may_reorder, signature.stretches
         function = calls.resolve(callee)
         count = len(signature.arguments) - len(signature.keywords)
         names: Sequence[str] = [*function.parameter_names(), *["argument"] * count][:count] + list(signature.keywords)

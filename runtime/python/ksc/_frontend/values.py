@@ -106,6 +106,10 @@ class Array(Made):
         self.is_contiguous = is_contiguous
         self.read_only = ""
 
+    @property
+    def is_packed(self) -> bool:
+        return self.is_contiguous and self.buffer.is_row_major
+
 
 class Pool(Cell):
     """Stands, among aliases, for all the changeable things that a list holds as `Columns`."""

@@ -22,7 +22,8 @@ def linspace(
     start, stop = np.asarray(start) * 1.0, np.asarray(stop) * 1.0
     step = (stop - start) / max(num - 1 if endpoint else num, 1)
     k = np.arange(num).reshape((-1,) + (1,) * np.ndim(step))
-    points = np.asarray(np.where((k == num - 1) & (k > 0) & endpoint, stop, k * step + start), dtype)
+    points = np.where((k == num - 1) & (k > 0) & endpoint, stop, k * step + start)
+    points = points if np.dtype(dtype).kind == "f" else np.floor(points).astype(dtype)
     return (points, step) if retstep else points
 
 
@@ -352,7 +353,9 @@ def array_equal(a1: Any, a2: Any) -> Any:
 
 @composes("nan_to_num")
 def nan_to_num(x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
-    most = np.finfo(np.result_type(x, 1.0)).max
+    if np.result_type(x).kind != "f":
+        return np.positive(x)
+    most = np.finfo(np.result_type(x)).max
     ends = np.where(x > 0, most if posinf is None else posinf, -most if neginf is None else neginf)
     return np.where(np.isnan(x), nan, np.where(np.isinf(x), ends, x))
 

@@ -156,7 +156,8 @@ def _ufunc(name: str, count: int, function: Scalars) -> Scalars:
         result = arrays.map_elements(lambda *each: function(*(scalars.with_origin(x, True) for x in each)), *inputs)
         if len(operands) == count:
             return result
-        arrays.write(arrays.as_array(operands[-1]), result)
+        arrays.check_cast(result, operands[-1])
+        arrays.write(operands[-1], result)
         return operands[-1]
 
     return run

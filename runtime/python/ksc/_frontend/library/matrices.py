@@ -152,6 +152,8 @@ def scipy_eigvalsh(a: Any, *, lower: Any = True, check_finite: Any = True) -> An
 
 @composes("numpy.linalg.matrix_power", "torch.linalg.matrix_power")
 def matrix_power(a: Any, n: Any) -> Any:
+    if _is_known_to_be(n, 1):
+        return a
     if n < 0 and a.dtype.kind != "f":
         raise ValueError("a negative power needs a matrix of floats")
     base = np.linalg.inv(a) if a.dtype.kind == "f" and n < 0 else a

@@ -134,3 +134,11 @@
 (def np_first_row 't (rows : Vec 't) (if (> (size rows) 0) (index 0 rows) ($dummy 't)))
 (def np_rows_are_alike Bool (rows : Vec 't)
   (== 0 (sumbuild (size rows) (lam i (if (== (size (index i rows)) (size (index 0 rows))) 0 1)))))
+
+; Python rounds the exact product. So where the computed one is a tie, its error decides, which splitting x gives.
+(def np_python_round Float ((x : Float) (scale : Float))
+  (let ((product (* x scale))
+        (low (floor product))
+        (head (/ (floor (* x 1048576.0)) 1048576.0))
+        (error (+ (- (* head scale) (+ low 0.5)) (* (- x head) scale))))
+    (/ (if (and (== (- product low) 0.5) (!= error 0.0)) (if (> error 0.0) (+ low 1.0) low) (np_rint product)) scale)))

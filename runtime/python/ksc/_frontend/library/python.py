@@ -76,10 +76,11 @@ def _bool(x: Value = False) -> Value:
 
 @implements("builtins.round")
 def _round(number: Value, ndigits: Value = None) -> Value:
-    value = scalars.with_origin(
-        elementwise.rounded(scalars.number(number), ndigits or 0 if is_constant(ndigits) else ndigits), False
-    )
-    return scalars.convert(value, INTEGER) if ndigits is None else value
+    x, digits = scalars.number(number), 0 if ndigits is None else scalars.integer(ndigits)
+    if kind_of(x) == FLOAT and scalars.is_numpy(x) is False and scalars.bounds(digits)[1] > 0:
+        return scalars.of_floats("np_python_round")(x, scalars.power(10.0, digits))
+    value = scalars.with_origin(elementwise.rounded(x, digits), scalars.is_numpy(x))
+    return scalars.with_origin(scalars.convert(value, INTEGER), False) if ndigits is None else value
 
 
 # Iterators.
@@ -380,9 +381,8 @@ def _dict(entries: Value = (), /, **others: Value) -> Record:
     return Record(dict, heap.load(result) | others)
 
 
-add("dict.keys", lambda owner: tuple(heap.load(owner)))
-add("dict.values", lambda owner: tuple(heap.load(owner).values()))
-add("dict.items", lambda owner: tuple(heap.load(owner).items()))
+for _part in ("keys", "values", "items"):
+    add(f"dict.{_part}", functools.partial(sequences.DictView, _part))
 add("dict.get", lambda owner, key, default=None: heap.load(owner).get(operators.dict_key(key), default))
 add("dict.copy", lambda owner: Record(owner.cls, heap.load(owner)))
 add("tuple._asdict", lambda owner: Record(dict, dict(zip(owner._fields, owner))))

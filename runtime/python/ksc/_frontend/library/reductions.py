@@ -39,7 +39,7 @@ def total(a: Value, axis: Value = None, dtype: Value = None, *, keepdims: Value 
 @implements("mean")
 def _mean(a: Value, axis: Value = None, dtype: Value = None, *, keepdims: Value = False) -> Value:
     def reducer(read: arrays.Reader, shape: Shape) -> Value:
-        return scalars.divide(arrays.total(shape, read), scalars.product(shape))
+        return creation.cast(scalars.divide(arrays.total(shape, read), scalars.product(shape)), dtype)
 
     return reduce(creation.asarray(a, dtype), axis, keepdims, reducer)
 

@@ -26,10 +26,6 @@ def _view_or_copy(array: Array, view: Array, is_view: bool) -> Array:
     return result
 
 
-def _is_packed(array: Array) -> bool:
-    return array.is_contiguous and array.buffer.is_row_major
-
-
 @implements("reshape", "torch.reshape")
 def reshape(a: Value, shape: Value) -> Array:
     a, sizes = as_array(a), list(creation.sizes(shape))
@@ -49,19 +45,19 @@ def reshape(a: Value, shape: Value) -> Array:
     require(scalars.compare("==", count, known), ValueError, message)
     result = creation.shape_from(tuple(sizes))
     only_ones_differ = [size for size in a.shape if size != 1] == [size for size in result if size != 1]
-    return _view_or_copy(a, arrays.reshaped(a, result), only_ones_differ or _is_packed(a))
+    return _view_or_copy(a, arrays.reshaped(a, result), only_ones_differ or a.is_packed)
 
 
 @implements("ravel", "torch.ravel")
 def ravel(a: Value) -> Array:
     a = as_array(a)
-    return _view_or_copy(a, arrays.flattened(a), _is_packed(a))
+    return _view_or_copy(a, arrays.flattened(a), a.is_packed)
 
 
 @implements("ascontiguousarray", "tensor.contiguous")
 def _contiguous(a: Value, dtype: Value = None) -> Array:
     a = creation.asarray(a, dtype)
-    return _view_or_copy(a, a, _is_packed(a))
+    return _view_or_copy(a, a, a.is_packed)
 
 
 @implements("transpose", "torch.permute")

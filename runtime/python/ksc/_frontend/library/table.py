@@ -95,7 +95,8 @@ class Entry(Function):
             dropped = ("out",) if mask is None else ("out", "where")
             result = self.apply(arguments, {key: value for key, value in keywords.items() if key not in dropped})
             result = result if mask is None else run("numpy.where", mask, result, out)
-            arrays.write(arrays.as_array(out), result)
+            arrays.check_cast(result, out)
+            arrays.write(out, result)
             return out
         if self.is_translated:
             return calls.Closure.of(self.implementation).apply(arguments, keywords)  # type: ignore[arg-type]
