@@ -59,7 +59,7 @@ class Calls(PackageTest):
         function, x = ksc.function(lambda x, k: x[:k] * x), np.arange(2.0, 22)
         assert_allclose(function(x, 1), 2 * x)
         assert_allclose(function(x, 20), x * x)
-        with self.assertRaisesRegex(ValueError, "sizes do not match: 2 and 20"):
+        with self.assertRaisesRegex(ValueError, "sizes do not match: 20 and 2"):
             function(x, 2)
 
     def test_one_translation_serves_all_but_a_few_sizes(self):
