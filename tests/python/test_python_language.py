@@ -241,6 +241,19 @@ class Control(Comparison):
                     break
             return total, [w * s[1] for w, s in zip(x, states(x))], sorted((round(v), -v) for v in x)
 
+    def test_a_choice_among_constants(self):
+        @self.same(*VECTORS, (np.sin(np.arange(100)),))
+        def machine(x):
+            mode, last, time, history = "idle", None, {"idle": 0, "up": 0, "down": 0}, []
+            for k, value in enumerate(x):
+                if value > 0 and mode in ("idle", "down"):
+                    mode = "up"
+                elif mode == "up":
+                    mode = "down"
+                time[mode] += [np.sin, abs, lambda v: 2 * v][k % 3](value) + (last == mode)
+                history.append(last := mode)
+            return mode, time, history
+
     def test_a_view_of_a_dict_is_live(self):
         @self.same((SHORT,))
         def live(x):

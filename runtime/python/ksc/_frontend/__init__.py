@@ -2,19 +2,16 @@
 
 The translator runs a function's syntax tree as Python would, but on values that stand for what is known only at run
 time. Whatever is constant is Python's own object. Any other operation adds a binding to the program. Calls are run in
-place, so a callee that writes to its argument needs nothing special.
+place, so a callee that writes to its argument needs nothing special. Start with values.py and heap.py.
 
-    source                                    reads a function's syntax tree
-    variants, translation, elementwise        translate a function for one kind of call
-    boundary, outside                         turn arguments and names from outside into values
-    statements, expressions, calls            run the tree
-    operators, indexing, attributes, library  say what each operation means
-    scalars, arrays, lists, sequences         the kinds of value
-    heap                                      turns assignment into values, and follows aliases
-    layouts, merge                            infer the type of what differs between paths
-    control, definitions                      branches and loops, and recursion
-    forms, tangents, rules, foreign           derivatives, and functions that are written in Knossos
-    code, trace, prune, writer, program       hold the program, and write it with its source map
-
-Start with values.py and heap.py.
+    Reading        source, boundary, outside: the syntax tree, the arguments, and the names from outside
+    Running        closures, statements, expressions, frames: the tree; calls, callees: what a call runs
+    Operations     operators, attributes, indexing, library
+    Values         values, scalars, arrays, operands, spans, lists, sequences
+    Assignment     heap: turns it into values, and follows aliases
+    Types          layouts, inference, merge: of what differs between paths
+    Control        control: branches and loops; definitions: recursion
+    Derivatives    forms, tangents, rules; foreign: functions that are written in Knossos
+    Writing        code, trace, prune, writer: the program and its source map; program: its messages
+    Driving        translation, elementwise, variants: a function for one kind of call
 """

@@ -19,7 +19,6 @@ from ksc._frontend.values import (
     Value,
     kind_of,
     literal,
-    noun,
     widest,
 )
 
@@ -270,22 +269,6 @@ def fitted(source: Value, shape: Shape) -> Reader:
     return lambda indices: read([*[0] * extra, *indices])
 
 
-def operand(value: Value) -> Value:
-    """A scalar, or an array with at least one axis."""
-    value = scalars.present(value)
-    if kind_of(value):
-        return value
-    array = as_array(value)
-    return array if array.ndim else reader(array)(())
-
-
-def map_elements(function: Callable[..., Value], *values: Value) -> Value:
-    operands = list(map(operand, values))
-    readers = list(map(stretched, operands))
-    shape = broadcast_shape(*map(shape_of, operands))
-    return compute(shape, lambda indices: function(*(read(indices) for read in readers)))
-
-
 def kind_of_dtype(dtype: Any) -> str | None:
     return _KINDS.get(dtype.kind)
 
@@ -297,31 +280,6 @@ def from_constant(array: Any) -> Array:
         return full(array.shape, array.item() if array.size else ZEROS[kind])
     vector = emit(Type(kind, (1,)), "Vec_init", *map(literal, array.ravel().tolist()))
     return copy(reshaped(from_tensor(vector, (array.size,)), array.shape))
-
-
-def as_array(value: Value) -> Array:
-    """As `np.asarray`."""
-    from ksc._frontend import sequences  # Lists are made of arrays, so that module needs this one first.
-
-    value = scalars.present(value)
-    if isinstance(value, Array):
-        return value
-    if kind_of(value):
-        return from_tensor(named(value), ())
-    if not sequences.is_sequence(value):
-        fail(TypeError, f"this is {noun(value)}, but must be a number or an array")
-    steps = sequences.steps_of(value)
-    if isinstance(steps.length, int) and (steps.is_written_out or steps.length == 0):
-        return stack([steps.at(k) for k in range(steps.length)])
-    rows = build((steps.length,), lambda indices: _as_element(steps.at(indices[0])))
-    if len(rows.type.ranks) == 1:
-        return from_tensor(rows, (steps.length,))
-    return row_major(from_rows(rows, (steps.length,), sequences.item_shape(value)))
-
-
-def _as_element(item: Value) -> Value:
-    item = operand(item)
-    return tensor_of(item) if isinstance(item, Array) else item
 
 
 def from_rows(rows: Name, outer: Shape, inner: Sequence[Size | None] | None = None) -> Array:
@@ -336,52 +294,33 @@ def from_rows(rows: Name, outer: Shape, inner: Sequence[Size | None] | None = No
     return generate(shape, lambda at: Scalar(element_of(element_of(rows, at[: len(outer)]), at[len(outer) :])))
 
 
-def stack(items: Sequence[Value]) -> Array:
-    """Along a new first axis."""
-    if not items:
-        return full((0,), 0.0)
-    parts = list(map(operand, items))
-    kind = widest(*(part.kind if isinstance(part, Array) else kind_of(part) or FLOAT for part in parts))
-    shape = shape_of(parts[0])
-    for part in parts[1:]:
-        message = f"the parts of an array must have one shape, not {show(shape)} and {show(shape_of(part))}"
-        require(len(shape) == len(shape_of(part)), ValueError, message)
-        shape = tuple(same_size(a, b, message) for a, b in zip(shape, shape_of(part)))
-    if not shape:
-        vector = emit(Type(kind, (1,)), "Vec_init", *(literal(convert(part, kind)) for part in parts))
-        return from_tensor(vector, (len(parts),))
-    readers = list(map(reader, parts))
-
-    def element(indices: Indices) -> Value:
-        column = emit(Type(kind, (1,)), "Vec_init", *(literal(convert(read(indices[1:]), kind)) for read in readers))
-        return Scalar(element_of(column, indices[:1]))
-
-    return row_major(generate((len(parts), *shape), element))
-
-
 def check_cast(result: Value, target: Array) -> None:
     """NumPy narrows in an assignment, but not in an operation."""
     if widest(target.kind, getattr(result, "kind", None) or kind_of(result) or FLOAT) != target.kind:
         fail(TypeError, f"the result does not fit in an array of dtype {dtype_of(target.kind)}; make that of floats")
 
 
+def _accumulated(total: Name, term: Name, shape: Shape) -> Name:
+    if total.type.kind == FLOAT or not shape:
+        return emit(total.type, "accumulate", total, term)
+    return build(shape, lambda at: scalars.add(Scalar(element_of(total, at)), Scalar(element_of(term, at))))
+
+
 def write(target: Array, source: Value, function: str = "set") -> None:
-    """Puts the source, broadcast, into the target. With `add_at` it adds instead."""
+    """Puts an array or a scalar, broadcast, into the target. With `add_at` it adds instead."""
     if target.read_only:
         fail(ValueError, f"this writes to {target.read_only}")
-    source = operand(source)
     if isinstance(source, Array) and source.buffer is target.buffer:
         source = copy(source)  # So that the old tensor is not read once the writing has begun.
     read, locate, kind = fitted(source, target.shape), target.locate, target.kind
     if locate is None or not target.buffer.shape:
-        if function == "add_at":
-            heap.store(target.buffer, tensor_of(as_array(map_elements(scalars.add, target, source))))
-        elif isinstance(source, Array) and source.shape == target.shape and locate is None:
-            heap.store(target.buffer, tensor_of(source, kind))
-        else:
-            padding = [0] * (target.ndim - len(target.buffer.shape))
-            filled = generate(target.buffer.shape, lambda indices: convert(read([*padding, *indices]), kind))
-            heap.store(target.buffer, tensor_of(filled))
+        is_alike = isinstance(source, Array) and source.shape == target.shape and locate is None
+        padding = [0] * (target.ndim - len(target.buffer.shape))
+        whole = source if is_alike else generate(target.buffer.shape, lambda indices: read([*padding, *indices]))
+        new = tensor_of(whole, kind)
+        heap.store(
+            target.buffer, new if function == "set" else _accumulated(heap.load(target.buffer), new, whole.shape)
+        )
         return
 
     def update(tensor: Name, indices: list[Size]) -> Name:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from types import FunctionType
 from typing import Any
 
-from ksc._frontend import calls, heap, lists, scalars, sequences
+from ksc._frontend import calls, control, heap, lists, scalars, sequences
 from ksc._frontend.library import table
 from ksc._frontend.trace import current, fail, refuse
-from ksc._frontend.values import Array, List, Made, Record, Scalar, Value, is_constant, kind_of, noun
+from ksc._frontend.values import Array, Choice, List, Made, Record, Scalar, Value, is_constant, kind_of, noun
 
 _MISSING = object()
 
@@ -54,6 +54,8 @@ def special(value: Value, name: str) -> Value:
 
 
 def get(owner: Value, name: str) -> Value:
+    if isinstance(owner, Choice):
+        return control.cases(owner, lambda option: get(option, name))
     owner = scalars.present(owner)
     if isinstance(owner, Super):
         return owner.member(name)

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy
 
 from ksc._error import Error
-from ksc._frontend import arrays, heap, layouts
+from ksc._frontend import arrays, heap, inference, layouts
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Name
-from ksc._frontend.layouts import Blank, Dense, Fixed, Group, Items, Layout, Number, Optional, Repeated, Supply
+from ksc._frontend.layouts import Blank, Dense, Fixed, Group, Items, Layout, Number, OneOf, Optional, Repeated, Supply
 from ksc._frontend.values import Value, kind_of
 from ksc._records import named_tuple
 
@@ -130,10 +130,10 @@ class Splitter:
             element: Layout = Blank()
             for item in items:
                 layout = self.split(item, True)
-                element = element if layout is element or layout == element else layouts.unify(element, layout)
+                element = element if layout is element or layout == element else inference.unify(element, layout)
                 rows.append(self.leaves[start:])
                 del self.leaves[start:]
-            is_regular = not layouts.first_broken(element) and all(len(row) == len(element.types()) for row in rows)
+            is_regular = not inference.first_broken(element) and all(len(row) == len(element.types()) for row in rows)
             if is_regular and element.types():
                 self.leaves += map(list, zip(*rows))
                 return Repeated(element, None)
@@ -197,6 +197,8 @@ def assemble(layout: Layout, leaves: Iterator[Any]) -> Any:
                 each.tolist() if isinstance(each, numpy.ndarray) and each.ndim == 1 else each for each in columns
             ]
             return [assemble(element, iter(row)) for row in (zip(*columns) if columns else [()] * (count or 0))]
+        case OneOf():
+            return layout.options[int(next(leaves))]
         case Optional():
             is_present, value = next(leaves), assemble(layout.inner, leaves)
             return value if is_present else None

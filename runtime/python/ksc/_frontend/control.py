@@ -9,7 +9,7 @@ from ksc._frontend.code import INTEGER, Block, Branch, Check, Code, Fault, Loop,
 from ksc._frontend.layouts import Repeated
 from ksc._frontend.merge import Merge, all_codes, changed_cells, passes
 from ksc._frontend.trace import Heap, Refusal, Scope, Stopped, bind, current, emit, entered, nested, refuse, splice
-from ksc._frontend.values import BLANK, Cell, Scalar, Size, Value, Variable, is_same, literal
+from ksc._frontend.values import BLANK, Cell, Choice, Scalar, Size, Value, Variable, is_same, literal
 
 _LEAST_STEPS = 32  # That a `while` makes room for in its lists.
 
@@ -129,6 +129,15 @@ def branch(condition: Value, then: Callable[[], Value], otherwise: Callable[[], 
     bind(names, Branch(condition.name, paths[0].scope.block, paths[1].scope.block))
     splice(after)
     return trace.heap.pop(result, BLANK)
+
+
+def cases(choice: Choice, run: Callable[[Value], Value]) -> Value:
+    """Runs it on whichever option was chosen."""
+    (number, option), *others = choice.options.items()
+    if not others:
+        return run(option)
+    is_chosen = scalars.compare("==", choice.number, number)
+    return branch(is_chosen, lambda: run(option), lambda: cases(Choice(choice.number, dict(others)), run))
 
 
 def when(condition: Value, then: Callable[[], Any]) -> None:

@@ -6,7 +6,7 @@ from types import FunctionType
 from typing import Any
 
 from ksc._error import Error
-from ksc._frontend import arrays, calls, control, scalars, source, translation
+from ksc._frontend import arrays, calls, control, operands, scalars, source, translation
 from ksc._frontend.code import FLOAT, Name
 from ksc._frontend.forms import Transformed
 from ksc._frontend.layouts import Fixed
@@ -48,10 +48,10 @@ class Broadcast(Transformed):
             splice(scope)
             return result
 
-        operands = list(map(arrays.operand, [*arguments, *keywords.values()]))
-        if any(isinstance(each, Array) for each in operands):
-            return arrays.map_elements(in_loop, *operands)
-        return on_elements(*operands)
+        given = list(map(operands.operand, [*arguments, *keywords.values()]))
+        if any(isinstance(each, Array) for each in given):
+            return operands.map_elements(in_loop, *given)
+        return on_elements(*given)
 
 
 def read_once(function: FunctionType) -> dict[Any, Any]:

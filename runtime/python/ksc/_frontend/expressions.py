@@ -1,11 +1,11 @@
-"""Runs expressions."""
+"""Runs expressions, and assigns to the ones that are targets."""
 
 import ast
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ksc._frontend import attributes, calls, control, heap, lists, operators, scalars, sequences, statements
+from ksc._frontend import attributes, calls, control, heap, lists, operators, scalars, sequences
 from ksc._frontend.frames import Frame
 from ksc._frontend.library import table
 from ksc._frontend.sequences import Iterator, Stream
@@ -65,7 +65,7 @@ def _evaluate(node: ast.expr, frame: Frame) -> Value:
             frame.write(target.id, value := evaluate(operand, frame))
             return value
         case ast.Lambda():
-            return calls.Closure.inside(node, frame)
+            return frame.define(node, frame)
         case ast.Call():
             return _call(node, frame)
         case ast.GeneratorExp():
@@ -170,7 +170,7 @@ def _generator(clauses: Sequence[ast.comprehension], element: ast.expr, frame: F
     def within(clause: ast.comprehension, item: Value, inner: Frame | None, run: Callable[[Frame], Value]) -> Value:
         """Each item has variables of its own, so that the items are independent."""
         own = inner or frame.inner(names)
-        statements.assign(clause.target, item, own)
+        assign(clause.target, item, own)
         value = run(own)
         for variable in () if inner else own.variables.values():
             heap.assign(variable, _MOVED_ON)
@@ -195,3 +195,31 @@ def _generator(clauses: Sequence[ast.comprehension], element: ast.expr, frame: F
         loop(0, None)
 
     return Iterator(Stream(each))
+
+
+def assign(target: ast.expr, value: Value, frame: Frame) -> None:
+    trace = current()
+    site = trace.site
+    frame.point_at(target)
+    match target:
+        case ast.Name(id=name):
+            frame.write(name, value)
+        case ast.Subscript(value=owner, slice=key):
+            operators.set_item(evaluate(owner, frame), evaluate(key, frame), value)
+        case ast.Attribute(value=owner, attr=name):
+            attributes.put(evaluate(owner, frame), name, value)
+        case ast.Tuple(elts=parts) | ast.List(elts=parts):
+            for part, item in zip(parts, _unpack(parts, value)):
+                assign(part.value if isinstance(part, ast.Starred) else part, item, frame)
+    trace.site = site
+
+
+def _unpack(targets: Sequence[ast.expr], value: Value) -> list[Value]:
+    star = next((k for k, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
+    if star is None:
+        return sequences.items_of(value, len(targets))
+    items: List = sequences.to_list(value)
+    after = len(targets) - star - 1
+    enough = scalars.compare(">=", sequences.length(items), star + after)
+    scalars.require(enough, ValueError, f"this needs at least {star + after} values")
+    return [operators.get_item(items, key) for key in (*range(star), slice(star, -after or None), *range(-after, 0))]

@@ -8,7 +8,7 @@ from typing import Any
 from ksc import _signature
 from ksc._compiler import Program
 from ksc._error import Error
-from ksc._frontend import arrays, attributes, layouts, operators, scalars, sequences, writer
+from ksc._frontend import arrays, attributes, layouts, operands, operators, scalars, sequences, writer
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Code, Name, Type
 from ksc._frontend.layouts import Dense, Fixed, Group, Layout, Number, Repeated
 from ksc._frontend.trace import bind, current, fail, refuse
@@ -72,7 +72,7 @@ def _argument(form: Any, value: Value) -> Code:
 
 
 def _fitting(leaf: Any, value: Value) -> Value:
-    value, rank = arrays.operand(value), sum(leaf.ranks[-1:])
+    value, rank = operands.operand(value), sum(leaf.ranks[-1:])
     kind = value.kind if isinstance(value, Array) else kind_of(value)
     if len(arrays.shape_of(value)) != rank or widest(kind or FLOAT, leaf.scalar) != leaf.scalar:
         fail(TypeError, f"`{leaf.name}` is {noun(value)}, but must be of type {Type(leaf.scalar, leaf.ranks)}")

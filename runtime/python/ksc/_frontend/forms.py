@@ -3,10 +3,22 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ksc._frontend import arrays, calls, control, heap, layouts, lists, scalars, sequences, tangents
+from ksc._frontend import (
+    arrays,
+    calls,
+    control,
+    heap,
+    inference,
+    layouts,
+    lists,
+    operands,
+    scalars,
+    sequences,
+    tangents,
+)
 from ksc._frontend.code import FLOAT, INTEGER, Code, Lam, Name, Type, next_serial, packed
 from ksc._frontend.layouts import Dense, Layout, Number
-from ksc._frontend.library import sparse
+from ksc._frontend.library.composed import sparse
 from ksc._frontend.library.table import implements
 from ksc._frontend.trace import current, emit, emit_parts, fail, refuse
 from ksc._frontend.values import UNBOUND, Array, Columns, Function, List, Record, Scalar, Value, kind_of, noun
@@ -30,7 +42,7 @@ def _as_point(x: Value) -> Value:
 
 
 def trace_lam(form: str, function: Unary, x: Value) -> Traced:
-    layout = layouts.as_data(x)
+    layout = inference.as_data(x)
     argument, leaves = tangents.tangent_layout(layout), tangents.named_leaves(layout, x)
     if not argument.types():
         advice = (
@@ -45,7 +57,7 @@ def trace_lam(form: str, function: Unary, x: Value) -> Traced:
         point = layouts.rebuild(layout, names)
         heap.protect(point, _POINT)
         value = _as_point(function(point))
-        result = layouts.as_data(value, horizon)
+        result = inference.as_data(value, horizon)
         scope.block.results = tangents.floats_among(result, layouts.flatten(result, value))
     lam = Lam(tangents.floats_among(layout, names), scope.block)
     return Traced(lam, packed(tangents.floats_among(layout, leaves)), argument, tangents.tangent_layout(result))
@@ -78,11 +90,11 @@ def _value_and_grad(function: Unary, x: Value) -> Value:
 
 
 def _flat(value: Value) -> Array:
-    return arrays.copy(arrays.flattened(arrays.as_array(value)), FLOAT)
+    return arrays.copy(arrays.flattened(operands.as_array(value)), FLOAT)
 
 
 def _shaped(array: Array, shape: Any) -> Value:
-    return arrays.operand(arrays.copy(arrays.reshaped(array, shape)))
+    return operands.operand(arrays.copy(arrays.reshaped(array, shape)))
 
 
 def _on_vectors(form: str, function: Unary, x: Value, gives_vector: bool = True) -> tuple[Lam, Code]:
@@ -105,7 +117,7 @@ def _jacobian(function: Unary, x: Value) -> Value:
 
     def run(*leaves: Value) -> Value:
         y = function(tangents.with_leaves(x, iter(leaves)))
-        return arrays.as_array(y) if isinstance(y, List) and isinstance(heap.load(y), Columns) else y
+        return operands.as_array(y) if isinstance(y, List) and isinstance(heap.load(y), Columns) else y
 
     def block(row: int, y: Value, column: int) -> Value:
         def part(leaf: Value) -> Value:
@@ -242,7 +254,7 @@ def vjp(f: Value, x: Value, dy: Value) -> Value:
 
 @implements("ksc.root")
 def root(g: Value, x: Value) -> Value:
-    x, function = arrays.operand(x), _unary(g, None)
+    x, function = operands.operand(x), _unary(g, None)
     if not isinstance(x, Array):
         traced = trace_lam("root", _scalar_valued("root", function), _as_point(x))
         return Scalar(emit(Type(FLOAT), "root", traced.lam, traced.point))
@@ -252,7 +264,7 @@ def root(g: Value, x: Value) -> Value:
 
 @implements("ksc.stop_gradient", "jax.lax.stop_gradient")
 def stop_gradient(x: Value) -> Value:
-    layout = layouts.as_data(x)
+    layout = inference.as_data(x)
     leaves = tangents.named_leaves(layout, x)
     return layouts.rebuild(layout, [emit(leaf.type, "stop_gradient", leaf) for leaf in leaves])
 
@@ -274,7 +286,7 @@ class Checkpointed(Transformed):
         horizon = next_serial()
         with control.pure(_IMPURE.format("checkpoint")) as scope:
             value = calls.apply(self.function, arguments, keywords)
-            layout = layouts.as_data(value, horizon)
+            layout = inference.as_data(value, horizon)
             scope.block.results = layouts.flatten(layout, value)
             reach, is_tree = heap.with_aliases(heap.cells_in(value)), heap.is_tree(value)
         result = tangents.result(layout, ("checkpoint", scope.block))
@@ -294,7 +306,7 @@ class Mapped(Transformed):
             return lambda _: value
         value = scalars.present(value)
         if isinstance(value, List) and (isinstance(heap.load(value), Columns) or any(map(kind_of, heap.load(value)))):
-            value = arrays.as_array(value)
+            value = operands.as_array(value)
         leaves = []
         for leaf in tangents.leaves_of(value):
             rank = len(arrays.shape_of(leaf))
@@ -316,7 +328,7 @@ class Mapped(Transformed):
 
         def sample(index: Value) -> Value:
             return tangents.map_leaves(
-                arrays.operand, calls.apply(self.function, [at(index) for at in samples], keywords)
+                operands.operand, calls.apply(self.function, [at(index) for at in samples], keywords)
             )
 
         columns = heap.load(lists.comprehend(counts[0], sample))

@@ -1,20 +1,27 @@
 """The variables of one call."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import FunctionType
 from typing import Any
 
 from ksc._frontend import heap, scalars
 from ksc._frontend.code import Name
-from ksc._frontend.source import File, Site
+from ksc._frontend.source import File, FunctionNode, Site
 from ksc._frontend.trace import current, fail, refuse
 from ksc._frontend.values import BLANK, UNBOUND, Array, Cell, Maybe, Scalar, Value, Variable
 
 
 class Frame:
     def __init__(
-        self, names: Iterable[str], parent: "Frame | None", function: FunctionType, file: File, caller: Site | None
+        self,
+        names: Iterable[str],
+        parent: "Frame | None",
+        function: FunctionType,
+        file: File,
+        caller: Site | None,
+        define: "Callable[[FunctionNode, Frame], Value]",
     ) -> None:
+        self.define = define  # Makes a function that is written inside this one.
         self.variables = {name: Variable(name, UNBOUND) for name in sorted(names)}
         self.parent = parent  # That of the function around it, if that is being translated too.
         self.function = function  # Whose globals and closure hold every other name.
@@ -30,7 +37,7 @@ class Frame:
 
     def inner(self, names: Iterable[str]) -> "Frame":
         """For a comprehension."""
-        return Frame(names, self, self.function, self.file, self.caller)
+        return Frame(names, self, self.function, self.file, self.caller, self.define)
 
     def point_at(self, node: object) -> None:
         """A fault in the library is reported at the user's call."""

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ksc._frontend import arrays, control, heap, indexing, layouts, scalars
+from ksc._frontend import arrays, control, heap, inference, layouts, scalars, spans
 from ksc._frontend.code import Name, next_serial
-from ksc._frontend.layouts import Blank, Describer, Layout, Repeated
+from ksc._frontend.inference import Describer
+from ksc._frontend.layouts import Blank, Layout, Repeated
 from ksc._frontend.trace import bind, current, emit, fail, refuse
 from ksc._frontend.values import Array, Cell, Columns, List, Maybe, Record, Scalar, Size, Stale, Value, literal
 
@@ -22,7 +23,7 @@ def element_layout(content: Any) -> Layout:
     if isinstance(content, Columns):
         layout: Layout = content.element
         return layout
-    repeated = layouts.whole(Describer().repeated(content))
+    repeated = inference.whole(Describer().repeated(content))
     assert isinstance(repeated, Repeated)
     return repeated.element
 
@@ -32,7 +33,7 @@ def columns_of(items: List, *others: Layout) -> Columns:
     content = heap.load(items)
     element = element_layout(content)
     for other in others:
-        element = layouts.whole(layouts.unify(element, other))
+        element = inference.whole(inference.unify(element, other))
     if not isinstance(content, Columns):
         heap.link(items.pool, heap.with_aliases(heap.cells_in(content)))
     return layouts.as_columns(content, element)
@@ -137,8 +138,8 @@ def get(items: List, key: Value) -> Value:
     content = heap.load(items)
     if not isinstance(key, slice):
         is_checked_later = not isinstance(content, Columns) or (content.is_tight and bool(content.vectors))
-        return item_at(items, indexing.wrap(scalars.integer(key), length(items), is_checked_later))
-    span = indexing.span_of(key, length(items), may_refuse=False)
+        return item_at(items, spans.wrap(scalars.integer(key), length(items), is_checked_later))
+    span = spans.span_of(key, length(items), may_refuse=False)
     if not isinstance(content, Columns) and not any(isinstance(each, Scalar) for each in span):
         return List(tuple(content[span.at(k)] for k in range(span.length)))  # type: ignore[arg-type]
     columns = columns_of(items)
@@ -155,7 +156,7 @@ def _derived(count: Size, element: Layout, item: Callable[[Size], Value], is_own
 
 
 def _with_item(items: List, index: Size, item: Value, is_new: bool = False) -> Columns:
-    columns = columns_of(items, layouts.as_data(item))
+    columns = columns_of(items, inference.as_data(item))
     vectors = []
     for vector, code in zip(columns.vectors, layouts.flatten(columns.element, item)):
         if is_new:
@@ -201,12 +202,12 @@ def put(items: List, key: Value, item: Value) -> None:
     if isinstance(key, slice):
         if key.step is not None:
             refuse("a list cannot be written through a slice with a step; use a loop")
-        span = indexing.span_of(key, length(items), may_refuse=False)
+        span = spans.span_of(key, length(items), may_refuse=False)
         before, after = get(items, slice(span.start)), get(items, slice(scalars.add(span.start, span.length), None))
         become(items, joined(joined(before, item), after))
         return
     is_checked_later = not isinstance(content, Columns) or content.is_tight
-    index = indexing.wrap(scalars.integer(key), length(items), is_checked_later)
+    index = spans.wrap(scalars.integer(key), length(items), is_checked_later)
     if isinstance(item, Array | Cell) and _is_at(item, _Place(items, index, ())):
         return  # As after `items[i] += x`.
     release(items)
@@ -231,7 +232,7 @@ def append(items: List, item: Value) -> None:
 
 def pop(items: List, key: Value = -1) -> Value:
     content = heap.load(items)
-    index = indexing.wrap(scalars.integer(key), length(items))
+    index = spans.wrap(scalars.integer(key), length(items))
     item = item_at(items, index)
     if isinstance(content, Columns) and key == -1:
         replace_all(items, content._replace(length=scalars.maximum(index, 0), is_tight=False))
@@ -272,7 +273,7 @@ def comprehend(count: Size, item: Callable[[Size], Value]) -> List:
     horizon, index = next_serial(), arrays.counter(count)
     with control.pure("the function that is mapped here changes something that it did not make") as scope:
         value = item(index)
-        element = layouts.as_data(value, horizon)
+        element = inference.as_data(value, horizon)
         scope.block.results = layouts.flatten(element, value)
         older = {cell for cell in heap.with_aliases(heap.cells_in(value)) if cell.serial < horizon}
         is_owner = not older and heap.is_tree(value)

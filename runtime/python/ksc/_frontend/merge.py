@@ -6,7 +6,8 @@ from typing import Any
 
 from ksc._frontend import heap
 from ksc._frontend.code import Code, Name, next_serial
-from ksc._frontend.layouts import Blank, Describer, Layout, Leaves, Supply, unify
+from ksc._frontend.inference import Describer, unify
+from ksc._frontend.layouts import Blank, Layout, Leaves, Supply
 from ksc._frontend.trace import Heap, current, entered, nested
 from ksc._frontend.values import Array, Buffer, Cell, List, Stale, Value, Variable, is_same
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import UnionType
 from typing import Any, NamedTuple
 
-from ksc._frontend import arrays, attributes, calls, control, heap, indexing, lists, scalars, sequences
+from ksc._frontend import arrays, attributes, calls, control, heap, indexing, lists, operands, scalars, sequences
 from ksc._frontend.code import BOOL, FLOAT
 from ksc._frontend.library import table
 from ksc._frontend.scalars import present
@@ -15,6 +15,7 @@ from ksc._frontend.trace import fail, refuse
 from ksc._frontend.values import (
     Array,
     Cell,
+    Choice,
     List,
     Maybe,
     Record,
@@ -70,6 +71,8 @@ _REFLECTED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": 
 def truth(value: Value) -> Value:
     if isinstance(value, Maybe):
         return control.branch(value.flag, lambda: truth(value.value), lambda: False)
+    if isinstance(value, Choice):
+        return control.cases(value, truth)
     value = heap.fresh(value)
     if kind_of(value):
         return scalars.convert(value, BOOL)
@@ -92,7 +95,7 @@ def unary(op: Operator, value: Value) -> Value:
         return op.on_scalars(value)
     if not isinstance(value, Array):
         fail(TypeError, f"this is {noun(value)}, but must be a number or an array")
-    return arrays.map_elements(op.on_scalars, value)
+    return operands.map_elements(op.on_scalars, value)
 
 
 def _by_method(op: Operator, a: Value, b: Value) -> Value:
@@ -109,7 +112,7 @@ def binary(op: Operator, a: Value, b: Value) -> Value:
     if (result := _by_method(op, a, b)) is not NotImplemented:
         return result
     if isinstance(a, Array) or isinstance(b, Array):
-        return arrays.map_elements(op.on_scalars, a, b) if op.on_scalars else table.run("numpy.matmul", a, b)
+        return operands.map_elements(op.on_scalars, a, b) if op.on_scalars else table.run("numpy.matmul", a, b)
     if op.name == "or" and isinstance(a, type | UnionType):
         return a | b
     if op is ADD and isinstance(a, List) and isinstance(b, List):
@@ -172,6 +175,14 @@ def _contains(container: Value, item: Value) -> Value:
 
 
 def compare(kind: type, a: Value, b: Value) -> Value:
+    if isinstance(a, Maybe) and kind not in (ast.Lt, ast.LtE, ast.Gt, ast.GtE) and b is not None:
+        return control.branch(a.flag, lambda: compare(kind, a.value, b), lambda: compare(kind, None, b))
+    if isinstance(b, Maybe) and kind in (ast.Eq, ast.NotEq) and a is not None:
+        return compare(kind, b, a)
+    if isinstance(a, Choice):
+        return control.cases(a, lambda option: compare(kind, option, b))
+    if isinstance(b, Choice):
+        return control.cases(b, lambda option: compare(kind, a, option))
     if kind in (ast.Is, ast.IsNot, ast.In, ast.NotIn):
         holds = _identical(a, b) if kind in (ast.Is, ast.IsNot) else _contains(present(b), a)
         return scalars.with_origin(holds if kind in (ast.Is, ast.In) else scalars.negation(holds), False)
@@ -201,7 +212,7 @@ def in_place(op: Operator, target: Value, value: Value) -> Value:
     """`target op= value`, and what the target then is."""
     target, value = present(target), present(value)
     if isinstance(target, Array):
-        _update(op, target, arrays.operand(value))
+        _update(op, target, operands.operand(value))
         return target
     if isinstance(target, List) and op in (ADD, MULTIPLY) and not isinstance(value, Array):
         if op is ADD:
@@ -221,13 +232,15 @@ def in_place(op: Operator, target: Value, value: Value) -> Value:
 
 
 def _update(op: Operator, target: Array, value: Value) -> None:
-    addend = _addend(op, target.kind, value) if target.locate else None
+    addend = _addend(op, target.kind, value)
     result = binary(op, target, value) if addend is None else addend
     arrays.check_cast(result, target)
     arrays.write(target, result, "set" if addend is None else "add_at")
 
 
 def get_item(owner: Value, key: Value) -> Value:
+    if isinstance(key, Choice):
+        return control.cases(key, functools.partial(get_item, owner))
     owner = present(owner)
     if isinstance(owner, Array):
         return indexing.get(owner, key)
@@ -241,7 +254,7 @@ def get_item(owner: Value, key: Value) -> Value:
     if sequences.is_sequence(owner):
         return sequences.get(owner, key)
     if isinstance(owner, Scalar) and owner.is_numpy is not False and (key is None or isinstance(key, tuple)):
-        return indexing.get(arrays.as_array(owner), key)
+        return indexing.get(operands.as_array(owner), key)
     if subscript := table.find(owner):
         return calls.call(subscript, key)
     if isinstance(owner, str) and is_constant(key):
@@ -257,7 +270,9 @@ def dict_key(key: Value) -> Value:
 
 def set_item(owner: Value, key: Value, value: Value) -> None:
     owner = present(owner)
-    if isinstance(owner, Array):
+    if isinstance(key, Choice):
+        control.cases(key, lambda option: set_item(owner, option, value))
+    elif isinstance(owner, Array):
         indexing.put(owner, key, value)
     elif isinstance(owner, List):
         lists.put(owner, key, sequences.to_list(value) if isinstance(key, slice) else value)

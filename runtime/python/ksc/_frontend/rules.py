@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ksc._frontend import calls, control, heap, layouts, tangents
+from ksc._frontend import calls, closures, control, heap, inference, layouts, tangents
 from ksc._frontend.code import FLOAT, Block, Call, Code, Definition, Lam, Name, Type, packed, packed_type
 from ksc._frontend.forms import Transformed
 from ksc._frontend.layouts import Group, Layout
@@ -66,11 +66,11 @@ class Ruled(Transformed):
 
     def apply(self, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
         closure = calls.resolve(self.function)
-        if not isinstance(closure, calls.Closure):
+        if not isinstance(closure, closures.Closure):
             refuse("only a function that is written in Python can have a hand-written rule")
         parameters = closure.bind(arguments, keywords)
         values = tuple(parameters.values())
-        layout = layouts.as_data(values, 0)
+        layout = inference.as_data(values, 0)
         key = self.function, layout
         if key not in current().ruled:
             self._define(key, closure, list(parameters), layout)
@@ -82,7 +82,7 @@ class Ruled(Transformed):
             heap.link_all(value, heap.with_aliases(heap.cells_in(values)), True)
         return value
 
-    def _define(self, key: Any, closure: calls.Closure, names: list[str], layout: Layout) -> None:
+    def _define(self, key: Any, closure: closures.Closure, names: list[str], layout: Layout) -> None:
         trace, definition = current(), Definition(closure.name, current().site)
         trace.ruled[key] = definition, None, False
         try:
@@ -90,7 +90,7 @@ class Ruled(Transformed):
                 definition.parameters = [Name(type) for type in layout.types()]
                 values = _value(layout, definition.parameters)
                 value = closure.run(dict(zip(names, values)))
-                result = layouts.as_data(value, 0)
+                result = inference.as_data(value, 0)
                 definition.body.results, definition.result = layouts.flatten(result, value), packed_type(result.types())
                 is_fresh = heap.is_tree((value, *values))
             trace.ruled[key] = definition, result, is_fresh

@@ -10,10 +10,11 @@ import numpy
 
 from ksc._frontend import heap
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Check, Code, Fault, Type
-from ksc._frontend.trace import NeedsConstant, current, emit, fail, refuse
+from ksc._frontend.trace import Mismatch, NeedsConstant, current, emit, fail, refuse
 from ksc._frontend.values import (
     UNBOUND,
     Array,
+    Choice,
     Maybe,
     Scalar,
     Size,
@@ -47,6 +48,8 @@ def present(value: Value) -> Value:
         else:
             require(value.flag, TypeError, "this is None")
         value = value.value
+    if isinstance(value, Choice):
+        refuse("this is not known when compiling; test it with `==`, and use a constant in each branch", Mismatch)
     return heap.fresh(value)
 
 
@@ -72,7 +75,7 @@ def integer(value: Value) -> Size:
 
 
 def constant(value: Value, what: str) -> Any:
-    if isinstance(value, Scalar | Maybe | Array):
+    if isinstance(value, Scalar | Maybe | Array | Choice):
         refuse(
             f"{what} must be known when compiling; use a constant or an argument, or an `if` for each choice",
             NeedsConstant,

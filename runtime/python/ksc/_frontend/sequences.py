@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Generator
 from typing import Any, NamedTuple
 
-from ksc._frontend import arrays, control, heap, indexing, layouts, lists, scalars
+from ksc._frontend import arrays, control, heap, layouts, lists, scalars, spans
 from ksc._frontend.trace import Mismatch, NeedsConstant, Refusal, Stopped, attempt, refuse
 from ksc._frontend.values import Array, Cell, Columns, List, Made, Record, Scalar, Size, Stale, Value, is_same, noun
 
@@ -28,7 +28,7 @@ class Range(Made):
     def __init__(self, start: Size, stop: Size, step: Size) -> None:
         super().__init__()
         self.start, self.stop, self.step = start, stop, step
-        self.span = indexing.Span(start, step, indexing.steps_between(start, stop, step))
+        self.span = spans.Span(start, step, spans.steps_between(start, stop, step))
 
 
 class DictView(Made):
@@ -236,8 +236,8 @@ def get(value: Value, key: Value) -> Value:
     """An item or a slice of a tuple or a range."""
     steps = steps_of(value)
     if not isinstance(key, slice):
-        return steps.at(indexing.wrap(scalars.integer(key), steps.length, isinstance(value, tuple)))
-    span = indexing.span_of(key, steps.length, may_refuse=False)
+        return steps.at(spans.wrap(scalars.integer(key), steps.length, isinstance(value, tuple)))
+    span = spans.span_of(key, steps.length, may_refuse=False)
     if steps.is_range:
         start, step = scalars.add(value.start, scalars.multiply(span.start, value.step)), value.step
         step = scalars.multiply(step, span.step)

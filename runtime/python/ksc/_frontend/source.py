@@ -6,7 +6,7 @@ import ast
 import functools
 import inspect
 from collections.abc import Iterator
-from types import CodeType
+from types import CellType, CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from ksc._error import Error
@@ -106,10 +106,17 @@ def _is_current(file: File, node: FunctionNode, code: CodeType) -> bool:
     return any(code in file.codes(unit, code.co_flags & _FUTURE_FLAGS) for unit in (*around, None))
 
 
+def _lines(code: CodeType) -> list[str]:
+    try:
+        return inspect.findsource(code)[0]
+    except OSError:  # Python 3.14 finds what was typed in its REPL only by a function.
+        return inspect.findsource(FunctionType(code, {}, closure=tuple(CellType() for _ in code.co_freevars)))[0]
+
+
 @functools.lru_cache(1024)
 def _read(code: CodeType, path: str) -> tuple[File, FunctionNode]:
     try:
-        file = _parse(path, "".join(inspect.findsource(code)[0]))
+        file = _parse(path, "".join(_lines(code)))
     except (OSError, SyntaxError) as cause:
         raise Error(f"cannot read the source of `{code.co_name}`, so define it in a file: {cause}") from None
     found = [node for node in file.functions if _starts(node, code)]

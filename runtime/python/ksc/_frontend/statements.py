@@ -10,10 +10,11 @@ import numpy
 
 from ksc._frontend import attributes, calls, control, expressions, heap, operators, scalars, sequences
 from ksc._frontend.code import Fault
+from ksc._frontend.expressions import assign
 from ksc._frontend.frames import Frame
 from ksc._frontend.source import FunctionNode, own_nodes, quote
 from ksc._frontend.trace import Stopped, attempt, current, refuse
-from ksc._frontend.values import UNBOUND, List, Scalar, Value, Variable
+from ksc._frontend.values import UNBOUND, Scalar, Value, Variable
 
 _ADVICE = {
     ast.Try: "; test with `if` for what would raise",
@@ -148,7 +149,7 @@ def _run(statement: ast.stmt, frame: Frame) -> None:
         case ast.Raise(exc=ast.expr() as exception):
             raise Stopped(_fault(exception, frame))
         case ast.FunctionDef(name=name, decorator_list=decorators):
-            wrappers, function = list(map(evaluate, decorators)), calls.Closure.inside(statement, frame)
+            wrappers, function = list(map(evaluate, decorators)), frame.define(statement, frame)
             frame.write(name, functools.reduce(lambda f, wrapper: calls.call(wrapper, f), wrappers[::-1], function))
         case ast.With(items=[ast.withitem(context_expr=ast.Call(func=manager), optional_vars=None)]) if (
             evaluate(manager) is numpy.errstate
@@ -168,34 +169,6 @@ def _run(statement: ast.stmt, frame: Frame) -> None:
             pass
         case _:
             refuse(f"{quote(statement)} is not supported{_ADVICE.get(type(statement), '')}")
-
-
-def assign(target: ast.expr, value: Value, frame: Frame) -> None:
-    trace = current()
-    site = trace.site
-    frame.point_at(target)
-    match target:
-        case ast.Name(id=name):
-            frame.write(name, value)
-        case ast.Subscript(value=owner, slice=key):
-            operators.set_item(expressions.evaluate(owner, frame), expressions.evaluate(key, frame), value)
-        case ast.Attribute(value=owner, attr=name):
-            attributes.put(expressions.evaluate(owner, frame), name, value)
-        case ast.Tuple(elts=parts) | ast.List(elts=parts):
-            for part, item in zip(parts, _unpack(parts, value)):
-                assign(part.value if isinstance(part, ast.Starred) else part, item, frame)
-    trace.site = site
-
-
-def _unpack(targets: Sequence[ast.expr], value: Value) -> list[Value]:
-    star = next((k for k, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
-    if star is None:
-        return sequences.items_of(value, len(targets))
-    items: List = sequences.to_list(value)
-    after = len(targets) - star - 1
-    enough = scalars.compare(">=", sequences.length(items), star + after)
-    scalars.require(enough, ValueError, f"this needs at least {star + after} values")
-    return [operators.get_item(items, key) for key in (*range(star), slice(star, -after or None), *range(-after, 0))]
 
 
 def _update(statement: ast.AugAssign, frame: Frame) -> None:

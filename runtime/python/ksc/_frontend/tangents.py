@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from ksc._frontend import arrays, heap, layouts, scalars, sequences
+from ksc._frontend import arrays, heap, layouts, operands, scalars, sequences
 from ksc._frontend.code import FLOAT, Code, Name, Type
 from ksc._frontend.layouts import Dense, Fixed, Group, Layout, Number, Optional, Repeated
 from ksc._frontend.trace import bind, emit_parts, fail, nested, refuse
@@ -52,10 +52,10 @@ def flatten_tangent(layout: Layout, tangent: Value) -> list[Code]:
         with nested() as scope:
             scope.block.results = flatten_tangent(layout.element, steps.at(index))
         return list(layouts.collect(steps.length, index, layout.element, scope.block).vectors)
-    tangent = arrays.operand(tangent) if tangent is not None else None
+    tangent = operands.operand(tangent) if tangent is not None else None
     if tangent is None or len(getattr(tangent, "shape", ())) != len(getattr(layout, "shape", ())):
         fail(TypeError, f"a tangent is {noun(tangent)}, but its value is {layout.noun()}")
-    return layouts.flatten(layout, arrays.as_array(tangent) if isinstance(layout, Dense) else tangent)
+    return layouts.flatten(layout, operands.as_array(tangent) if isinstance(layout, Dense) else tangent)
 
 
 def result(layout: Layout, code: Code) -> Value:

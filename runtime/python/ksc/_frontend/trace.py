@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections import ChainMap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, NoReturn
 
@@ -62,11 +62,12 @@ class Scope:
 
 
 class Trace:
-    def __init__(self, site: Site, outside: Any, float_dtype: Any, is_elementwise: bool) -> None:
+    def __init__(self, site: Site, outside: Any, resolve: Callable[[Any], Any], float_dtype: Any) -> None:
         self.site = site
         self.outside = outside
         self.float_dtype = float_dtype
-        self.is_elementwise = is_elementwise
+        self.resolve = resolve  # From a value to the `Function` that a call of it runs.
+        self.is_elementwise = False
         self.scope = Scope()
         self.heap: Heap = {}  # Only the cells that have changed since they were made.
         self.checks: Any = None  # See control.demand.
@@ -74,6 +75,7 @@ class Trace:
         self.loops: list[Any] = []
         self.activations: list[Any] = []
         self.ruled: dict[Any, Any] = {}  # The definitions that have hand-written rules.
+        self.options: list[Any] = []  # See values.Choice.
         self.programs: list[Any] = []  # Those of the modules whose functions are called.
         # Whether NumPy may by now be giving results that are not in row-major order.
         self.may_reorder = False

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy
 
-from ksc._frontend import arrays, boundary, calls, control, foreign, layouts, scalars, writer
+from ksc._frontend import arrays, boundary, callees, calls, control, foreign, inference, layouts, scalars, writer
 from ksc._frontend.code import Definition, Name, packed_type
-from ksc._frontend.layouts import Dense, Fixed, Group, Layout, Optional, Repeated
+from ksc._frontend.layouts import Dense, Fixed, Group, Layout, OneOf, Optional, Repeated
 from ksc._frontend.outside import Outside, Read
 from ksc._frontend.source import Site
 from ksc._frontend.trace import Stopped, Trace, active, error_class, refuse
@@ -38,9 +38,9 @@ class Translation(NamedTuple):
 
 
 @contextlib.contextmanager
-def tracing(site: Site, outside: Outside, dtype: str | None, is_elementwise: bool = False) -> Iterator[Trace]:
+def tracing(site: Site, outside: Outside, dtype: str | None) -> Iterator[Trace]:
     """What always raises is an error already when compiling."""
-    trace = Trace(site, outside, numpy.dtype("float32" if dtype == "bfloat16" else dtype), is_elementwise)
+    trace = Trace(site, outside, callees.resolve, numpy.dtype("float32" if dtype == "bfloat16" else dtype))
     token, limit = active.set(trace), sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, 5000))  # Each call and each block of the source takes several frames here.
     try:
@@ -76,6 +76,8 @@ def _check_returnable(layout: Layout) -> None:
         refuse(
             f"this returns {noun(layout.value)}, but a compiled function can only return numbers and their containers"
         )
+    for option in layout.options.values() if isinstance(layout, OneOf) else ():
+        _check_returnable(Fixed(option))
     for part in layout.parts if isinstance(layout, Group) else ():
         _check_returnable(part)
     if isinstance(layout, Repeated | Optional):
@@ -88,7 +90,7 @@ def finish(trace: Trace, title: str, parameters: list[Name], run: Callable[[], V
     with control.checks_apart():
         value = run()
         trace.site = site
-        result = layouts.as_data(value)
+        result = inference.as_data(value)
         _check_returnable(result)
         results = layouts.flatten(result, value)
     reads = list(trace.outside.reads.values())

@@ -154,6 +154,14 @@ class Maybe(Made):
         self.flag, self.value, self.absent = flag, value, absent
 
 
+class Choice(Made):
+    """One of a few strings, functions or other constants. Each has a number, which is the same throughout a program."""
+
+    def __init__(self, number: Scalar, options: dict[int, Value]) -> None:
+        super().__init__()
+        self.number, self.options = number, options
+
+
 class Function(Made):
     """Something that can be called."""
 

@@ -1,6 +1,5 @@
 """What the functions of Python, NumPy, SciPy and PyTorch mean.
 
-table.py finds the entry for a function. numpy.ks holds the functions on scalars and vectors that the entries name. An
-entry in composite.py, or in any other module whose entries say `composes`, is itself translated, as a user's function
-is.
+table.py finds the entry for a function, and entries.py lists the modules that add them. numpy.ks holds the functions of
+scalars and vectors that entries name. The functions in composed/ are written in NumPy, the easiest way to add one.
 """

@@ -71,11 +71,17 @@ def _run(function: Any, arguments: Sequence[Value], keywords: dict[str, Value]) 
     return None
 
 
-def fold(function: Any, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
-    """The result, if all the arguments are constants and it is a number. Otherwise None."""
-    is_of_numbers = isinstance(function, numpy.ufunc) or _module_of(function) in ("math", "builtins")
-    result = _run(function, arguments, keywords) if is_of_numbers and all(map(kind_of, arguments)) else None
-    return result if kind_of(result) else None
+class Folding(Function):
+    """One that is in the table. On constant numbers Python runs it, if it gives a number."""
+
+    def __init__(self, function: Any, entry: Function) -> None:
+        super().__init__()
+        self.function, self.entry = function, entry
+
+    def apply(self, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+        is_of_numbers = isinstance(self.function, numpy.ufunc) or _module_of(self.function) in ("math", "builtins")
+        result = _run(self.function, arguments, keywords) if is_of_numbers and all(map(kind_of, arguments)) else None
+        return result if kind_of(result) else self.entry.apply(arguments, keywords)
 
 
 class Unknown(Function):

@@ -2,10 +2,11 @@
 
 import numpy
 
-from ksc._frontend import arrays, boundary, indexing, scalars, sequences
-from ksc._frontend.arrays import as_array
+from ksc._frontend import arrays, boundary, operands, scalars, sequences, spans
 from ksc._frontend.code import BOOL, FLOAT, INTEGER
-from ksc._frontend.library.table import COMPLEX, add, flag, implements
+from ksc._frontend.library.arguments import flag
+from ksc._frontend.library.table import COMPLEX, add, implements
+from ksc._frontend.operands import as_array
 from ksc._frontend.scalars import convert
 from ksc._frontend.trace import current, refuse
 from ksc._frontend.values import Array, Shape, Value, kind_of
@@ -42,7 +43,7 @@ def shape_from(shape: Value) -> Shape:
 
 @implements("full")
 def full(shape: Value, fill_value: Value, dtype: Value = None) -> Array:
-    value, shape = cast(arrays.operand(fill_value), dtype), shape_from(shape)
+    value, shape = cast(operands.operand(fill_value), dtype), shape_from(shape)
     if isinstance(value, Array):
         return arrays.row_major(arrays.generate(shape, arrays.fitted(value, shape)))
     return arrays.full(shape, value)
@@ -90,7 +91,7 @@ def astype(a: Value, dtype: Value, *, copy: Value = True) -> Value:
 
 
 for _name in ("float64", "float32", "int64", "int32", "intp", "bool_"):
-    add(_name, lambda x=0, _name=_name: cast(arrays.map_elements(lambda each: each, x), _name))
+    add(_name, lambda x=0, _name=_name: cast(operands.map_elements(lambda each: each, x), _name))
 
 
 @implements("arange", "torch.arange")
@@ -99,7 +100,7 @@ def _arange(start: Value, stop: Value = None, step: Value = 1, dtype: Value = No
         *map(scalars.number, (0, start, step) if stop is None else (start, stop, step))
     )
     if kind == INTEGER:
-        count = indexing.steps_between(*map(scalars.integer, (start, stop, step)))
+        count = spans.steps_between(*map(scalars.integer, (start, stop, step)))
     else:
         steps = scalars.divide(scalars.subtract(stop, start), step)
         whole = scalars.fold(numpy.ceil, steps)
@@ -118,7 +119,7 @@ def _eye(N: Value, M: Value = None, k: Value = 0, dtype: Value = None) -> Value:
 add("identity", lambda n, dtype=None: _eye(n, dtype=dtype))
 add("fromiter", lambda iter, dtype: asarray(sequences.to_list(iter), dtype))
 add("ndarray.fill", lambda a, value: arrays.write(a, scalars.number(value)))
-add("copyto", lambda dst, src: arrays.write(dst, src))
+add("copyto", lambda dst, src: arrays.write(dst, operands.operand(src)))
 add("ksc.in_row_major_order", lambda a: arrays.flattened(a))
 add("ksc.as_python_number", lambda a: scalars.with_origin(scalars.number(a), False))
 add("ndarray:dtype", lambda a: arrays.dtype_of(as_array(a).kind))
@@ -131,6 +132,6 @@ add("isscalar", lambda element: kind_of(scalars.present(element)) is not None)
 
 
 @implements("result_type")
-def _result_type(*operands: Value) -> Value:
-    kinds = {each.kind if isinstance(each, Array) else kind_of(each) or kind_for(each) for each in operands}
+def _result_type(*given: Value) -> Value:
+    kinds = {each.kind if isinstance(each, Array) else kind_of(each) or kind_for(each) for each in given}
     return arrays.dtype_of(next(kind for kind in (FLOAT, INTEGER, BOOL) if kind in kinds))

@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable
 
-from ksc._frontend import arrays, indexing, scalars
+from ksc._frontend import arrays, indexing, operands, scalars
 from ksc._frontend.code import BOOL, FLOAT, INTEGER
 from ksc._frontend.library import creation
 from ksc._frontend.library.table import add, implements
@@ -150,15 +150,15 @@ def _of_math(name: str, count: int, function: Scalars) -> Scalars:
 
 
 def _ufunc(name: str, count: int, function: Scalars) -> Scalars:
-    def run(*operands: Value, dtype: Value = None) -> Value:
-        _check_count(name, operands, count, count + 1)
-        inputs = [creation.cast(arrays.operand(each), dtype) for each in operands[:count]]
-        result = arrays.map_elements(lambda *each: function(*(scalars.with_origin(x, True) for x in each)), *inputs)
-        if len(operands) == count:
+    def run(*given: Value, dtype: Value = None) -> Value:
+        _check_count(name, given, count, count + 1)
+        inputs = [creation.cast(operands.operand(each), dtype) for each in given[:count]]
+        result = operands.map_elements(lambda *each: function(*(scalars.with_origin(x, True) for x in each)), *inputs)
+        if len(given) == count:
             return result
-        arrays.check_cast(result, operands[-1])
-        arrays.write(operands[-1], result)
-        return operands[-1]
+        arrays.check_cast(result, given[-1])
+        arrays.write(given[-1], result)
+        return given[-1]
 
     return run
 
@@ -204,11 +204,11 @@ def rounded(a: Value, decimals: Value = 0) -> Value:
         result = scalars.divide(of_floats("np_rint")(scalars.multiply(x, scale)), scale)
         return result if kind_of(x) == FLOAT else convert(of_floats("np_rint")(result), INTEGER)
 
-    return arrays.map_elements(one, a)
+    return operands.map_elements(one, a)
 
 
 @implements("where")
 def _where(condition: Value, x: Value = None, y: Value = None) -> Value:
     if x is None and y is None:
-        return tuple(indexing.nonzero(arrays.as_array(condition)))
-    return arrays.map_elements(lambda c, a, b: scalars.select(convert(c, BOOL), a, b), condition, x, y)
+        return tuple(indexing.nonzero(operands.as_array(condition)))
+    return operands.map_elements(lambda c, a, b: scalars.select(convert(c, BOOL), a, b), condition, x, y)

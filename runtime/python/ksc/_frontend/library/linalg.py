@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from ksc._frontend import arrays, scalars, sequences
-from ksc._frontend.arrays import Indices, as_array
+from ksc._frontend.arrays import Indices
 from ksc._frontend.code import BOOL, FLOAT, Name, Type
-from ksc._frontend.library.table import add, axes_of, implements
+from ksc._frontend.library.arguments import axes_of
+from ksc._frontend.library.table import add, implements
+from ksc._frontend.operands import as_array, operand
 from ksc._frontend.scalars import require
 from ksc._frontend.trace import current, emit, emit_parts, refuse
 from ksc._frontend.values import Array, Scalar, Shape, Size, Value
@@ -20,8 +22,8 @@ def contract(operands: Sequence[Array], inputs: Sequence[Labels], output: Labels
     """Sums the product over the labels that the output lacks. A size of 1 stretches for those, only if asked to."""
     sizes: dict[Hashable, Size] = {}
     message = f"the shapes {' and '.join(arrays.show(each.shape) for each in operands)} do not fit this product"
-    for operand, labels in zip(operands, inputs):
-        for label, size in zip(labels, operand.shape):
+    for each, labels in zip(operands, inputs):
+        for label, size in zip(labels, each.shape):
             known = sizes.setdefault(label, size)
             is_stretched = (stretches or label in output) and 1 in (known, size)
             sizes[label] = (size if known == 1 else known) if is_stretched else arrays.same_size(known, size, message)
@@ -138,7 +140,7 @@ def _batched(function: str, operands: Sequence[tuple[Array, int]], results: Sequ
         return emit_parts(types, (function, *tensors))
 
     if not batch:
-        return [arrays.operand(arrays.from_tensor(name, shape)) for name, shape in zip(call(()), results)]
+        return [operand(arrays.from_tensor(name, shape)) for name, shape in zip(call(()), results)]
     parts = [arrays.build(batch, lambda at, k=k: call(at)[k]) for k in range(len(results))]  # type: ignore[misc]
     return [
         arrays.from_rows(part, batch, shape) if shape else arrays.from_tensor(part, batch)

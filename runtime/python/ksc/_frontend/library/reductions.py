@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from ksc._frontend import arrays, scalars
-from ksc._frontend.arrays import Indices, as_array
+from ksc._frontend import arrays, operands, scalars
+from ksc._frontend.arrays import Indices
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Name, Type
 from ksc._frontend.library import creation
-from ksc._frontend.library.table import add, axes_of, axis_of, flag, implements, moved_last
+from ksc._frontend.library.arguments import axes_of, axis_of, flag, moved_last
+from ksc._frontend.library.table import add, implements
+from ksc._frontend.operands import as_array
 from ksc._frontend.trace import emit
 from ksc._frontend.values import Array, Scalar, Shape, Value, literal, widest
 
@@ -126,7 +128,7 @@ add("scipy.special.log_softmax", _normalising("log_softmax"))
 
 @implements("searchsorted")
 def _searchsorted(a: Value, v: Value, side: Value = "left") -> Value:
-    a, v = as_array(a), arrays.operand(v)
+    a, v = as_array(a), operands.operand(v)
     scalars.require(
         a.ndim == 1 and side in ("left", "right"), ValueError, "this needs a vector, and a side of left or right"
     )
@@ -138,4 +140,4 @@ def _searchsorted(a: Value, v: Value, side: Value = "left") -> Value:
             emit(Type(INTEGER), "np_searchsorted", vector, literal(scalars.convert(x, kind)), is_right), True, 0
         )
 
-    return arrays.map_elements(place, v)
+    return operands.map_elements(place, v)

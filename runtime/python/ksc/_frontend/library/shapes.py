@@ -4,9 +4,11 @@ import functools
 import itertools
 
 from ksc._frontend import arrays, control, heap, indexing, scalars, sequences
-from ksc._frontend.arrays import Indices, as_array, with_axes
+from ksc._frontend.arrays import Indices, with_axes
 from ksc._frontend.library import creation, table
-from ksc._frontend.library.table import add, axes_of, axis_of, implements
+from ksc._frontend.library.arguments import axes_of, axis_of, moved_last
+from ksc._frontend.library.table import add, implements
+from ksc._frontend.operands import as_array
 from ksc._frontend.scalars import require
 from ksc._frontend.trace import refuse
 from ksc._frontend.values import Array, Columns, List, Shape, Size, Value, widest
@@ -133,7 +135,7 @@ def flip(m: Value, axis: Value = None) -> Value:
 @implements("diagonal", "torch.diagonal")
 def _diagonal(a: Value, offset: Value = 0, axis1: Value = 0, axis2: Value = 1) -> Array:
     a, offset = as_array(a), scalars.integer(offset)
-    a = table.moved_last(a, axes_of((axis1, axis2), a.ndim))
+    a = moved_last(a, axes_of((axis1, axis2), a.ndim))
     starts = scalars.maximum(scalars.negative(offset), 0), scalars.maximum(offset, 0)
     length = scalars.maximum(scalars.minimum(*map(scalars.subtract, a.shape[-2:], starts)), 0)
     view = arrays.view(a, (*a.shape[:-2], length), lambda at: [*at[:-1], *(scalars.add(at[-1], k) for k in starts)])

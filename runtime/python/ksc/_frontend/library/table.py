@@ -5,7 +5,6 @@ methods, and `ndarray:x` for attributes.
 """
 
 import functools
-import importlib
 import inspect
 import sys
 from collections.abc import Callable, Sequence
@@ -14,25 +13,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ksc._error import Error
-from ksc._frontend import arrays, calls, scalars, sequences
+from ksc._frontend import arrays, calls, scalars
 from ksc._frontend.trace import Refusal, current, refuse
-from ksc._frontend.values import Array, Function, Maybe, Value, noun
+from ksc._frontend.values import Function, Maybe, Value, noun
 
 Implementation = TypeVar("Implementation", bound=Callable[..., Any])
-
-_MODULES = (
-    "python",
-    "elementwise",
-    "creation",
-    "shapes",
-    "reductions",
-    "linalg",
-    "composite",
-    "extras",
-    "matrices",
-    "statistics",
-    "pytorch",
-)
 # NumPy's methods that are its functions of the same name.
 _METHODS = {
     "all", "any", "argmax", "argmin", "argsort", "clip", "conj", "conjugate", "cumprod", "cumsum", "diagonal", "dot",
@@ -99,7 +84,7 @@ class Entry(Function):
             arrays.write(out, result)
             return out
         if self.is_translated:
-            return calls.Closure.of(self.implementation).apply(arguments, keywords)  # type: ignore[arg-type]
+            return calls.apply(self.implementation, arguments, keywords)
         try:
             self._signature.bind(*arguments, **keywords)
         except TypeError as cause:
@@ -141,28 +126,11 @@ def composes(*names: str) -> Callable[[Implementation], Implementation]:
     return implements(*names, is_translated=True)
 
 
-def internal(name: str) -> Any:
-    """For a translated function to call what Python has no function for, or what may not be installed."""
-    return _entries[name if "." in name else f"ksc.{name}"]
-
-
-def alias(name: str, original: str) -> None:
-    add([name], _entries[original].implementation, _entries[original].is_translated)
-
-
-@functools.cache
-def _load() -> None:
-    for module in _MODULES:
-        importlib.import_module(f"{__package__}.{module}")
-
-
 def named(name: str) -> Entry | None:
-    _load()
     return _entries.get(name)
 
 
 def run(name: str, /, *arguments: Value, **keywords: Value) -> Value:
-    _load()
     return _entries[name].apply(arguments, keywords)
 
 
@@ -181,7 +149,6 @@ def _identity(function: Any) -> Any:
 def find(function: Any) -> Entry | None:
     """Only modules that are imported already are looked at, as no other can have given the function."""
     global _module_count
-    _load()
     if _identity(function) not in _by_identity and _module_count != len(sys.modules):
         _module_count = len(sys.modules)
         for name, entry in _entries.items():
@@ -216,30 +183,21 @@ def advice(name: str) -> str:
     return next((f"; {_ADVICE[part]}" for part in name.split(".") if part in _ADVICE), "")
 
 
-def axis_of(axis: Value, rank: int) -> int:
-    axis = scalars.constant(scalars.integer(axis), "an axis")
-    scalars.require(-rank <= axis < rank, ValueError, f"axis {axis} is out of range for an array of rank {rank}")
-    return int(axis % rank)
+class _Named(Function):
+    """An entry that need not have been added yet."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.serial, self.name = 0, name
+
+    def apply(self, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+        return _entries[self.name].apply(arguments, keywords)
 
 
-def axes_of(axis: Value, rank: int) -> list[int]:
-    """None stands for all."""
-    if axis is None:
-        return list(range(rank))
-    several = sequences.items_of(axis) if sequences.is_sequence(axis) else [axis]
-    axes = [axis_of(each, rank) for each in several]
-    scalars.require(len(set(axes)) == len(axes), ValueError, "an axis is given twice")
-    return axes
+def internal(name: str) -> Any:
+    """For a translated function to call what Python has no function for, or what may not be installed."""
+    return _Named(name if "." in name else f"ksc.{name}")
 
 
-def flag(value: Value, name: str) -> bool:
-    return bool(scalars.constant(value, f"`{name}`"))
-
-
-def moved_last(array: Array, axes: Sequence[int]) -> Array:
-    """A view for reading, which has no say in how NumPy lays out a result."""
-    trace = current()
-    may_reorder = trace.may_reorder
-    view = arrays.with_axes(array, [*(k for k in range(array.ndim) if k not in axes), *axes])
-    trace.may_reorder = may_reorder
-    return view
+def alias(name: str, original: str) -> None:
+    add([name], lambda *arguments, **keywords: _entries[original].apply(arguments, keywords))

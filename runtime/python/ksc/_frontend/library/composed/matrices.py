@@ -1,4 +1,4 @@
-"""The rest of `numpy.linalg`, and SciPy's functions of matrices. As in composite.py, they are translated."""
+"""The rest of `numpy.linalg`, and SciPy's functions of matrices."""
 
 import math
 from typing import Any, NamedTuple
