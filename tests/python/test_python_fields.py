@@ -11,7 +11,7 @@ from shared import PackageTest
 import ksc
 
 # What the message about each must say.
-REFUSED = {"optics": "complex", "fem": "setdiff1d", "audio": "np.cos"}
+REFUSED = {"optics": "the real and the imaginary part", "audio": "np.cos"}
 
 
 def flattened(value):
