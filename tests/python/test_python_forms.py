@@ -61,6 +61,7 @@ class Derivatives(Comparison):
         value, (by_x, by_stiffness) = interpret(ksc.value_and_grad(chain, ("x", "stiffness")), X)
         assert_allclose([value, by_stiffness, *by_x], [chain(X), chain(X) / 2, *gradient], atol=1e-7)
         assert_allclose(interpret(ksc.grad(chain, 1), X, stiffness=3), chain(X) / 2)
+        assert_allclose(interpret(ksc.grad(chain), [1, 2.5]), finite_differences(chain, np.array([1, 2.5])))
         jacobian = finite_differences(mixing, M)
         assert_allclose(interpret(ksc.jacobian(mixing), M), jacobian, atol=1e-7)
         assert_allclose(interpret(ksc.jvp, mixing, M, M * M), np.tensordot(jacobian, M * M), atol=1e-7)

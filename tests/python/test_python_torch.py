@@ -71,10 +71,10 @@ class Frameworks(Comparison):
         class Layer(torch.nn.Module):
             def __init__(self):
                 super().__init__()
-                self.linear = torch.nn.Linear(12, 2, dtype=torch.float64)
+                self.layers = torch.nn.Sequential(torch.nn.Linear(12, 2, dtype=torch.float64), torch.nn.Tanh())
 
             def forward(self, x):
-                return torch.tanh(self.linear(x)).sum(dim=0)
+                return self.layers(x).sum(dim=0) + self.layers[0].bias[1]
 
         layer = Layer()
         found, expected = (torch.autograd.grad(f(X), layer.parameters()) for f in (ksc.function(layer), layer))

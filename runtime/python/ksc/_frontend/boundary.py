@@ -54,7 +54,9 @@ _DTYPES: dict[Any, tuple[str | None, str]] = {}  # NumPy takes microseconds to n
 
 
 def _is_array(value: Any) -> bool:
-    return hasattr(type(value), "dtype") and hasattr(type(value), "shape") and not isinstance(value, numpy.generic)
+    return all(hasattr(type(value), name) for name in ("dtype", "shape", "__array__")) and not isinstance(
+        value, numpy.generic
+    )
 
 
 def _tuple_class(cls: Any) -> Any:
@@ -91,6 +93,10 @@ class Splitter:
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             names = tuple(getattr(value, "__dict__", None) or [field.name for field in dataclasses.fields(value)])
             return Group(type(value), names, tuple([self.split(getattr(value, name), is_item) for name in names]))
+        if type(value).__module__.startswith("scipy.sparse"):
+            raise Error(
+                "a sparse array is not supported; pass its `.data`, `.indices` and `.indptr`, and loop over those"
+            )
         if (torch := sys.modules.get("torch")) and isinstance(value, torch.SymInt | torch.SymFloat):
             self.leaves.append(value)
             return _NUMBERS[int if isinstance(value, torch.SymInt) else float]

@@ -38,6 +38,12 @@ class Traced(NamedTuple):
 
 
 def _as_point(x: Value) -> Value:
+    """An int, and a list of numbers, are meant as floats. Elsewhere an int is likely to be a size."""
+    content = heap.load(x) if isinstance(x, List) else None
+    if isinstance(content, Columns) and isinstance(content.element, Number):
+        return List(layouts.as_columns(content, Number(FLOAT)))
+    if type(content) is tuple and all(map(kind_of, content)):
+        return List(tuple(scalars.convert(item, FLOAT) for item in content))
     return scalars.convert(x, FLOAT) if kind_of(x) == INTEGER else scalars.present(x)
 
 

@@ -11,7 +11,7 @@ from ksc._frontend import arrays, attributes, calls, control, heap, indexing, li
 from ksc._frontend.code import BOOL, FLOAT
 from ksc._frontend.library import table
 from ksc._frontend.scalars import present
-from ksc._frontend.trace import fail, refuse
+from ksc._frontend.trace import current, fail, refuse
 from ksc._frontend.values import (
     Array,
     Cell,
@@ -82,7 +82,8 @@ def truth(value: Value) -> Value:
         return truth(scalars.number(value))
     if method := attributes.special(value, "bool") or attributes.special(value, "len"):
         return truth(calls.call(method))
-    if sequences.is_sequence(value) or (isinstance(value, Record) and issubclass(value.cls, dict)):
+    is_dict = isinstance(value, sequences.DictView) or (isinstance(value, Record) and issubclass(value.cls, dict))
+    if is_dict or sequences.is_sequence(value) or sequences.is_from_outside(value):
         return scalars.compare(">", sequences.length(value), 0)
     return bool(value)
 
@@ -143,7 +144,7 @@ def _equal(a: Value, b: Value) -> Value:
             return functools.reduce(scalars.both, pairs, len(first) == len(second))
     if is_constant(a) and is_constant(b):
         return bool(a == b)
-    if isinstance(a, Record) or isinstance(b, Record):
+    if any(isinstance(each, Record | sequences.Range | sequences.DictView) for each in (a, b)):
         refuse("these cannot be compared as wholes; compare their parts")
     return False
 
@@ -257,8 +258,10 @@ def get_item(owner: Value, key: Value) -> Value:
         return indexing.get(operands.as_array(owner), key)
     if subscript := table.find(owner):
         return calls.call(subscript, key)
-    if isinstance(owner, str) and is_constant(key):
-        return owner[key]
+    if is_constant((owner, key)) and hasattr(owner, "__getitem__"):
+        return owner[key] if isinstance(owner, str) else current().outside.item(owner, key)
+    if sequences.is_from_outside(owner):
+        return get_item(current().outside.items(owner), key)
     return refuse(f"this is {noun(owner)}, which cannot be indexed")
 
 

@@ -2,6 +2,7 @@
 
 import builtins
 import functools
+import operator
 import sys
 from collections.abc import Callable, Sequence
 from types import FunctionType
@@ -81,6 +82,16 @@ class Outside:
 
     def has_attribute(self, owner: Any, name: str) -> Value:
         return self._read((id(owner), name, "?"), None, name, functools.partial(hasattr, owner, name), _HELD)
+
+    def items(self, owner: Any) -> Value:
+        return self._read((id(owner), "[]"), None, type(owner).__name__, functools.partial(tuple, owner), _HELD)
+
+    def item(self, owner: Any, key: Any) -> Value:
+        get = functools.partial(operator.getitem, owner, key)
+        try:
+            return self._read((id(owner), "[]", repr(key)), None, type(owner).__name__, get, _HELD)
+        except (LookupError, TypeError) as cause:
+            fail(type(cause), str(cause))
 
     def fields(self, owner: Any, name: str) -> dict[str, Value]:
         """Those of an attribute that is a dict."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator
 from typing import Any, NamedTuple
 
 from ksc._frontend import arrays, control, heap, layouts, lists, scalars, spans
-from ksc._frontend.trace import Mismatch, NeedsConstant, Refusal, Stopped, attempt, refuse
+from ksc._frontend.trace import Mismatch, NeedsConstant, Refusal, Stopped, attempt, current, refuse
 from ksc._frontend.values import Array, Cell, Columns, List, Made, Record, Scalar, Size, Stale, Value, is_same, noun
 
 # Up to this many items of a tuple or a list get a step each, since they may differ in type or in size.
@@ -73,6 +73,12 @@ def is_sequence(value: Value) -> bool:
     return isinstance(value, tuple | List | Range | range) or (isinstance(value, Array) and value.ndim > 0)
 
 
+def is_from_outside(value: Value) -> bool:
+    """Whether it is a sequence of another class, such as PyTorch's `ModuleList`."""
+    is_sized = all(hasattr(type(value), name) for name in ("__len__", "__iter__", "__getitem__"))
+    return is_sized and not isinstance(value, tuple | str | range) and not hasattr(value, "keys")
+
+
 def length(value: Value) -> Size:
     return steps_of(value).length
 
@@ -101,7 +107,7 @@ def _range_steps(value: Range) -> Steps:
 
 
 def steps_of(value: Value) -> Steps:
-    value = scalars.present(value)
+    value = current().outside.items(value) if is_from_outside(value) else scalars.present(value)
     if isinstance(value, Iterator):
         content = value.take()
         return content if isinstance(content, Steps) else steps_of(to_list(Iterator(content)))

@@ -73,7 +73,7 @@ def _add_outside(translated: Translation, splitter: Splitter) -> bool:
             own = Splitter(read.policy)
             if own.split(value) != read.layout:
                 return False
-        except (KeyError, ValueError, AttributeError, Error):
+        except (LookupError, ValueError, AttributeError, Error):
             return False
         leaves += own.leaves
         splitter.dtypes = dict.fromkeys(own.dtypes, False) | splitter.dtypes

@@ -30,7 +30,8 @@ def _parts(value: Any) -> tuple[tuple[Any, ...] | None, list[Any]] | None:
     if isinstance(value, dict):
         return tuple(value), list(value.values())
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return tuple(value.__dict__), list(value.__dict__.values())
+        names = tuple(getattr(value, "__dict__", None) or [field.name for field in dataclasses.fields(value)])
+        return names, [getattr(value, name) for name in names]
     return None
 
 
