@@ -110,7 +110,8 @@ def _lines(code: CodeType) -> list[str]:
     try:
         return inspect.findsource(code)[0]
     except OSError:  # Python 3.14 finds what was typed in its REPL only by a function.
-        return inspect.findsource(FunctionType(code, {}, closure=tuple(CellType() for _ in code.co_freevars)))[0]
+        cells = tuple(CellType() for _ in code.co_freevars)
+        return inspect.findsource(FunctionType(code, {"__name__": "__main__"}, closure=cells))[0]
 
 
 @functools.lru_cache(1024)

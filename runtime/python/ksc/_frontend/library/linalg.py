@@ -5,6 +5,8 @@ import string
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
+import numpy
+
 from ksc._frontend import arrays, scalars, sequences
 from ksc._frontend.arrays import Indices
 from ksc._frontend.code import BOOL, FLOAT, Name, Type
@@ -156,10 +158,12 @@ def _of_matrix(function: str, rank: int) -> Value:
     return run
 
 
-def _solver(function: str) -> Value:
+def _solver(function: str, takes_vectors: bool = False) -> Value:
+    """In PyTorch, and before NumPy 2, a right-hand side with one axis fewer is a batch of vectors."""
+
     def run(a: Value, b: Value) -> Value:
         (a, order), b = _square(a), as_array(b)
-        rank = min(b.ndim, 2)
+        rank = 1 if takes_vectors and b.ndim == a.ndim - 1 else min(b.ndim, 2)
         require(rank > 0, ValueError, "the right-hand side must be a vector or a matrix")
         order = arrays.same_size(order, b.shape[-rank], "the right-hand side does not have the size of the matrix")
         return _batched(function, [(a, 2), (b, rank)], [(order, *b.shape[b.ndim - rank + 1 :])])[0]
@@ -193,6 +197,7 @@ add("numpy.linalg.inv scipy.linalg.inv torch.linalg.inv torch.inverse", _of_matr
 add("numpy.linalg.det scipy.linalg.det torch.linalg.det torch.det", _of_matrix("det", 0))
 add("ksc.log_abs_det", _of_matrix("log_abs_det", 0))
 add("ksc.cholesky", _of_matrix("cholesky", 2))
-add("numpy.linalg.solve", _solver("solve"))
+add("numpy.linalg.solve", _solver("solve", numpy.__version__.startswith("1.")))
+add("torch.linalg.solve", _solver("solve", True))
 add("ksc.solve_lower", _solver("solve_lower"))
 add("ksc.solve_upper", _solver("solve_upper"))

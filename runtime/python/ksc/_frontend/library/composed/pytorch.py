@@ -19,7 +19,7 @@ _RENAMED = {
     "acos": "arccos", "acosh": "arccosh", "asin": "arcsin", "asinh": "arcsinh", "atan": "arctan", "atan2": "arctan2",
     "atanh": "arctanh", "sub": "subtract", "mul": "multiply", "div": "divide", "neg": "negative", "pow": "power",
     "lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal", "eq": "equal", "ne": "not_equal",
-    "repeat_interleave": "repeat", "take_along_dim": "take_along_axis", "linalg.solve": "linalg.solve",
+    "repeat_interleave": "repeat", "take_along_dim": "take_along_axis",
 }  # fmt: skip
 _AS_IN_SCIPY = {
     "erf": "erf", "erfc": "erfc", "lgamma": "gammaln", "digamma": "digamma", "sigmoid": "expit", "logit": "logit",
