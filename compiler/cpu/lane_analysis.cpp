@@ -168,10 +168,15 @@ void LaneAnalysis::analyze_regions(const Inst& inst) {
   if (inst.loop && inst.loop->is_conditional) return refuse("it holds a loop that ends on a condition");
   for (const Region& region : std::span(inst.regions).first(inst.loop ? 1 : inst.regions.size())) analyze(region);
   const bool lanes_diverge = !inst.operands.empty() && !is_uniform(inst.operands[0]);
-  const auto is_private = [&](Value tensor) { return (*this)[tensor] == kPrivate; };
+  // Any other is copied into a private one.
+  const auto can_be_private = [&](Value tensor) {
+    return tensor.type().is_dense() && !tensor.type().is_ref ? (*this)[tensor] != kVarying
+                                                             : (*this)[tensor] == kPrivate;
+  };
   for (const Value result : inst.results) {
     if (is_uniform(result)) continue;
-    if (result.type().is_tensor() && (lanes_diverge || !std::ranges::all_of(analysis::choices_of(result), is_private)))
+    if (result.type().is_tensor() &&
+        (lanes_diverge || !std::ranges::all_of(analysis::choices_of(result), can_be_private)))
       refuse("it chooses between whole tensors");
     if (!fits_in_lanes(result.type())) refuse("it moves strings or the records of calls");
   }

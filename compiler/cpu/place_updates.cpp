@@ -159,6 +159,16 @@ class UpdatePlacer : public Rewriter {
     return updates_.is_parent(tensor) && std::ranges::count_if(users, is_use) == 1;
   }
 
+  // Whether the loop may instead fill a buffer here. If nothing else needs it, it then runs only once.
+  static bool can_run_again(const Inst& loop, bool is_only_updated) {
+    const bool may_read =
+        is_only_updated && loop.results.size() == 1 && std::ranges::none_of(free_values(loop), is_mutable);
+    return !contains(loop, [&](const Inst& inst) {
+      return (inst.op == Op::kIndex && !may_read) || has(inst.op, kOpaque) || has(inst.op, kWrites) ||
+             (inst.loop && inst.is_sequential());
+    });
+  }
+
   // The buffer in which the version is made.
   Value buffer_for(Value version) {
     const Value parent = updates_.parent(version);
@@ -167,12 +177,7 @@ class UpdatePlacer : public Rewriter {
     const Value tensor = map(parent);
     const bool is_new = parent.def() != nullptr && root_of(parent) == parent && parent.depth() == version.depth() &&
                         is_only_updated(parent);
-    const auto reads = [](const Inst& inst) {
-      return inst.op == Op::kIndex || has(inst.op, kOpaque) || has(inst.op, kWrites);
-    };
-    const bool recomputes =
-        stacked_yield(tensor) && !contains(*tensor.def(), reads) &&
-        !contains(*tensor.def(), [](const Inst& inst) { return inst.loop && inst.is_sequential(); });
+    const bool recomputes = stacked_yield(tensor) && can_run_again(*tensor.def(), is_new);
     if (!is_new && !recomputes) {
       builder.remark(updates_.steps(version).front()->origin,
                      version.def()->loop

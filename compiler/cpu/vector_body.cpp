@@ -238,6 +238,21 @@ class BodyVectorizer : public Rewriter {
     return ref;
   }
 
+  void copy_rows(const View& target, const View& source) {
+    if (source.skipped == source.tensor.type().axes)
+      return void(access(Op::kStoreLanes, target, access(Op::kLoadLanes, source, {})));
+    for_each(builder, builder.size(source.tensor, source.skipped),
+             [&](Value index) { copy_rows(step_into(target, uniform(index)), step_into(source, uniform(index))); });
+  }
+
+  Value private_copy(Value old) {
+    const View source = view(old);
+    const Values sizes = builder.sizes(source.tensor);
+    const Value own = private_tensor(Op::kAllocate, old.type(), {sizes.begin() + source.skipped, sizes.end()});
+    copy_rows({own, uniform(Value::integer(0)), 0, true}, source);
+    return builder.freeze(own);
+  }
+
   // See Note [Staging].
   void stage(Op move, const View& start, const Registers& mask, Value length, Value buffer) {
     const Lanes& offset = start.offset;
@@ -330,8 +345,13 @@ class BodyVectorizer : public Rewriter {
   // The new values that stand for `sources`, in the form that `targets` have.
   Values flatten(ValueSpan targets, ValueSpan sources) {
     Values flat;
-    for (std::size_t k = 0; k < targets.size(); ++k)
-      append(flat, takes_registers(targets[k]) ? registers(sources[k]) : Values{map(sources[k])});
+    for (std::size_t k = 0; k < targets.size(); ++k) {
+      const bool is_copied =
+          analysis_[targets[k]] == Variation::kPrivate && analysis_[sources[k]] != Variation::kPrivate;
+      append(flat, takes_registers(targets[k]) ? registers(sources[k])
+                   : is_copied                 ? Values{private_copy(sources[k])}
+                                               : Values{map(sources[k])});
+    }
     return flat;
   }
 

@@ -31,16 +31,21 @@ Type result_type(Prim prim, ValueSpan operands) {
   return info(prim).kind == PrimKind::kFromLanes ? type.as_varying(false) : type;
 }
 
-// An `assert` is how a program says that a parameter is a 3-vector.
+// Also once it has left a loop, as `count <= 0 or condition`.
+bool equates_sizes(Value condition) {
+  if (const Inst* either = def_if(condition, Prim::kOr)) return std::ranges::any_of(either->operands, equates_sizes);
+  const Inst* equal = def_if(condition, Prim::kEq);
+  return equal != nullptr && std::ranges::all_of(equal->operands, [](Value value) {
+           return value.is_constant() || def_if(value, Op::kSize) != nullptr;
+         });
+}
+
+// An `assert` is how a program says that a parameter is a 3-vector, or as long as another.
 void assume_stated_sizes(Facts& facts, Value condition) {
   if (const Inst* both = def_if(condition, Prim::kAnd)) {
     for (const Value side : both->operands) assume_stated_sizes(facts, side);
   }
-  const Inst* equal = def_if(condition, Prim::kEq);
-  const auto is_size = [](Value value) { return def_if(value, Op::kSize) != nullptr; };
-  if (equal != nullptr && std::ranges::any_of(equal->operands, is_size) &&
-      std::ranges::any_of(equal->operands, &Value::is_constant))
-    facts.assume_checked(condition);
+  if (equates_sizes(condition)) facts.assume_checked(condition);
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <algorithm>
+
 namespace ksc::ir {
 namespace {
 
@@ -115,6 +117,11 @@ Value zero_like(Builder& builder, Value model) { return fill_like(builder, model
 bool is_all_zero(Value value) {
   if (const Inst* rebox = def_if(value, Op::kRebox)) return is_all_zero(rebox->operands[0]);
   if (const Value row = stacked_yield(value)) return is_all_zero(row);
+  if (const Inst* literal = def_if(value, Op::kLiteral)) return std::ranges::all_of(literal->operands, is_all_zero);
+  if (const Inst* choice = value.type().is_tensor() ? def_if(value, Op::kIf) : nullptr) {
+    return std::ranges::all_of(
+        choice->regions, [&](const Region& side) { return is_all_zero(side.yields[choice->position_of(value)]); });
+  }
   return value == Value::zero(value.type());
 }
 

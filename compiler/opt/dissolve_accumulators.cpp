@@ -47,9 +47,25 @@ const Inst* loop_over_rows(Value position, Value rows, ValueSpan checked) {
   return counts_rows(loop->count()) || std::ranges::any_of(checked, equates_them) ? loop : nullptr;
 }
 
-void plan_region(const Region& region, const Users& users, const std::unordered_map<const Inst*, const Inst*>& parents,
-                 Plan& plan) {
-  const auto parent_of = [&](const Inst* inst) { return parents.contains(inst) ? parents.at(inst) : nullptr; };
+using Parents = std::unordered_map<const Inst*, const Inst*>;
+
+const Inst* parent_in(const Parents& parents, const Inst* inst) {
+  return parents.contains(inst) ? parents.at(inst) : nullptr;
+}
+
+// Whether it takes a row of an accumulator, to add to a few elements of that beside the accumulator's own instruction.
+bool adds_only_points(const Inst& user, const Users& users, const Parents& parents) {
+  if (parent_in(parents, &user) != parent_in(parents, user.operands[0].def())) return false;
+  if (user.op != Op::kIndex) return user.op == Op::kAddTo;
+  const std::vector<const Inst*> next = lookup(users, user.result());
+  return std::ssize(next) <= tuning.small.most_elements && std::ranges::all_of(next, [&](const Inst* each) {
+           return each != nullptr && !each->operands.empty() && each->operands[0] == user.result() &&
+                  adds_only_points(*each, users, parents);
+         });
+}
+
+void plan_region(const Region& region, const Users& users, const Parents& parents, Plan& plan) {
+  const auto parent_of = [&](const Inst* inst) { return parent_in(parents, inst); };
   Values checked;  // The conditions, so far.
   for (const Inst* zeros : region.insts) {
     for (const Region& inner : zeros->regions) plan_region(inner, users, parents, plan);
@@ -65,6 +81,7 @@ void plan_region(const Region& region, const Users& users, const std::unordered_
       if (user->op == Op::kAddTo && parent_of(user) == parent_of(zeros)) {
         return (is_short(*zeros) && user->operands[1].is_constant()) || ++point_adds <= tuning.fusion.point_adds;
       }
+      if (!is_ragged && adds_only_points(*user, users, parents)) return ++point_adds <= tuning.fusion.point_adds;
       const Inst* loop = is_ragged ? loop_over_rows(user->operands[1], zeros->operands[0], checked)
                                    : analysis::spanning_loop(user->operands[1], zeros->operands[0]);
       if (loop == nullptr || loop->index().depth() != zeros->result().depth() + 1) return false;
@@ -84,7 +101,7 @@ void plan_region(const Region& region, const Users& users, const std::unordered_
 }
 
 Plan make_plan(const Function& function) {
-  std::unordered_map<const Inst*, const Inst*> parents;
+  Parents parents;
   walk(function.body, [&](const Inst& inst) {
     for (const Region& region : inst.regions) {
       for (const Inst* inner : region.insts) parents[inner] = &inst;
@@ -103,7 +120,7 @@ class Dissolver : public Rewriter {
   // What has been added to an accumulator.
   struct Parts {
     Values tensors;
-    std::vector<std::pair<Value, Value>> points;  // An index and an addend.
+    std::vector<std::pair<Values, Value>> points;  // The positions and an addend.
     Value row;  // In a loop that fills it: the sum so far, or the reference to this iteration's row.
     bool is_filling = false;
   };
@@ -143,8 +160,10 @@ class Dissolver : public Rewriter {
     const Value zero = Value::zero({scalar});
     Value total;
     for (const Value tensor : parts.tensors) total = sum(total, index_all(builder, tensor, indices));
-    for (const auto& [index, addend] : parts.points) {
-      const Value is_here = builder.eq(indices.front(), index);
+    for (const auto& [positions, addend] : parts.points) {
+      Value is_here = Value::boolean(true);
+      for (std::size_t axis = 0; axis < positions.size(); ++axis)
+        is_here = builder.both(is_here, builder.eq(indices[axis], positions[axis]));
       if (!is_here.is_boolean(false)) total = sum(total, builder.select(is_here, addend, zero));
     }
     return total ? total : zero;
@@ -168,21 +187,22 @@ class Dissolver : public Rewriter {
     if (const auto filled = plan_.filled_by.find(&inst); filled != plan_.filled_by.end())
       return visit_filling_loop(inst, filled->second);
     if (has(inst.op, kAllocates) && plan_.accumulators.contains(inst.result())) return;
-    if (inst.operands.empty() || !plan_.accumulators.contains(inst.operands[0])) return copy(inst);
-    Parts& parts = parts_[inst.operands[0]];
-    if (inst.op == Op::kFreeze) {
-      bind(inst.result(), finished(*inst.operands[0].def()));
-    } else if (inst.op == Op::kIndex) {
-      bind(inst.result(), parts.row);
-    } else if (parts.is_filling) {
-      parts.row = sum(parts.row, map(inst.operands[2]));
-    } else {
-      parts.points.emplace_back(map(inst.operands[1]), map(inst.operands[2]));
-    }
+    if (inst.operands.empty()) return copy(inst);
+    const Value target = inst.operands[0];
+    if (!plan_.accumulators.contains(target) && !point_rows_.contains(target)) return copy(inst);
+    if (inst.op == Op::kFreeze) return bind(inst.result(), finished(*target.def()));
+    Parts& parts = parts_[root_of(target)];
+    if (parts.is_filling && inst.op == Op::kIndex) return bind(inst.result(), parts.row);
+    if (parts.is_filling) return void(parts.row = sum(parts.row, map(inst.operands[2])));
+    Values positions = lookup(point_rows_, target);
+    positions.push_back(map(inst.operands[1]));
+    if (inst.op == Op::kIndex) return void(point_rows_[inst.result()] = std::move(positions));
+    parts.points.emplace_back(std::move(positions), map(inst.operands[2]));
   }
 
   const Plan& plan_;
   ValueMap<Parts> parts_;
+  ValueMap<Values> point_rows_;  // The positions of the rows that points are added to.
 };
 
 }  // namespace

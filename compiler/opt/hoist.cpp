@@ -5,6 +5,7 @@
 //                                                             s = if 0 < n { heavy(v) }
 //                                                             loop n { i: ... }
 #include <algorithm>
+#include <functional>
 #include <unordered_set>
 
 #include "analysis/affine.h"
@@ -18,6 +19,16 @@ namespace {
 
 using namespace ir;
 
+// Such a tensor is only a view. Behind the branch that hoisting needs, its elements and sizes would be hidden.
+bool is_constant_fill(const Inst& inst) {
+  const auto only_repeats = [](const Inst& inner) {
+    return inner.op == Op::kLiteral ||
+           (inner.loop && !inner.is_sequential() &&
+            std::ranges::none_of(inner.results, std::not_fn(&Type::is_tensor), &Value::type));
+  };
+  return inst.loop && !contains(inst, std::not_fn(only_repeats));
+}
+
 // What to move out of one loop.
 class Plan {
  public:
@@ -26,7 +37,7 @@ class Plan {
     bool is_behind_guard = false;
     for (const Inst* inst : loop.body().insts) {
       const bool can_move = is_speculatable(*inst) || inst->op == Op::kCheck || !is_behind_guard;
-      if (can_move && is_invariant(*inst)) {
+      if (can_move && is_invariant(*inst) && !is_constant_fill(*inst)) {
         moved.push_back(inst);
         invariant_.insert(inst->results.begin(), inst->results.end());
       } else if (inst->op == Op::kCheck && holds_between_ends(*inst)) {

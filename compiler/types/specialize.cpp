@@ -236,7 +236,13 @@ class Specializer::BodyConverter {
       return Converted{call(at, owner_.derived(mode, code), argument)};
     };
     if (primitive.primitive == Primitive::kCall) return {call(at, code, argument)};
-    if (primitive.primitive == Primitive::kRoot) return {call(at, owner_.root(code), argument)};
+    if (primitive.primitive == Primitive::kRoot) {
+      // So that no derivative goes back over the search for it.
+      return {unpack(argument, [&](std::span<const Local> parts) {
+        const ExprId found = add(at, parts[1].type, PrimitiveCall{Primitive::kStopGradient, use(at, parts[1])});
+        return call(at, owner_.root(code), add_tuple(program_, at, {use(at, parts[0]), found}));
+      })};
+    }
     if (primitive.primitive == Primitive::kCovering) return {argument, {owner_.covering(code)}};
     if (primitive.primitive == Primitive::kValueOf) return in_mode(Mode::kValue);
     if (primitive.primitive == Primitive::kJvp) return in_mode(Mode::kForward);
