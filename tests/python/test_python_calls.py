@@ -129,6 +129,7 @@ class Products(PackageTest):
             }"""
         with tempfile.TemporaryDirectory() as folder:
             ksc.grad(energy).build(Path(folder, "slopes.h"), np.ones(2), np.ones(2))
+            self.assertIn('"test_python_calls.py:', Path(folder, "slopes.h").read_text())
             Path(folder, "main.cpp").write_text(main)
             headers = subprocess.check_output([EXECUTABLE, "--include-dir"], text=True).strip()
             compiler = os.environ.get("CXX", "c++").split()

@@ -73,8 +73,7 @@ class PythonFunction(Callee, calls.Translatable, Generic[P, R]):
         _, translated = self._variants.translate(GENERAL, Call(arguments, keywords), may_pass=False)
         export = f"--export={translated.text.entry}={identifier(self._title)}"
         width = f"--float={64 if translated.float_dtype.itemsize == 8 else 32}"
-        code = program.PythonProgram(translated.text, translated.programs)
-        code.command("build", "-o", str(Path(path).absolute()), export, width)
+        program.PythonProgram(translated.text, translated.programs).build(Path(path), export, width)
 
     def _as_value(self) -> values.Function:
         outside = current().outside

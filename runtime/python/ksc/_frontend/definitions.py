@@ -96,6 +96,8 @@ class _Definition:
                     continue
                 for variable in self.arguments.values():
                     trace.heap.pop(variable, None)
+                if self.result not in self.outward.layouts:  # So far the calls only seemed to fail.
+                    heap.assign(trace.checks, self.entry.get(trace.checks, 0))
                 heap.assign(self.result, result)
                 if not self.may_return_argument and not heap.with_aliases(heap.cells_in(result)).isdisjoint(made):
                     self.may_return_argument = self.outward.has_grown = True

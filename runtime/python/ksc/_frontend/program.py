@@ -1,6 +1,7 @@
 """A translation as a program, whose messages point at Python's lines."""
 
 import functools
+import json
 import re
 import subprocess
 import tempfile
@@ -28,6 +29,7 @@ class PythonProgram(Program):
         options = Options(any(each.options.strict_float for each in modules))
         super().__init__(_PATH, {"text": text.text, "imports": [*foreign.files_of(modules, paths)]}, options)
         self.text = text
+        self._folders = {str(Path(path).parent): Path(each.path).parent for each, path in zip(modules, paths)}
 
     def error(self, message: str) -> Error:
         kinds: list[Any] = []
@@ -42,6 +44,8 @@ class PythonProgram(Program):
             return site.report(text, severity) if site else f"{severity}: {text}"
 
         message = _MESSAGE.sub(relocate, message).replace(self.text.entry, self.text.entry.removeprefix("py_"))
+        for stand_in, folder in self._folders.items():
+            message = message.replace(f"{stand_in}/", f"{folder}/")
         return error_class(kinds[0] if kinds else Exception)(message)
 
     def ask(self, *request: str) -> Any:
@@ -49,6 +53,15 @@ class PythonProgram(Program):
             return super().ask(*request)
         except Error as error:
             raise self.error(str(error)) from None
+
+    def build(self, path: Path, *options: str) -> None:
+        def relocate(found: re.Match[str]) -> str:
+            site = self.text.site(int(found[1]), int(found[2]))
+            return json.dumps(f"{Path(site.file.path).name}:{site.node.lineno}:{site.column}") if site else found[0]
+
+        self.command("build", "-o", str(path.absolute()), *options)
+        if path.suffix != ".so":  # The places in a header's messages are strings in its text.
+            path.write_text(re.sub(rf'"{_PATH}:(\d+):(\d+)"', relocate, path.read_text("utf-8")), "utf-8")
 
     def command(self, name: str, *arguments: str) -> str:
         """Runs a command of ksc's on the program."""
@@ -72,7 +85,7 @@ def relocate_report(text: Text, report: str) -> str:
         heading, remark = re.match(rf"{_PATH}:(\d+): ", each), re.match(r"  column (\d+)(.*)", each)
         line = int(heading[1]) if heading else line if each.startswith(" ") else None
         if line is None:
-            others.append(each)
+            others.append(each.replace(text.entry, text.entry.removeprefix("py_")))
         elif remark and (site := text.site(line, int(remark[1]))):
             own = remarks.setdefault((site.file.path, site.node.lineno), {f"{site.place}: {site.line}": None})
             own[f"  column {site.column}{remark[2]}"] = None
