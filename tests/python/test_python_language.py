@@ -125,6 +125,15 @@ class Numbers(Comparison):
             m = len(m)
             return total, count, best, m
 
+        @self.same((np.sin(np.arange(100)),), (-np.ones(100),), (SHORT,))
+        def some_terms(x):
+            total, out = 0, np.ones(2)
+            for value in x:
+                if value > 0:
+                    total += np.array([value, 1])
+            out -= total
+            return total / 2, out + total, total is None
+
         @self.refused((SHORT,), "return y", "a float in one case and an array of rank 1")
         def two_types(x):
             y = x[0] if x[0] > 0 else x

@@ -177,7 +177,12 @@ class Functions(Comparison):
             sums = t.sum((0, 2)), np.sum(m > 0), t.mean(-1, keepdims=True), k.prod(), m.std(0, ddof=1), np.var(t)
             extremes = t.max(1), k.min(), m.argmax(), m.argmin(0), np.ptp(v), (m > 1).any(1), np.all(v < 9), k.argmax()
             running = m.cumsum(), np.cumsum(t, 1), np.cumprod(k), np.diff(m, 2, 0), np.diff(v, prepend=0)
-            order = np.sort(m, 0), np.argsort(k, kind="stable"), np.median(m, 1), np.percentile(v, [10, 75])
+            order = (
+                np.sort(m, 0),
+                np.argsort(k, kind="stable"),
+                np.median(m, 1, keepdims=True),
+                np.percentile(v, [10, 75]),
+            )
             places = np.searchsorted(np.sort(k), k, side="right"), np.unique(k, return_counts=True), np.bincount(abs(k))
             calculus = np.gradient(m, 0.5), np.gradient(v, np.cumsum(v * v)), np.average(m, 0, v * v)
             filters = [np.convolve(v, k, mode) for mode in ("full", "same", "valid")], np.correlate(k, v, "same")

@@ -207,7 +207,7 @@ def assemble(layout: Layout, leaves: Iterator[Any]) -> Any:
             return layout.options[int(next(leaves))]
         case Optional():
             is_present, value = next(leaves), assemble(layout.inner, leaves)
-            return value if is_present else None
+            return value if is_present else layout.absent
     return layout.value if isinstance(layout, Fixed) else None
 
 

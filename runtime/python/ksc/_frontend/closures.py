@@ -63,7 +63,8 @@ class Closure(Function):
             bound = signature.bind(*arguments, **keywords).arguments
         except TypeError as cause:
             if self.file.is_library:
-                refuse(f"`{self.name.rstrip('_')}` is supported only with the parameters {signature}: {cause}")
+                names = ", ".join(signature.parameters)
+                refuse(f"`{self.name.rstrip('_')}` is supported only with the parameters ({names}): {cause}")
             fail(TypeError, f"`{self.name}`: {cause}")
         values = self.defaults | bound
         if rest := self.node.args.vararg:

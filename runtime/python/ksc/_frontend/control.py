@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ksc._frontend import arrays, heap, scalars
 from ksc._frontend.code import INTEGER, Block, Branch, Check, Code, Fault, Loop, Name, Type, next_serial
+from ksc._frontend.inference import unify_arms
 from ksc._frontend.layouts import Repeated
 from ksc._frontend.merge import Merge, all_codes, changed_cells, passes
 from ksc._frontend.trace import Heap, Refusal, Scope, Stopped, bind, current, emit, entered, nested, refuse, splice
@@ -119,7 +120,7 @@ def branch(condition: Value, then: Callable[[], Value], otherwise: Callable[[], 
                 raise Stopped(other.fault)
             return trace.heap.pop(result)
 
-    merge.widen(paths[0].heap, paths[1].heap)
+    merge.widen(paths[0].heap, paths[1].heap, unify_arms)
     for path in paths:
         with entered(path.scope, path.heap):
             path.scope.block.results = all_codes(merge.flatten())

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ksc._frontend import heap, scalars
-from ksc._frontend.code import BOOL, FLOAT, Name
+from ksc._frontend.code import BOOL, FLOAT, INTEGER, Name
 from ksc._frontend.layouts import (
     Blank,
     Broken,
@@ -169,7 +169,23 @@ def unify(a: Layout, b: Layout) -> Layout:
             inner_a = opened_a.inner if is_optional[0] and isinstance(opened_a, Optional) else a
             inner_b = opened_b.inner if is_optional[1] and isinstance(opened_b, Optional) else b
             return Optional(unify(inner_a, inner_b), absent)
+    for first, second, opened in ((opened_a, b, opened_b), (opened_b, a, opened_a)):
+        if isinstance(first, Optional):  # Of an array or zero.
+            inner = Blank() if _is_zero(second) else opened.inner if isinstance(opened, Optional) else second
+            return Optional(unify(first.inner, inner), first.absent)
     return _unify_opened(opened_a, opened_b)
+
+
+def _is_zero(layout: Layout) -> bool:
+    return isinstance(layout, Fixed) and kind_of(layout.value) in (INTEGER, FLOAT) and bool(layout.value == 0)
+
+
+def unify_arms(a: Layout, b: Layout) -> Layout:
+    """For a branch, after which a total that starts as zero may or may not have become an array."""
+    for zero, array in ((a, b), (b, a)):
+        if _is_zero(zero) and isinstance(zero, Fixed) and isinstance(getattr(array, "otherwise", array), Dense):
+            return Optional(array, zero.value)
+    return unify(a, b)
 
 
 def _unify_opened(a: Layout, b: Layout) -> Layout:

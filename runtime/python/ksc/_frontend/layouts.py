@@ -25,6 +25,7 @@ from ksc._frontend.values import (
     Stale,
     Value,
     is_same,
+    kind_of,
     literal,
     noun,
 )
@@ -266,7 +267,7 @@ class OneOf(Layout):
 
 @dataclass(frozen=True)
 class Optional(Layout):
-    """Of what may be None or UNBOUND."""
+    """Of a `Maybe`."""
 
     inner: Layout
     absent: Value
@@ -275,8 +276,8 @@ class Optional(Layout):
         return [Type(BOOL), *self.inner.types()]
 
     def flatten(self, value: Value, leaves: Leaves) -> None:
-        flag = value is not self.absent and value is not BLANK
-        if isinstance(value, Maybe) and value.absent is self.absent:
+        flag = value is not self.absent and value is not BLANK and not (kind_of(self.absent) and kind_of(value))
+        if isinstance(value, Maybe) and value.absent == self.absent:
             flag, value = value.flag, value.value
         leaves.codes.append(literal(flag))
         self.inner.flatten(BLANK if flag is False else value, leaves)

@@ -1,7 +1,7 @@
 """Where paths meet: finds the cells that differ between them, and carries their contents across as leaves."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ksc._frontend import heap
@@ -38,7 +38,7 @@ class Merge:
         self._pairs: set[tuple[int, int]] = set()
         self.has_grown = False  # Whether it has learnt more since this was last cleared.
 
-    def widen(self, a: Heap, b: Heap) -> None:
+    def widen(self, a: Heap, b: Heap, join: Callable[[Layout, Layout], Layout] = unify) -> None:
         """Makes it serve for two more paths."""
         describe, layouts = Describer(self.horizon), {}
         for cell in dict.fromkeys([*self.layouts, *changed_cells(a, b, self.horizon)]):
@@ -47,7 +47,7 @@ class Merge:
                 with nested() as scratch, entered(scratch, path):
                     value = _value_of(cell)
                     found = describe(value) if isinstance(cell, Variable) else describe.opened(value)
-                    layout = unify(layout, found or Blank())
+                    layout = join(layout, found or Blank())
             layouts[cell] = layout
         if layouts != self.layouts:
             self._older, self._pairs, self.has_grown = {}, set(), True

@@ -106,7 +106,16 @@ def _by_method(op: Operator, a: Value, b: Value) -> Value:
     return NotImplemented
 
 
+def _may_be_zero(value: Value, other: Value) -> bool:
+    """Whether it is an array or zero, and the result has one type either way."""
+    return isinstance(value, Maybe) and value.absent == 0 and (isinstance(other, Array | Maybe) or is_constant(other))
+
+
 def binary(op: Operator, a: Value, b: Value) -> Value:
+    if _may_be_zero(a, b):
+        return control.branch(a.flag, lambda: binary(op, a.value, b), lambda: binary(op, a.absent, b))
+    if _may_be_zero(b, a):
+        return control.branch(b.flag, lambda: binary(op, a, b.value), lambda: binary(op, a, b.absent))
     a, b = present(a), present(b)
     if kind_of(a) and kind_of(b) and op.on_scalars:
         return op.on_scalars(a, b)
@@ -152,7 +161,7 @@ def _equal(a: Value, b: Value) -> Value:
 def _identical(a: Value, b: Value) -> Value:
     a, b = (b, a) if a is None else (a, b)
     if b is None:
-        return scalars.negation(a.flag) if isinstance(a, Maybe) else heap.fresh(a) is None
+        return scalars.negation(a.flag) if isinstance(a, Maybe) and a.absent is None else heap.fresh(a) is None
     if isinstance(a, Scalar) and isinstance(b, bool) and (kind_of(a) != BOOL or a.is_numpy is not None):
         return kind_of(a) == BOOL and not a.is_numpy and (a if b else scalars.negation(a))
     if a is not b and any(isinstance(each, Scalar | Array | Cell | Maybe) for each in (a, b)):
@@ -177,7 +186,7 @@ def _contains(container: Value, item: Value) -> Value:
 
 def compare(kind: type, a: Value, b: Value) -> Value:
     if isinstance(a, Maybe) and kind not in (ast.Lt, ast.LtE, ast.Gt, ast.GtE) and b is not None:
-        return control.branch(a.flag, lambda: compare(kind, a.value, b), lambda: compare(kind, None, b))
+        return control.branch(a.flag, lambda: compare(kind, a.value, b), lambda: compare(kind, a.absent, b))
     if isinstance(b, Maybe) and kind in (ast.Eq, ast.NotEq) and a is not None:
         return compare(kind, b, a)
     if isinstance(a, Choice):
@@ -211,6 +220,14 @@ def _addend(op: Operator, kind: str | None, value: Value) -> Value:
 
 def in_place(op: Operator, target: Value, value: Value) -> Value:
     """`target op= value`, and what the target then is."""
+    if _may_be_zero(target, value):
+        return control.branch(
+            target.flag, lambda: in_place(op, target.value, value), lambda: binary(op, target.absent, value)
+        )
+    if _may_be_zero(value, target):
+        return control.branch(
+            value.flag, lambda: in_place(op, target, value.value), lambda: in_place(op, target, value.absent)
+        )
     target, value = present(target), present(value)
     if isinstance(target, Array):
         _update(op, target, operands.operand(value))

@@ -45,6 +45,8 @@ def present(value: Value) -> Value:
     while isinstance(value, Maybe):
         if value.absent is UNBOUND:
             require(value.flag, UnboundLocalError, "this variable has no value here")
+        elif value.absent is not None:
+            require(value.flag, TypeError, "this is still the zero that it started as; start it as an array of zeros")
         else:
             require(value.flag, TypeError, "this is None")
         value = value.value

@@ -147,7 +147,7 @@ class Record(Cell):
 
 
 class Maybe(Made):
-    """The value if the flag is true, and else None or UNBOUND."""
+    """The value if the flag is true, and else None, UNBOUND, or the zero that a sum of arrays started from."""
 
     def __init__(self, flag: Value, value: Value, absent: Value) -> None:
         super().__init__()

@@ -85,6 +85,10 @@ add(
 )
 
 
+def _may_be_unbound(value: Value) -> bool:
+    return isinstance(value, Maybe) and value.absent is UNBOUND
+
+
 def _reduce(iterable: Value, step: Callable[[Value, Value], Value], default: Value, fault: Any) -> Value:
     """A fold that starts from the first item."""
     steps = iterable.take() if isinstance(iterable, Iterator) else steps_of(iterable)
@@ -95,7 +99,7 @@ def _reduce(iterable: Value, step: Callable[[Value, Value], Value], default: Val
     iterable = Iterator(steps)
 
     def or_else(state: Value, then: Callable[[Value], Value], otherwise: Callable[[], Value]) -> Value:
-        if isinstance(state, Maybe):
+        if _may_be_unbound(state):
             return control.branch(state.flag, lambda: then(heap.fresh(state.value)), otherwise)
         return otherwise() if state is UNBOUND else then(state)
 
@@ -141,10 +145,10 @@ def _extreme(name: str, of_numbers: Callable[..., Value], beats: type) -> Callab
 @implements("builtins.next")
 def _next(iterator: Value, default: Value = BLANK) -> Value:
     def goes_on(found: Value) -> Value:
-        return scalars.negation(found.flag) if isinstance(found, Maybe) else found is UNBOUND
+        return scalars.negation(found.flag) if _may_be_unbound(found) else found is UNBOUND
 
     found = _fold(iterator, UNBOUND, lambda _, item: item, goes_on)
-    first = found.value if isinstance(found, Maybe) else found
+    first = found.value if _may_be_unbound(found) else found
     otherwise = (lambda: fail(StopIteration, "there is no such item")) if default is BLANK else lambda: default
     return control.branch(goes_on(found), otherwise, lambda: heap.fresh(first))
 

@@ -83,7 +83,9 @@ def _class_of(value: Value) -> Any:
 @implements("builtins.isinstance")
 def _isinstance(value: Value, classes: Value) -> Value:
     if isinstance(value, Maybe):
-        return control.branch(value.flag, lambda: _isinstance(value.value, classes), lambda: isinstance(None, classes))
+        return control.branch(
+            value.flag, lambda: _isinstance(value.value, classes), lambda: isinstance(value.absent, classes)
+        )
     return issubclass(_class_of(heap.fresh(value)), classes)
 
 

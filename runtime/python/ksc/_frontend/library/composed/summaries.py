@@ -83,7 +83,11 @@ def nanmin(a: Any, axis: Any = None) -> Any:
 
 
 @composes("quantile")
-def quantile(a: Any, q: Any, axis: Any = None) -> Any:
+def quantile(a: Any, q: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
+    if keepdims:
+        return np.expand_dims(
+            quantile(a, q, axis), tuple(range(-np.ndim(a), 0)) if axis is None else axis % np.ndim(a) - np.ndim(a)
+        )
     ordered = np.sort(a, None) if axis is None else np.moveaxis(np.sort(a, axis), axis, 0)
     if np.any(np.less(q, 0) | np.greater(q, 1)):
         raise ValueError("a quantile must be between 0 and 1")
@@ -95,13 +99,13 @@ def quantile(a: Any, q: Any, axis: Any = None) -> Any:
 
 
 @composes("percentile")
-def percentile(a: Any, q: Any, axis: Any = None) -> Any:
-    return np.quantile(a, np.divide(q, 100), axis)
+def percentile(a: Any, q: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
+    return np.quantile(a, np.divide(q, 100), axis, keepdims=keepdims)
 
 
 @composes("median")
-def median(a: Any, axis: Any = None) -> Any:
-    return np.quantile(a, 0.5, axis)
+def median(a: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
+    return np.quantile(a, 0.5, axis, keepdims=keepdims)
 
 
 @composes("cov")
