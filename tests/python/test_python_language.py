@@ -261,7 +261,7 @@ class Control(Comparison):
                     mode = "down"
                 time[mode] += [np.sin, abs, lambda v: 2 * v][k % 3](value) + (last == mode)
                 history.append(last := mode)
-            return mode, time, history
+            return mode, time, history, isinstance(mode, str), callable(last)
 
     def test_a_view_of_a_dict_is_live(self):
         @self.same((SHORT,))
@@ -463,6 +463,13 @@ class Lists(Comparison):
             grid[n - 1][n - 2] = own
             own[0] = 5
             return grid[n - 1][n - 2]
+
+        @self.refused((70,), "grid[0][1][0] = ", "one object twice")
+        def twice_in_an_inner_list(n):
+            grid = [[np.zeros(2) for _ in range(n)] for _ in range(n)]
+            grid[0][0] = grid[0][1]
+            grid[0][1][0] = 9
+            return grid[0][0]
 
         @self.refused((12,), "rows[k][0] = ", "one object twice")
         def shared_rows(n):

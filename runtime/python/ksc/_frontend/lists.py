@@ -179,7 +179,7 @@ def set_field(record: Record, key: Any, value: Value) -> None:
 def _admit(items: List, columns: Columns, item: Value) -> Columns:
     """Notes that the list now holds a copy of the item."""
     reach = heap.with_aliases(heap.cells_in(item))
-    is_new = items.pool not in reach and heap.is_tree(item)
+    is_new = reach.isdisjoint([items.pool, _root(items).pool]) and heap.is_tree(item)
     heap.link(items.pool, reach)
     return columns._replace(is_owner=columns.is_owner and is_new)
 

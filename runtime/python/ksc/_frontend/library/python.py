@@ -1,6 +1,7 @@
 """Python's built-in functions of numbers, types and objects."""
 
 import ast
+import collections.abc
 from collections.abc import Callable
 from types import FunctionType, SimpleNamespace
 from typing import Any
@@ -24,6 +25,7 @@ from ksc._frontend.trace import current
 from ksc._frontend.values import (
     BLANK,
     Array,
+    Choice,
     Function,
     List,
     Maybe,
@@ -82,6 +84,8 @@ def _class_of(value: Value) -> Any:
 
 @implements("builtins.isinstance")
 def _isinstance(value: Value, classes: Value) -> Value:
+    if isinstance(value, Choice):
+        return control.cases(value, lambda option: _isinstance(option, classes))
     if isinstance(value, Maybe):
         return control.branch(
             value.flag, lambda: _isinstance(value.value, classes), lambda: isinstance(value.absent, classes)
@@ -108,7 +112,7 @@ add("ksc.force_attribute", lambda owner, name, value: attributes.put(owner, name
 add("builtins.setattr", lambda owner, name, value: attributes.put(owner, name, value))
 add("types.SimpleNamespace", lambda **fields: Record(SimpleNamespace, fields))
 add("builtins.type", lambda value: _class_of(present(value)))
-add("builtins.callable", lambda value: isinstance(value, Function) or callable(value))
+add("builtins.callable", lambda value: _isinstance(value, collections.abc.Callable))
 add("functools.partial", lambda function, /, *arguments, **keywords: calls.Partial(function, arguments, keywords))
 add("ksc.nothing", lambda: None)
 add("ksc.function", lambda python: python)
