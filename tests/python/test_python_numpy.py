@@ -207,6 +207,12 @@ class Functions(Comparison):
             crosses = np.cross(v[:3], m[0, :3]), np.cross(m[:, :3], k[:3]), np.trace(s), np.linalg.matrix_power(s, -2)
             return products, sums, norms, solved, whole, crosses, np.tensordot(t, m), np.linalg.norm(m, 2)
 
+    def test_dtypes_and_ranks_at_the_edges(self):
+        @self.same(*CALLS)
+        def edges(v, m, t, k):
+            dtypes = np.divide.accumulate(k + 20), np.convolve(v > 0, v > 1), np.arange(0.5, len(v), 1.5, dtype=int)
+            return dtypes, np.linspace(-3, 2, len(v), dtype=int), np.cov(m[:1]), np.cov(v), np.repeat(v, 0), np.tril(v)
+
     def test_counting_and_grids(self):
         @self.same(*CALLS)
         def extras(v, m, t, k):

@@ -105,6 +105,8 @@ def _arange(start: Value, stop: Value = None, step: Value = 1, dtype: Value = No
         steps = scalars.divide(scalars.subtract(stop, start), step)
         whole = scalars.fold(numpy.ceil, steps)
         count = scalars.maximum(convert(scalars.of_floats("np_ceil")(steps) if whole is None else whole, INTEGER), 0)
+    if kind_for(dtype, kind) != kind:  # NumPy converts the first two, and goes on by their difference.
+        start, step = cast(start, dtype), scalars.subtract(cast(scalars.add(start, step), dtype), cast(start, dtype))
     return cast(arrays.generate((count,), lambda at: scalars.add(start, scalars.multiply(at[0], step))), dtype)
 
 

@@ -129,7 +129,7 @@ def roll(a: Any, shift: Any, axis: Any = None) -> Any:
 def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
     a, axis = (np.ravel(a), 0) if axis is None else (np.asarray(a), axis)
     if np.ndim(repeats) == 0:
-        return along(a, axis, np.arange(a.shape[axis] * repeats) // repeats)
+        return along(a, axis, np.arange(a.shape[axis] * repeats) // max(repeats, 1))
     counts = np.broadcast_to(repeats, a.shape[axis])
     return along(a, axis, np.searchsorted(np.cumsum(counts), np.arange(counts.sum()), "right"))
 

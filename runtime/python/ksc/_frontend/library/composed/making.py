@@ -89,13 +89,13 @@ def tri(N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Any:
 @composes("tril", "torch.tril")
 def tril(m: Any, k: Any = 0) -> Any:
     m = np.asarray(m)
-    return np.where(np.tri(m.shape[-2], m.shape[-1], k, bool), m, np.zeros((), m.dtype))
+    return np.where(np.tri(m.shape[-min(m.ndim, 2)], m.shape[-1], k, bool), m, np.zeros((), m.dtype))
 
 
 @composes("triu", "torch.triu")
 def triu(m: Any, k: Any = 0) -> Any:
     m = np.asarray(m)
-    return np.where(np.tri(m.shape[-2], m.shape[-1], k - 1, bool), np.zeros((), m.dtype), m)
+    return np.where(np.tri(m.shape[-min(m.ndim, 2)], m.shape[-1], k - 1, bool), np.zeros((), m.dtype), m)
 
 
 @composes("tril_indices")

@@ -160,7 +160,8 @@ def ufunc_outer(function: Any, a: Any, b: Any) -> Any:
 def ufunc_accumulate(function: Any, array: Any, axis: Any = 0) -> Any:
     if function is np.add:
         return np.cumsum(array, axis)
-    result = np.moveaxis(np.asarray(array), axis, 0).copy()
+    items = np.moveaxis(np.asarray(array), axis, 0)
+    result = items.astype(function(np.ones(1, items.dtype), np.ones(1, items.dtype)).dtype)
     for i in range(1, len(result)):
         result[i] = function(result[i - 1], result[i])
     return np.moveaxis(result, 0, axis)

@@ -104,7 +104,8 @@ def convolve(a: Any, v: Any, mode: Any = "full") -> Any:
     start = 0 if mode == "full" else (shorter - 1) // 2 if mode == "same" else shorter - 1
     count = n + m - 1 if mode == "full" else longer if mode == "same" else longer - shorter + 1
     terms = range(start, start + count)
-    return np.array([sum(a[k - j] * v[j] for j in range(max(k - n + 1, 0), min(k + 1, m))) for k in terms])
+    sums = [sum(a[k - j] * v[j] for j in range(max(k - n + 1, 0), min(k + 1, m))) for k in terms]
+    return np.array(sums, np.result_type(a, v))
 
 
 @composes("correlate")

@@ -113,7 +113,7 @@ def cov(m: Any, y: Any = None, rowvar: Any = True, bias: Any = False, ddof: Any 
     rows = np.vstack([x if rowvar or np.ndim(x) == 1 else x.T for x in ((m,) if y is None else (m, y))])
     centred = rows - rows.mean(1, keepdims=True)
     result = centred @ centred.T / (rows.shape[1] - ((0 if bias else 1) if ddof is None else ddof))
-    return result[0, 0] if np.ndim(m) == 1 and y is None else result
+    return np.squeeze(result) + 0.0
 
 
 @composes("corrcoef")
