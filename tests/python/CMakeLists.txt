@@ -24,6 +24,19 @@ add_python_test(processes test_processes)
 # It compiles dozens of small functions, and is about how they are called.
 set_property(TEST python_jax PROPERTY ENVIRONMENT_MODIFICATION "CXX=string_append: -O0")
 
+# These are here because they need the package.
+function(add_random_python_test name script)
+  add_test(NAME ${name} COMMAND Python::Interpreter -B "${PROJECT_SOURCE_DIR}/tests/differential/${script}.py" ${ARGN})
+  set_property(TEST ${name} PROPERTY LABELS differential)
+  set_property(TEST ${name} PROPERTY ENVIRONMENT
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/python" "CXX=${CMAKE_CXX_COMPILER} -O0" "KSC_CACHE_DIR=${PROJECT_BINARY_DIR}/cache")
+endfunction()
+
+set(failures --failures "${PROJECT_BINARY_DIR}/failures" --shrink-seconds 10)
+add_random_python_test(random_python_interp random_python --count 60 ${failures})
+add_random_python_test(random_python_cpp random_python --backend cpp --first 60 --count 4 ${failures})
+add_random_python_test(random_python_self_test python_self_test)
+
 # It is here because this Python has mpmath.
 add_test(NAME maths_sweep COMMAND Python::Interpreter "${PROJECT_SOURCE_DIR}/scripts/maths/sweep.py"
          --ksc $<TARGET_FILE:ksc> --points 60 --float 32 --routes vector interp)
