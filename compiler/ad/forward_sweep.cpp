@@ -43,7 +43,9 @@ class ForwardSweep : public ir::Rewriter {
     initial.push_back(Value::integer(0));
     const auto body = [&](Value index, ValueSpan carried) {
       Rewriter plain(builder);
-      for (const Value outer : ir::free_values(loop)) plain.bind(outer, map(outer));
+      // What it adds to accumulators is added by the run that follows.
+      for (const Value outer : ir::free_values(loop))
+        plain.bind(outer, outer.type().is_ref ? Value::zero(outer.type()) : map(outer));
       ir::Iteration iteration = plain.iterate(loop, index, carried.first(loop.carried_count()));
       iteration.next.push_back(builder.add(index, Value::integer(1)));
       return iteration;

@@ -139,8 +139,11 @@ class UpdatePlacer : public Rewriter {
     store_row(builder, ref, position, row);
   }
   Value duplicate(Value tensor, Op op, bool recomputes = false) {
+    const Origin site = builder.origin;
     const Value ref = builder.allocate(tensor.type(), builder.sizes(tensor), op);
+    builder.origin = recomputes ? tensor.def()->origin : Origin{site.location, site.in_reverse_pass, true};
     builder.when(exists(builder, without_rebox(tensor)), [&] { copy_rows(ref, tensor, op, recomputes); });
+    builder.origin = site;
     return ref;
   }
 

@@ -65,7 +65,7 @@ void Builder::finish(ValueSpan results) {
 }
 
 void Builder::remark(Origin where, std::string text, bool is_warning) {
-  module_.remarks.push_back({where, std::move(text), is_warning});
+  if (is_warning || !where.only_copies) module_.remarks.push_back({where, std::move(text), is_warning});
 }
 
 int Builder::place_for(const Inst& inst) const {

@@ -45,6 +45,13 @@ Value Facts::canonical(Value value) const {
 void Facts::assume(Value condition, bool truth) {
   if (canonical(condition).is_constant() || condition.type().is_varying) return;
   replacements_[condition] = {Value::boolean(truth), scopes_.stamp(scopes_.depth())};
+  // `a && b` is a branch, one side of which could not have given this.
+  if (const Inst* choice = def_if(condition, Op::kIf)) {
+    for (const std::size_t side : {0U, 1U}) {
+      if (choice->regions[side].yields[choice->position_of(condition)].is_boolean(!truth))
+        assume(choice->operands[0], side == 1);
+    }
+  }
   const Inst* def = def_if(condition, Op::kScalar);
   if (def == nullptr) return;
   const Value a = def->operands.front();

@@ -110,6 +110,7 @@ struct LoopForm {
 struct Origin {
   Location location;
   bool in_reverse_pass = false;
+  bool only_copies = false;  // It moves data for the form there, so how it runs says nothing of that form.
 };
 
 struct Region {

@@ -28,12 +28,20 @@ struct Group {
   const Inst* moves_after = nullptr;  // It has to follow the group that is joining the loop.
 };
 
+// What does not read a loop's result cannot rely on an `assert` about that alone.
+bool may_guard_others(const Inst& inst) {
+  const Inst* test = inst.op == Op::kCheck ? def_if(inst.operands[0], Prim::kEq) : nullptr;
+  const auto is_own = [](Value value) { return value.is_constant() || def_if(value, Op::kLoop) != nullptr; };
+  return is_guard(inst) &&
+         (test == nullptr || inst.failure != Failure::kAssert || !std::ranges::all_of(test->operands, is_own));
+}
+
 // Puts the instructions of a region into groups, in an order in which those can run.
 class Grouper {
  public:
   Grouper(const Region& region, const CallGraph& graph) {
     for (const Inst* inst : region.insts) {
-      Group next{{inst}, analysis::can_reorder(*inst), is_guard(*inst), graph.prints(*inst)};
+      Group next{{inst}, analysis::can_reorder(*inst), may_guard_others(*inst), graph.prints(*inst)};
       find_sources(next);
       const auto partner = next.is_mergeable ? find_partner(next) : groups.end();
       Group& group = partner == groups.end() ? groups.emplace_back(std::move(next)) : join(partner, next);

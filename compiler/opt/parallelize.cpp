@@ -39,7 +39,7 @@ struct Plan {
   std::vector<std::size_t> totals;
   std::vector<Tensor> tensors;
 
-  bool empty() const { return counters.empty() && totals.empty() && tensors.empty(); }
+  std::size_t size() const { return counters.size() + totals.size() + tensors.size(); }
 };
 
 // Rebuilds one loop by its plan.
@@ -80,7 +80,8 @@ class StateRemover : public Rewriter {
   };
 
   Freed* owner_of(Value version) {
-    const auto found = std::ranges::find_if(freed_, [&](const Freed& each) { return each.plan.uses.versions.contains(version); });
+    const auto found =
+        std::ranges::find_if(freed_, [&](const Freed& each) { return each.plan.uses.versions.contains(version); });
     return found == freed_.end() ? nullptr : &*found;
   }
 
@@ -126,6 +127,11 @@ class StateRemover : public Rewriter {
     for (const Plan::Counter& counter : plan_.counters)
       results[counter.state] = counted(counter, builder.max(map(loop_.count()), Value::integer(0)));
     for (const std::size_t total : plan_.totals) results[total] = accumulate(builder, initial_[total], *added++);
+    const bool has_lag =
+        std::ranges::any_of(plan_.tensors, [](const auto& each) { return each.slices && each.slices->lag > 0; });
+    builder.origin.only_copies = has_lag || plan_.size() < initial_.size() || loop_.loop->is_conditional;
+    if (!builder.origin.only_copies)
+      builder.remark(builder.origin, "no step needs the one before, so it is a parallel loop");
     for (Freed& freed : freed_)
       results[freed.plan.state] = freed.sliced ? freed.sliced->finish(*added++) : builder.freeze(freed.ref);
     return results;
@@ -229,7 +235,7 @@ class Parallelizer : public Rewriter {
 
   void visit(const Inst& inst) override {
     const Plan plan = inst.op == Op::kLoop ? make_plan(inst) : Plan();
-    if (plan.empty()) return copy(inst);
+    if (plan.size() == 0) return copy(inst);
     bind_all(inst.results, StateRemover(*this, inst, plan).run());
     changed_ = true;
   }

@@ -18,7 +18,8 @@ namespace {
 
 using namespace ir;
 
-// A loop that takes the place of an earlier one, and which of its results stand for that one's.
+// A loop that takes the place of an earlier one, and which of its results stand for that one's. For an output that it
+// lacks, that is the value of its body to yield as well.
 struct Successor {
   const Inst* loop;
   Values results;
@@ -40,10 +41,17 @@ std::optional<Successor> succeeds(const Inst& earlier, const Inst& later, const 
   analysis::ValueNumbering number;
   if (number.add(earlier) != number.add(later)) return {};
   Successor successor{&later, {}};
-  for (const Value result : earlier.results) {
-    const auto twin = std::ranges::find(later.results, number(result), std::cref(number));
-    if (twin == later.results.end()) return {};
-    successor.results.push_back(*twin);
+  Values inside = later.body().params;
+  for (const Inst* inst : later.body().insts) append(inside, inst->results);
+  const auto find_twin = [&](const Values& values, Value old) {
+    const auto twin = std::ranges::find(values, number(old), std::cref(number));
+    return twin == values.end() ? Value() : *twin;
+  };
+  for (std::size_t k = 0; k < earlier.results.size(); ++k) {
+    Value twin = find_twin(later.results, earlier.results[k]);
+    if (!twin && k >= earlier.carried_count()) twin = find_twin(inside, earlier.body().yields[k]);
+    if (!twin) return {};
+    successor.results.push_back(twin);
   }
   return successor;
 }
@@ -83,9 +91,22 @@ class FoldSharer : public Rewriter {
     if (moved_.contains(&inst)) return;
     const auto found = successors_.find(&inst);
     if (found == successors_.end()) return copy(inst);
-    copy(*found->second.loop);
-    moved_.insert(found->second.loop);
-    bind_all(inst.results, map_all(found->second.results));
+    const auto& [later, twins] = found->second;
+    const auto is_added = [&, later = later](Value twin) { return twin.depth() >= later->index().depth(); };
+    const auto body = [&, later = later, &twins = twins](Value index, ValueSpan carried) {
+      Iteration iteration = iterate(*later, index, carried);
+      for (std::size_t k = 0; k < twins.size(); ++k) {
+        if (!is_added(twins[k])) continue;
+        const Output& output = inst.loop->outputs[k - inst.carried_count()];
+        iteration.add(map(twins[k]), {output.combine, map_all(output.row_sizes), output.keeps_boxes});
+      }
+      return iteration;
+    };
+    const Values results = builder.loop(map(later->count()), initial_values(*later), body, form_of(*later));
+    bind_all(later->results, results);
+    moved_.insert(later);
+    auto added = results.begin() + std::ssize(later->results);
+    for (std::size_t k = 0; k < twins.size(); ++k) bind(inst.results[k], is_added(twins[k]) ? *added++ : map(twins[k]));
   }
 
   const Successors& successors_;

@@ -3,6 +3,8 @@
 //
 //   g(x, i) { yield (literal a, b)[i] }                  g0(x, i) { yield a }    g1(x, i) { yield b }
 //   rows = loop.stack 2 { i: reverse g x, i, 1 }    =>   rows = literal (reverse g0 x, 0, 1), (reverse g1 x, 1, 1)
+//
+// A few columns are taken one by one too. As an axis of their own they would make each matrix product a thin one.
 #include <algorithm>
 #include <optional>
 
@@ -30,13 +32,14 @@ std::optional<std::size_t> picking_parameter(const Function& function) {
   return found - function.body.params.begin();
 }
 
-// The instruction of the loop that takes the reverse for its row, if it is such a loop.
+// The instruction of the loop that takes the derivative for its row or column, if it is such a loop.
 const Inst* find_row(const Module& module, const Inst& loop) {
   const auto stacks = [](const Output& output) { return output.combine == Combine::kStack; };
   if (!is_loop(loop) || loop.is_sequential() || !loop.count().is_constant() || loop.count().as_integer() < 1 ||
       loop.count().as_integer() > tuning.small.most_elements || !std::ranges::all_of(loop.loop->outputs, stacks))
     return nullptr;
   for (const Inst* inst : loop.body().insts) {
+    if (inst->op == Op::kForward && loop.count().as_integer() <= tuning.small.most_directions) return inst;
     if (inst->op != Op::kReverse) continue;
     const auto parameter = picking_parameter(module[inst->callee]);
     if (parameter && inst->operands[*parameter] == loop.index()) return inst;
@@ -59,18 +62,18 @@ class RowUnroller : public Rewriter {
   using Rewriter::Rewriter;
 
  private:
-  void unroll(const Inst& loop, const Inst& reverse) {
+  void unroll(const Inst& loop, const Inst& derivative) {
     std::vector<Values> stacks(loop.results.size());
     for (std::int64_t row = 0; row < loop.count().as_integer(); ++row) {
       bind(loop.index(), Value::integer(row));
       for (const Inst* inst : loop.body().insts) {
-        if (inst != &reverse) {
+        if (inst != &derivative || inst->op == Op::kForward) {
           rewrite(*inst);
           continue;
         }
         const Attributes own = {.op = Op::kReverse,
-                                .callee = copy_for_row(builder.module(), reverse.callee, Value::integer(row))};
-        bind_all(reverse.results, builder.emit(own, map_all(reverse.operands), types_of(reverse.results)));
+                                .callee = copy_for_row(builder.module(), derivative.callee, Value::integer(row))};
+        bind_all(derivative.results, builder.emit(own, map_all(derivative.operands), types_of(derivative.results)));
       }
       for (std::size_t k = 0; k < stacks.size(); ++k) stacks[k].push_back(map(loop.body().yields[k]));
     }
@@ -79,8 +82,8 @@ class RowUnroller : public Rewriter {
   }
 
   void visit(const Inst& inst) override {
-    const Inst* reverse = find_row(builder.module(), inst);
-    reverse != nullptr ? unroll(inst, *reverse) : copy(inst);
+    const Inst* derivative = find_row(builder.module(), inst);
+    derivative != nullptr ? unroll(inst, *derivative) : copy(inst);
   }
 };
 

@@ -52,6 +52,7 @@ struct Tuning {
     std::int64_t longest_made = 6;  // A longer one may be better off in the lanes of a vector.
     std::int64_t most_elements = 16;
     std::size_t largest_unrolled = 1500;
+    std::int64_t most_directions = 4;  // Each direction of a forward derivative gets its own copy of the function.
   } small;
 
   struct Recurrences {
