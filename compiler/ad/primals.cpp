@@ -27,6 +27,11 @@ bool is_long_loop(const Inst& inst) {
   return inst.op == Op::kLoop && !(inst.count().is_constant() && inst.count().as_integer() <= kShortLoop);
 }
 
+bool is_long_reduction(const Inst& inst) {
+  return is_long_loop(inst) &&
+         (inst.results.empty() || !std::ranges::all_of(inst.results, &ir::Type::is_tensor, &Value::type));
+}
+
 bool may_bound_an_index(Value condition, int levels) {
   const Inst* def = ir::def_if(condition, Op::kScalar);
   return def != nullptr && std::ranges::any_of(def->operands, [&](Value operand) {
@@ -234,7 +239,7 @@ bool Primals::is_worth_storing(const Inst& inst) const {
     return false;
   if (!wanted.empty() && std::ranges::none_of(wanted, &ir::Type::is_counted, &Value::type))
     return ir::contains(inst, is_long_loop);
-  return inst.op == Op::kLoop && ir::contains(inst.body(), is_long_loop) && !makes_square(inst);
+  return inst.op == Op::kLoop && ir::contains(inst.body(), is_long_reduction) && !makes_square(inst);
 }
 
 bool Primals::stores(const Inst& inst) const {

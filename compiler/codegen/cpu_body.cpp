@@ -89,11 +89,16 @@ class CpuEmitter final : public BodyEmitter {
   }
 
   void emit_lanes(const Inst& inst) {
-    const Value offset = inst.operands[2];
+    // The elements of a row that is looked up share its offsets, which are then taken out of their register once.
+    const Inst* sum = inst.operands[2].type().is_varying ? ir::def_if(inst.operands[2], ir::Prim::kAdd) : nullptr;
+    const Inst* shift = sum != nullptr ? ir::def_if(sum->operands[1], ir::Prim::kBroadcast) : nullptr;
+    const bool is_shifted = shift != nullptr && shift->operands[0].is_constant();
+    const Value offset = is_shifted ? sum->operands[0] : inst.operands[2];
     const Value stride = inst.operands[3];
     const bool is_scattered = offset.type().is_varying;
     const bool is_strided = !is_scattered && !stride.is_integer(1) && !stride.is_integer(-1);
-    Strings arguments = {name(inst.operands[0]) + (is_scattered ? ".data" : ".data + " + name(offset))};
+    Strings arguments = {name(inst.operands[0]) + ".data"};
+    if (is_shifted || !is_scattered) arguments[0] += " + " + name(is_shifted ? shift->operands[0] : offset);
     if (streams_ && stride.is_integer(1) && inst.operands[1].is_constant())
       code.line("prefetch_after({});", arguments[0]);
     if (is_scattered || is_strided) arguments.push_back(name(is_scattered ? offset : stride));

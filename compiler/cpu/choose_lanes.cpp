@@ -38,9 +38,10 @@ class VectorCost {
 
  private:
   // Along ragged rows all lanes wait for the longest, which is taken to be twice the mean. A gather there
-  // also pays for its mask.
+  // also pays for its mask. The lanes of a short row that is looked up wait for its address to leave a register.
   double unevenness(const Inst& access) const {
     if (lanes_.address(access) != Variation::kVarying) return 1;
+    if (access.operands[1].is_constant()) return 2;
     const Loops along = loops_in(affine(access.operands[1]));
     if (along.empty() || lanes_[along.back()->count()] != Variation::kVarying) return 1;
     return staged_.contains(&access) ? 2 : 3;

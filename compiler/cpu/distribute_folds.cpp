@@ -62,6 +62,8 @@ class Stages {
   Stage earliest_stage(const Inst& inst) const {
     Stage latest = Stage::kEach;
     for (const Value value : free_values(inst)) latest = std::max(latest, of(value));
+    // A version of a tensor does not outlast its step.
+    if (latest >= Stage::kRecurrence && (inst.op == Op::kIndex || inst.op == Op::kSet)) return Stage::kRecurrence;
     if (latest >= Stage::kRecurrence || !written_roots(inst).empty()) return Stage::kAfter;
     const bool is_address =
         inst.op == Op::kScalar && inst.result().type() != kFloat && inst.operands[0].type() != kFloat;
@@ -82,14 +84,13 @@ class Stages {
   Values stored_;
 };
 
-bool is_scalar_fold(const Inst& inst) {
+bool is_plain_fold(const Inst& inst) {
   const auto is_obstacle = [&](const Inst& inner) {
     return &inner != &inst && inner.op != Op::kScalar && inner.op != Op::kIndex && inner.op != Op::kSize &&
-           inner.op != Op::kAddTo && inner.op != Op::kIf;
+           inner.op != Op::kAddTo && inner.op != Op::kIf && inner.op != Op::kSet;
   };
   return inst.op == Op::kLoop && inst.carried_count() > 0 && !inst.loop->is_conditional && inst.combiner() == nullptr &&
-         !inst.count().is_constant() && std::ranges::none_of(inst.carried(), &Type::is_tensor, &Value::type) &&
-         !contains(inst, is_obstacle);
+         !inst.count().is_constant() && !contains(inst, is_obstacle);
 }
 
 class FoldDistributor : public Rewriter {
@@ -121,12 +122,15 @@ class FoldDistributor : public Rewriter {
     keep(Stage::kBefore, builder.loop(count, {}, [&](Value index, ValueSpan) {
       return run_stage(loop, stages, Stage::kBefore, index, stacks);
     }));
-    const Values states = builder.loop(count, initial_values(loop), [&](Value index, ValueSpan carried) {
-      bind_all(loop.carried(), carried);
-      Iteration iteration = run_stage(loop, stages, Stage::kRecurrence, index, stacks);
-      iteration.next = map_all(loop.next());
-      return iteration;
-    });
+    const Values states = builder.loop(
+        count, initial_values(loop),
+        [&](Value index, ValueSpan carried) {
+          bind_all(loop.carried(), carried);
+          Iteration iteration = run_stage(loop, stages, Stage::kRecurrence, index, stacks);
+          iteration.next = map_all(loop.next());
+          return iteration;
+        },
+        form_of(loop));
     keep(Stage::kRecurrence, ValueSpan(states).subspan(loop.carried_count()));
     bind_all(ValueSpan(loop.results).first(loop.carried_count()), states);
     bind_all(loop.output_results(), builder.loop(count, {}, [&](Value index, ValueSpan) {
@@ -138,7 +142,7 @@ class FoldDistributor : public Rewriter {
 
   // Elsewhere a loop around it may have the lanes, and the stored values would not be short-lived rows.
   void visit(const Inst& inst) override {
-    if (is_in_row_ && is_scalar_fold(inst) &&
+    if (is_in_row_ && is_plain_fold(inst) &&
         std::ranges::none_of(inst.output_yields(), &Type::is_tensor, &Value::type)) {
       if (const Stages stages(inst); stages.pays()) return distribute(inst, stages);
     }
@@ -156,7 +160,7 @@ class FoldDistributor : public Rewriter {
 
 bool distribute_folds(const Unit& unit) {
   bool changed = false;
-  rewrite_where<FoldDistributor>(unit, is_scalar_fold, changed);
+  rewrite_where<FoldDistributor>(unit, is_plain_fold, changed);
   return changed;
 }
 

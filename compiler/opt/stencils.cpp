@@ -28,9 +28,17 @@ bool is_margin(std::optional<std::int64_t> length) {
   return length && *length >= -tuning.nests.widest_border && *length <= tuning.nests.widest_border;
 }
 
+// A count is as it would be without the `max` that keeps it from being negative.
+Affine unclamped(Value count) {
+  const Inst* clamp = def_if(count, Prim::kMax);
+  return affine(clamp != nullptr && clamp->operands[1].is_integer(0)   ? clamp->operands[0]
+                : clamp != nullptr && clamp->operands[0].is_integer(0) ? clamp->operands[1]
+                                                                       : count);
+}
+
 // Whether the loops are seen to reach all of the axis but a margin.
 bool nearly_covers(const SkewedAxis& axis, Value size, const Loops& loops) {
-  Affine rest = affine(size) - affine(axis.loop->count());
+  Affine rest = unclamped(size) - unclamped(axis.loop->count());
   for (const Inst* loop : loops) {
     if (constant_step(axis.shift, *loop) != 0 && !rest.as_constant()) rest = rest - affine(loop->count());
   }
