@@ -287,6 +287,31 @@ class Control(Comparison):
                 assert x[i] > 0, "must be positive"
             return x[0]
 
+        def checked(value):
+            assert value < 0.5, "too large"
+            return value
+
+        @self.refused((LONG,), "assert", "too large")
+        def unused_comprehension(x):
+            [checked(value) for value in x]
+            return 1.0
+
+        @self.refused((LONG,), "assert", "too large")
+        def unused_sum(x):
+            sum(checked(value) for value in x)
+            return 1.0
+
+        @self.refused((LONG,), "assert", "too large")
+        def unused_loop(x):
+            i = 0
+            while checked(x[i]) < 9:
+                i += 1
+            return 1.0
+
+        @self.same((-np.abs(LONG),))
+        def passes_its_checks(x):
+            return [checked(value) * x for value in x], sum(checked(value) for value in x)
+
         @self.refused((LONG, -12), "x[i]", "out of range", kind=IndexError)
         def out_of_range(x, i):
             return x[i]

@@ -60,6 +60,8 @@ def get(owner: Value, name: str) -> Value:
     if isinstance(owner, Super):
         return owner.member(name)
     cls = _class_of(owner)
+    if isinstance(owner, Record) and special(owner, "getattribute"):
+        refuse("a class with `__getattribute__` is not supported; use properties")
     if isinstance(owner, Record) and not issubclass(owner.cls, dict) and name in heap.load(owner):
         return heap.load(owner)[name]
     if isinstance(owner, tuple) and name in getattr(owner, "_fields", ()):

@@ -65,12 +65,12 @@ def deeper() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def pure(complaint: str) -> Iterator[Scope]:
-    """The body of a lam, which may change only what it makes."""
+def pure(complaint: str, may_demand: bool = True) -> Iterator[Scope]:
+    """The body of a lam, which may change only what it makes. What it demands is checked only if its value is used."""
     trace, horizon = current(), next_serial()
     before = trace.heap
     with entered(Scope(trace.scope), dict(before)) as scope:
-        with deeper(), checks_apart():
+        with deeper(), checks_apart() if may_demand else contextlib.nullcontext():
             yield scope
         if changed_cells(before, trace.heap, horizon):
             refuse(complaint, Impure)
@@ -182,7 +182,7 @@ def _run_loop(count: Size | None, body: Callable[[Scalar], Any], condition: Call
             state, _ = merge.rebuild()
             start, test = trace.heap, Block(list(scope.block.statements))
             if condition:
-                with pure("this condition changes something") as inside:
+                with pure("this condition changes something", may_demand=False) as inside:
                     inside.block.results = [literal(condition())]
                 test = Block(test.statements + inside.block.statements, inside.block.results)
         with repeating(progress):
@@ -266,7 +266,7 @@ def repeat(count: Size, body: Callable[[Scalar], Any]) -> None:
 
 def repeat_while(condition: Callable[[], Value], body: Callable[[], Any]) -> None:
     """The condition must change nothing."""
-    with pure("this condition changes something"):
+    with pure("this condition changes something", may_demand=False):
         first = condition()
     if isinstance(first, Scalar) or first:
         _run_loop(None, lambda _: body(), condition)

@@ -45,7 +45,7 @@ def _sum_of_numbers(steps: Steps) -> Value:
     origins = []
 
     def term(at: arrays.Indices) -> Value:
-        with control.pure("a term changes something") as scope:
+        with control.pure("a term changes something", may_demand=False) as scope:
             value = present(steps.at(at[0]))
         splice(scope)
         origins.append(scalars.is_numpy(value))
