@@ -1,6 +1,8 @@
 // The builder shares single instructions. This shares whole loops, branches and calls, as when a function and its
-// derivative, or two derivatives, each run the same search.
+// derivative, or two derivatives, each run the same search. Of parallel loops that differ, it shares the results that
+// do not, such as the values beside the tangents of two directions.
 #include <map>
+#include <set>
 
 #include "analysis/value_numbering.h"
 #include "ir/rewriter.h"
@@ -22,12 +24,13 @@ bool is_candidate(const Inst& inst) {
          (inst.op == Op::kLoop || inst.op == Op::kCall || (inst.op == Op::kIf && contains(inst, is_costly)));
 }
 
-// The instructions that repeat one in their scope, each with that one.
+// The results that repeat one in their scope, each with that one.
 class Twins {
  public:
   Twins(const Function& function, const CallGraph& graph) : graph_(graph) { search(function.body); }
 
-  std::map<const Inst*, const Inst*> found;
+  ValueMap<Value> found;
+  std::set<const Inst*> whole;  // Those that do nothing but repeat another.
 
  private:
   bool is_pure(const Inst& inst) const {
@@ -35,31 +38,41 @@ class Twins {
            !contains_op(inst, Op::kExternal);
   }
 
-  Key key_of(const Inst& inst) {
+  using Visible = std::map<Key, Values>;
+
+  void match(Key key, const Values& results, std::vector<Visible::iterator>& added) {
+    const auto [entry, is_new] = visible_.try_emplace(std::move(key), results);
+    if (is_new) return added.push_back(entry);
+    for (std::size_t k = 0; k < results.size(); ++k) found.try_emplace(results[k], entry->second[k]);
+  }
+
+  void match(const Inst& inst, std::vector<Visible::iterator>& added) {
     Key key{{numbering_.add(inst)}, types_of(inst.results)};
     for (const Value result : inst.results) key.first.push_back(numbering_(result));
-    return key;
+    const std::size_t known = found.size();
+    match(std::move(key), inst.results, added);
+    if (found.size() > known) return void(whole.insert(&inst));
+    for (const Value result : inst.loop && !inst.is_sequential() ? inst.results : Values())
+      match({{numbering_(result)}, {result.type()}}, {result}, added);
   }
 
   void search(const Region& region) {
-    std::vector<std::map<Key, const Inst*>::iterator> added;
+    std::vector<Visible::iterator> added;
     for (const Inst* inst : region.insts) {
       // A checkpoint is there to compute again, and a benchmark to be timed.
       const bool is_barrier = inst->op == Op::kCheckpoint || inst->op == Op::kBench;
-      std::map<Key, const Inst*> hidden;
+      Visible hidden;
       if (is_barrier) hidden.swap(visible_);
       for (const Region& inner : inst->regions) search(inner);
       if (is_barrier) hidden.swap(visible_);
-      if (!is_candidate(*inst) || !is_pure(*inst)) continue;
-      const auto [entry, is_new] = visible_.try_emplace(key_of(*inst), inst);
-      is_new ? added.push_back(entry) : void(found[inst] = entry->second);
+      if (is_candidate(*inst) && is_pure(*inst)) match(*inst, added);
     }
     for (const auto entry : added) visible_.erase(entry);
   }
 
   const CallGraph& graph_;
   analysis::ValueNumbering numbering_;
-  std::map<Key, const Inst*> visible_;
+  Visible visible_;
 };
 
 class Sharer : public Rewriter {
@@ -68,8 +81,10 @@ class Sharer : public Rewriter {
 
  private:
   void visit(const Inst& inst) override {
-    const auto twin = twins_.found.find(&inst);
-    twin == twins_.found.end() ? copy(inst) : bind_all(inst.results, map_all(twin->second->results));
+    if (!twins_.whole.contains(&inst)) copy(inst);
+    for (const Value result : inst.results) {
+      if (const Value twin = lookup(twins_.found, result)) bind(result, map(twin));
+    }
   }
 
   const Twins& twins_;
