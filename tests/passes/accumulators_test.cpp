@@ -73,5 +73,18 @@ TEST_CASE("dissolve-accumulators: one that steps share stays") {
   CHECK(count(text, "add_to") == 1);
 }
 
+TEST_CASE("dissolve-accumulators: a matrix with a few points in one row needs no memory of its own") {
+  const std::string text = after({opt::dissolve_accumulators}, R"(func @"f"(%n: i, %k: i) -> ([.f]) {
+  %sums: &[.f] = zeros %n, 3
+  %row: &[f] = index %sums, %k
+  add_to %row, 0, 1.5f
+  add_to %row, 2, 2.5f
+  %frozen: [.f] = freeze %sums
+  yield %frozen
+})",
+                                 {{4, 2}});
+  CHECK(count(text, "add_to") == 0);
+}
+
 }  // namespace
 }  // namespace ksc::test

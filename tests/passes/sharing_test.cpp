@@ -123,5 +123,42 @@ TEST_CASE("keep-values: what is cheap, or is of another element, is computed aga
   CHECK(count(after({cpu::keep_costly_values}, with(kSoftmaxOfRows, "index %v, %j", "index %v, 0")), "exp") == 2);
 }
 
+TEST_CASE("share-regions: loops that differ share the results that do not") {
+  const std::string text = after({opt::share_regions}, R"(func @"f"(%v: [f]) -> ([f], [f], [f], [f]) {
+  %n: i = size %v
+  %a: [f], %b: [f] = loop.stack.stack %n { (%i: i)
+    %x: f = index %v, %i
+    %e: f = exp %x
+    %s: f = sin %x
+    yield %e, %s
+  }
+  %c: [f], %d: [f] = loop.stack.stack %n { (%j: i)
+    %y: f = index %v, %j
+    %f: f = exp %y
+    %t: f = cos %y
+    yield %f, %t
+  }
+  yield %a, %b, %c, %d
+})",
+                                 {{sample({3})}});
+  CHECK(count(text, "exp") == 1);
+}
+
+TEST_CASE("share-folds: one fold stacks what each of two did") {
+  const std::string text = after({opt::share_folds}, R"(func @"f"(%x: f, %n: i) -> ([f], [f]) {
+  %a: f, %afters: [f] = loop.stack %n, %x { (%i: i, %s: f)
+    %next: f = sin %s
+    yield %next, %next
+  }
+  %b: f, %befores: [f] = loop.stack %n, %x { (%j: i, %t: f)
+    %then: f = sin %t
+    yield %then, %t
+  }
+  yield %afters, %befores
+})",
+                                 {{0.5, 3}});
+  CHECK(count(text, "sin") == 1);
+}
+
 }  // namespace
 }  // namespace ksc::test

@@ -2,6 +2,8 @@
 // is about twice as fast as Eigen's.
 #pragma once
 
+#include <algorithm>
+
 #include "ks/detail/products.h"
 #include "ks/ks.h"
 
@@ -21,16 +23,48 @@ void subtract_product(StridedMatrix<T> total, StridedMatrix<const T> left, Strid
   add_product<T>({total, left, right, rows, columns, inner, -1, Guard::kNone, false, kInLinalg});
 }
 
+// A band at a time, as one of the two is read down its columns.
+template <class T>
+void copy_block(StridedMatrix<T> target, StridedMatrix<const T> source, Int rows, Int columns) {
+  constexpr Int kBand = 16;
+  for (Int first = 0; first < rows; first += kBand) {
+    for (Int j = 0; j < columns; ++j) {
+      for (Int i = first; i < min(first + kBand, rows); ++i) *target.at(i, j) = *source.at(i, j);
+    }
+  }
+}
+
+template <class T>
+void clear_upper(Tensor<T, 2>& square) {
+  const Int n = square.size(0);
+  for (Int i = 0; i < n; ++i) std::fill_n(square.data() + i * n + i + 1, n - i - 1, T(0));
+}
+
 enum class Triangle : bool { kLower, kUpper };
+
+// By substitution, for a register's worth of columns at a time.
+template <class T>
+void solve_small_triangle(StridedMatrix<const T> t, Triangle triangle, StridedMatrix<T> x, Int n, Int width) {
+  using Vector = simd<T, kLanes<T>>;
+  const auto row = [&](Int step) { return triangle == Triangle::kLower ? step : n - 1 - step; };
+  const auto solve = [&](Int column, auto lanes) {
+    for (Int i = 0; i < n; ++i) {
+      Vector rest = load<kLanes<T>>(x.at(row(i), column), lanes);
+      for (Int k = 0; k < i; ++k)
+        rest = fma(Vector(-*t.at(row(i), row(k))), load<kLanes<T>>(x.at(row(k), column), lanes), rest);
+      store(x.at(row(i), column), rest / Vector(*t.at(row(i), row(i))), lanes);
+    }
+  };
+  Int column = 0;
+  for (; column + kLanes<T> <= width; column += kLanes<T>) solve(column, AllLanes());
+  if (column < width) solve(column, first_lanes<kLanes<T>>(width - column));
+}
 
 // In place. The rows of x are contiguous.
 template <class T>
 void solve_triangle(StridedMatrix<const T> t, Triangle triangle, StridedMatrix<T> x, Int n, Int width) {
-  if (n == 1) {
-    const T pivot = *t.data;
-    for (Int j = 0; j < width; ++j) x.data[j] /= pivot;
-    return;
-  }
+  constexpr Int kSmall = 8;
+  if (n <= kSmall) return solve_small_triangle(t, triangle, x, n, width);
   const Int first = triangle == Triangle::kLower ? 0 : n - n / 2;
   const Int second = triangle == Triangle::kLower ? n / 2 : 0;
   solve_triangle(t.from(first, first), triangle, x.from(first, 0), n / 2, width);

@@ -1,7 +1,5 @@
 // The reverse pass of Cholesky's factorisation, in a fifth of the operations that its formula takes. It undoes, from
-// the last to the first, the steps
-//
-//   L11 = cholesky(A11);   L21 = A21 L11^-T;   L22 = cholesky(A22 - L21 L21^T).
+// the last to the first, the steps of factor_definite.h.
 #pragma once
 
 #include "ks/detail/linalg/blocks.h"
@@ -26,14 +24,12 @@ void reverse_halves(StridedMatrix<const T> l, StridedMatrix<T> d, Int n) {
     for (Int i = 0; i < rest; ++i) {
       for (Int j = 0; j < i; ++j) *symmetric.at(i, j) = *symmetric.at(j, i) = *d22.at(i, j);
       *symmetric.at(i, i) = 2 * *d22.at(i, i);
-      for (Int j = 0; j < top; ++j) *turned.at(j, i) = *d21.at(i, j);
     }
+    copy_block(turned.transposed(), to_read(d21), rest, top);
     subtract_product(turned, l21.transposed(), to_read(symmetric), top, rest, rest);
     solve_triangle(l.transposed(), Triangle::kUpper, turned, top, rest);
     subtract_product(d, to_read(turned), l21, top, top, rest);
-    for (Int i = 0; i < rest; ++i) {
-      for (Int j = 0; j < top; ++j) *d21.at(i, j) = *turned.at(j, i);
-    }
+    copy_block(d21, to_read(turned.transposed()), rest, top);
   }
   reverse_halves(l, d, top);
 }
@@ -43,9 +39,7 @@ Tensor<T, 2> reverse_factor(View<const T, 2> l, View<const T, 2> adjoint) {
   const Int n = l.size(0);
   Tensor<T, 2> d(adjoint);
   reverse_halves<T>({l.data(), n, 1}, {d.data(), n, 1}, n);
-  for (Int i = 0; i < n; ++i) {
-    for (Int j = i + 1; j < n; ++j) d(i, j) = 0;
-  }
+  clear_upper(d);
   return d;
 }
 
