@@ -17,6 +17,7 @@ add_python_test(functions test_python_language test_python_numpy test_python_for
 add_python_test(torch test_tensors test_autograd test_transforms test_examples test_records test_python_torch)
 add_python_test(gpu test_gpu)
 add_python_test(jax test_jax test_jax_gpu test_python_jax test_frameworks test_python_manual)
+add_python_test(jobs test_python_jobs)
 add_python_test(keeping test_keeping)
 add_python_test(narrow test_narrow)
 add_python_test(operator test_operator)
