@@ -13,7 +13,7 @@ endfunction()
 
 add_python_test(numpy test_arrays test_elementwise test_pickles test_debugging)
 add_python_test(functions test_python_language test_python_numpy test_python_forms test_python_calls
-                test_python_fields)
+                test_python_fields test_python_rule)
 add_python_test(torch test_tensors test_autograd test_transforms test_examples test_records test_python_torch)
 add_python_test(gpu test_gpu)
 add_python_test(jax test_jax test_jax_gpu test_python_jax test_frameworks test_python_manual)

@@ -9,7 +9,7 @@ place, so a callee that writes to its argument needs nothing special. Start with
     Operations     operators, attributes, indexing, library
     Values         values, scalars, arrays, operands, spans, lists, sequences
     Assignment     heap: turns it into values, and follows aliases
-    Types          layouts, inference, merge: of what differs between paths
+    Types          layouts, inference, merge, dtypes: of what differs between paths
     Control        control: branches and loops; definitions: recursion
     Derivatives    forms, tangents, rules; foreign: functions that are written in Knossos
     Writing        code, trace, prune, writer: the program and its source map; program: its messages

@@ -9,6 +9,7 @@ from typing import Any
 
 from ksc._frontend import calls, control, heap, lists, scalars, sequences
 from ksc._frontend.library import table
+from ksc._frontend.library.advice import advice_on
 from ksc._frontend.trace import current, fail, refuse
 from ksc._frontend.values import Array, Choice, List, Made, Record, Scalar, Value, is_constant, kind_of, noun
 
@@ -33,13 +34,27 @@ def _class_of(value: Value) -> type | None:
     return value.cls if isinstance(value, Record) else type(value) if isinstance(value, tuple) else None
 
 
+def _is_frozen(cls: Any) -> bool:
+    return dataclasses.is_dataclass(cls) and cls.__dataclass_params__.frozen  # type: ignore[union-attr]
+
+
+def _refuse_descriptor(member: Any, method: str) -> None:
+    if isinstance(getattr(type(member), method, None), FunctionType) and not isinstance(member, calls.Translatable):
+        refuse(f"an attribute whose class has `{method}` is not supported; use a `property`")
+
+
 def _of_class(owner: Value, cls: type, name: str) -> Value:
     member = inspect.getattr_static(cls, name, _MISSING)
     if member is _MISSING:
         return member
-    if isinstance(member, property | functools.cached_property):
-        return calls.call(member.fget if isinstance(member, property) else member.func, owner)
-    value = current().outside.attribute(cls, name)
+    value = current().outside.attribute(cls, name)  # Even for a property, so that a change to the class is seen.
+    if isinstance(member, property):
+        return calls.call(member.fget, owner)
+    if isinstance(member, functools.cached_property):
+        if not (isinstance(owner, Record) and (owner.read_only or _is_frozen(cls))):
+            refuse("a `cached_property` of an object that can change is not supported; use a `property` or a field")
+        return calls.call(member.func, owner)
+    _refuse_descriptor(member, "__get__")
     is_method = isinstance(member, FunctionType | calls.Translatable)
     return calls.Partial(value, [owner]) if is_method else value
 
@@ -72,17 +87,20 @@ def get(owner: Value, name: str) -> Value:
         family = "ndarray"
     else:
         family = "list" if isinstance(owner, List) else "tuple" if isinstance(owner, tuple) else "dict"
-    if family != "dict" or (cls and issubclass(cls, dict)):
+    is_overridden = isinstance(owner, Record) and isinstance(getattr(cls, name, None), FunctionType)
+    if family != "dict" or (cls and issubclass(cls, dict) and not is_overridden):
         if attribute := table.named(f"{family}:{name}"):
             return calls.call(attribute, owner)
         if method := table.method(family, name):
             return calls.Partial(method, [owner])
     if cls and (member := _of_class(owner, cls, name)) is not _MISSING:
         return member
+    if fallback := special(owner, "getattr"):
+        return calls.call(fallback, name)
     if is_constant(owner) and not cls:
         return current().outside.attribute(owner, name)
     if isinstance(owner, Array | Scalar | List):
-        refuse(f"`.{name}` of {noun(owner)} is not supported{table.advice(name)}")
+        refuse(f"`.{name}` of {noun(owner)} is not supported{advice_on(name)}")
     return fail(AttributeError, f"{noun(owner)} has no attribute `{name}`")
 
 
@@ -91,6 +109,7 @@ def put(owner: Value, name: str, value: Value, is_forced: bool = False) -> None:
     if not isinstance(owner, Record) or issubclass(owner.cls, dict):
         refuse("only an object that the function made can have an attribute assigned; return the new value instead")
     member = inspect.getattr_static(owner.cls, name, None)
+    _refuse_descriptor(member, "__set__")
     if isinstance(member, property) and member.fset:
         calls.call(member.fset, owner, value)
     elif not is_forced and owner.cls.__setattr__ is not object.__setattr__:  # type: ignore[comparison-overlap]
@@ -118,7 +137,10 @@ def construct(cls: Any, arguments: Sequence[Value], keywords: dict[str, Value]) 
         calls.apply(initialise, arguments, keywords)
     elif dataclasses.is_dataclass(cls):
         given = _fields(cls, arguments, keywords)
+        if special(record, "setattr"):
+            refuse("a class with `__setattr__` is not supported; use properties")
         for field in dataclasses.fields(cls):
+            _refuse_descriptor(inspect.getattr_static(cls, field.name, None), "__set__")
             if field.name in given:
                 record.initial[field.name] = given.pop(field.name)
             elif field.default is not dataclasses.MISSING:

@@ -18,6 +18,7 @@ from ksc._records import named_tuple
 
 SMALL = 8  # An axis or a list of up to this size may have its size in the program.
 _WIDTHS = {"float16": 16, "bfloat16": 16, "float32": 32, "float64": 64}
+_READING = ("__getitem__", "__iter__", "__len__")
 _NUMBERS = {float: Number(FLOAT), int: Number(INTEGER), bool: Number(BOOL)}
 
 
@@ -54,9 +55,8 @@ _DTYPES: dict[Any, tuple[str | None, str]] = {}  # NumPy takes microseconds to n
 
 
 def _is_array(value: Any) -> bool:
-    return all(hasattr(type(value), name) for name in ("dtype", "shape", "__array__")) and not isinstance(
-        value, numpy.generic
-    )
+    is_like_one = all(hasattr(type(value), name) for name in ("dtype", "shape", "__array__"))
+    return is_like_one and not isinstance(value, numpy.generic)
 
 
 def _tuple_class(cls: Any) -> Any:
@@ -131,6 +131,8 @@ class Splitter:
         return Dense(kind, (sizes[0] if is_small or sizes[0] == 1 else None, *sizes[1:]))
 
     def _list(self, items: list[Any], is_item: bool) -> Layout:
+        if type(items) is not list and any(getattr(type(items), name) is not getattr(list, name) for name in _READING):
+            raise Error(f"a {type(items).__name__} reads its items in its own way, which is not supported; pass a list")
         if is_item or len(items) > self.policy.outer:
             start, rows = len(self.leaves), []
             element: Layout = Blank()

@@ -7,7 +7,7 @@ from types import BuiltinMethodType, FunctionType, MethodType
 import numpy
 
 from ksc import _function
-from ksc._frontend import attributes, foreign, scalars
+from ksc._frontend import attributes, foreign, heap, scalars
 from ksc._frontend.calls import Keywords, Partial, Translatable
 from ksc._frontend.closures import Closure
 from ksc._frontend.library import (
@@ -26,6 +26,19 @@ class _Constructor(Function):
 
     def apply(self, arguments: Sequence[Value], keywords: Keywords) -> Value:
         return attributes.construct(self.cls, arguments, keywords)
+
+
+class _Cached(Function):
+    """One under `functools.cache`, whose callers all get the same result."""
+
+    def __init__(self, function: Value) -> None:
+        super().__init__()
+        self.function = function
+
+    def apply(self, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        result = resolve(self.function).apply(arguments, keywords)
+        heap.protect(result, "the result of a cached function, which later calls share; write to a copy of it")
+        return result
 
 
 def resolve(callee: Value) -> Function:
@@ -55,7 +68,9 @@ def resolve(callee: Value) -> Function:
         return Partial(callee.func, outside.attribute(callee, "args"), outside.fields(callee, "keywords"))
     if isinstance(callee, type):
         return _Constructor(callee)
-    # A module of PyTorch's, and a function that Numba or a cache wraps, mean what their Python does.
+    if hasattr(callee, "cache_info"):
+        return _Cached(outside.attribute(callee, "__wrapped__"))
+    # A module of PyTorch's, and a function that Numba or the like wraps, mean what their Python does.
     for name in ("forward", "py_func", "__call__", "__wrapped__"):
         if isinstance(getattr(callee, name, None), FunctionType | MethodType):
             return resolve(outside.attribute(callee, name))

@@ -39,6 +39,16 @@ def _count(zero: Code) -> None:
         heap.assign(trace.checks, Scalar(emit(Type(INTEGER), "accumulate", literal(heap.peek(trace.checks)), zero)))
 
 
+def has_demanded() -> bool:
+    """Whether anything was, since `checks_apart` began."""
+    return not is_same(heap.peek(current().checks), 0)
+
+
+def demand_zero(total: Name) -> None:
+    """Keeps the code that gives this zero, and so the checks in that code."""
+    demand(scalars.compare("==", Scalar(total), 0), Fault(AssertionError, "a check has failed", current().site))
+
+
 @contextlib.contextmanager
 def checks_apart() -> Iterator[None]:
     """Makes the rest of the present block depend on all that is demanded inside."""
@@ -236,10 +246,8 @@ def _with_room(leaves: list[Code], growing: list[_Growing], steps: Size) -> list
     leaves = list(leaves)
     for length, vectors, amount in growing:
         for k in vectors:
-            needed, filler = (
-                ("+", leaves[length], literal(scalars.multiply(steps, amount))),
-                ("$dummy", str(leaves[k].type.element())),
-            )
+            needed = "+", leaves[length], literal(scalars.multiply(steps, amount))
+            filler = "$dummy", str(leaves[k].type.element())
             leaves[k] = emit(leaves[k].type, "np_reserve", leaves[k], needed, filler)
     return leaves
 

@@ -8,6 +8,7 @@ from typing import Any
 from ksc._frontend import attributes, calls, control, heap, lists, operators, scalars, sequences
 from ksc._frontend.frames import Frame
 from ksc._frontend.library import table
+from ksc._frontend.library.advice import COMPLEX
 from ksc._frontend.sequences import Iterator, Stream
 from ksc._frontend.source import quote
 from ksc._frontend.trace import current, refuse
@@ -31,7 +32,7 @@ def _evaluate(node: ast.expr, frame: Frame) -> Value:
         case ast.Constant(value=value) if not isinstance(value, complex | bytes):
             return value
         case ast.Constant(value=complex()):
-            refuse(f"complex numbers are not supported; {table.COMPLEX}")
+            refuse(f"complex numbers are not supported; {COMPLEX}")
         case ast.Name(id=name):
             return frame.read(name)
         case ast.Attribute(value=owner, attr=name):

@@ -17,7 +17,7 @@ from ksc._frontend import (
     tangents,
 )
 from ksc._frontend.code import FLOAT, INTEGER, Code, Lam, Name, Type, next_serial, packed
-from ksc._frontend.layouts import Dense, Layout, Number
+from ksc._frontend.layouts import Dense, Group, Layout, Number
 from ksc._frontend.library.composed import sparse
 from ksc._frontend.library.table import implements
 from ksc._frontend.trace import current, emit, emit_parts, fail, refuse
@@ -65,6 +65,11 @@ def trace_lam(form: str, function: Unary, x: Value) -> Traced:
         value = _as_point(function(point))
         result = inference.as_data(value, horizon)
         scope.block.results = tangents.floats_among(result, layouts.flatten(result, value))
+        has_checks = control.has_demanded()
+    # A derivative that is not used is dropped with its checks, so the function also runs alone, for those only.
+    # One that Python calls directly is always used.
+    if has_checks and current().activations:
+        function(layouts.rebuild(layout, leaves))
     lam = Lam(tangents.floats_among(layout, names), scope.block)
     return Traced(lam, packed(tangents.floats_among(layout, leaves)), argument, tangents.tangent_layout(result))
 
@@ -205,9 +210,9 @@ class Derived(Transformed):
         names = self.parameter_names()
         if not isinstance(which, int | str):
             refuse("`wrt` must be a position, a name, or a tuple of them, and be known when compiling")
-        position = (
-            names.index(which) if which in names else which + count if isinstance(which, int) and which < 0 else which
-        )
+        position = names.index(which) if which in names else which
+        if isinstance(position, int) and position < 0:
+            position += count
         name = names[position] if isinstance(position, int) and 0 <= position < len(names) else which
         if position not in given and name not in given and (default := self.default(str(name))) is not UNBOUND:
             given[name] = default
@@ -295,7 +300,13 @@ class Checkpointed(Transformed):
             layout = inference.as_data(value, horizon)
             scope.block.results = layouts.flatten(layout, value)
             reach, is_tree = heap.with_aliases(heap.cells_in(value)), heap.is_tree(value)
-        result = tangents.result(layout, ("checkpoint", scope.block))
+            has_checks = control.has_demanded()
+        if has_checks:  # They must run even if the result is not used, so it also holds a zero, which is.
+            scope.block.results.append("0")
+            result, zero = tangents.result(Group(tuple, None, (layout, Number(INTEGER))), ("checkpoint", scope.block))
+            control.demand_zero(zero.name)
+        else:
+            result = tangents.result(layout, ("checkpoint", scope.block))
         heap.link_all(result, {cell for cell in reach if cell.serial < horizon}, not is_tree)
         return result
 
@@ -346,7 +357,7 @@ def _stacked(layout: Layout, vectors: Any, count: Any) -> Value:
         return arrays.from_tensor(next(vectors), [count])
     if isinstance(layout, Dense):
         return arrays.from_rows(next(vectors), (count,), layout.shape)
-    if not isinstance(layout, layouts.Group):
+    if not isinstance(layout, Group):
         return layouts.rebuild(layout, [])
     parts = [_stacked(part, vectors, count) for part in layout.parts]
     if layout.keys is not None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ksc._frontend import heap, scalars
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Name
+from ksc._frontend.dtypes import MIXED, is_mixed
 from ksc._frontend.layouts import (
     Blank,
     Broken,
@@ -82,7 +83,8 @@ class Describer:
         if isinstance(content, Stale):
             return Broken(content)
         if isinstance(value, Array):
-            return Dense(value.kind, tuple(map(self._size, value.shape)), value.read_only, value.is_packed)
+            read_only = value.read_only or MIXED * is_mixed(value)
+            return Dense(value.kind, tuple(map(self._size, value.shape)), read_only, value.is_packed)
         if isinstance(value, Record):
             return Group(value.cls, tuple(content), tuple(map(self, content.values())))
         if not isinstance(value, List):
@@ -196,8 +198,7 @@ def _unify_opened(a: Layout, b: Layout) -> Layout:
             kind = widest(a.kind, b.kind)
             return Number(kind, _common(a.is_numpy, b.is_numpy), kind != FLOAT and a.is_natural and b.is_natural)
         case Dense(), Dense() if len(a.shape) == len(b.shape) and (a.kind == BOOL) == (b.kind == BOOL):
-            mixed = "an array whose dtype depends on the path taken; give it one dtype from the start"
-            read_only = a.read_only or b.read_only or mixed * (a.kind != b.kind)
+            read_only = a.read_only or b.read_only or MIXED * (a.kind != b.kind)
             return Dense(
                 widest(a.kind, b.kind), tuple(map(_common, a.shape, b.shape)), read_only, a.is_packed and b.is_packed
             )

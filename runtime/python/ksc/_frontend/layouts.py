@@ -221,9 +221,10 @@ class Repeated(Layout):
     def rebuild(self, supply: Supply) -> Value:
         length: Size | None = Scalar(next(supply.names), low=0) if self.has_count else None
         vectors = tuple(next(supply.names) for _ in self.element.types())
-        length = (
-            self.length if self.length is not None else arrays.sizes_of(vectors[0])[0] if length is None else length
-        )
+        if self.length is not None:
+            length = self.length
+        elif length is None:
+            length = arrays.sizes_of(vectors[0])[0]
         items = List(Columns(self.element, vectors, length, self.is_tight, self.is_owner))
         supply.cells += [items, items.pool]
         return items

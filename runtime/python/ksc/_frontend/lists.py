@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ksc._frontend import arrays, control, heap, inference, layouts, scalars, spans
-from ksc._frontend.code import INTEGER, Fault, Name, Type, next_serial
+from ksc._frontend.code import INTEGER, Name, Type, next_serial
 from ksc._frontend.inference import Describer
 from ksc._frontend.layouts import Blank, Group, Layout, Number, Repeated
 from ksc._frontend.trace import bind, current, emit, fail, refuse
-from ksc._frontend.values import Array, Cell, Columns, List, Maybe, Record, Scalar, Size, Stale, Value, is_same, literal
+from ksc._frontend.values import Array, Cell, Columns, List, Maybe, Record, Scalar, Size, Stale, Value, literal
 
 _MOST_WRITTEN_OUT = 16
 
@@ -277,14 +277,13 @@ def comprehend(count: Size, item: Callable[[Size], Value]) -> List:
         scope.block.results = layouts.flatten(element, value)
         older = {cell for cell in heap.with_aliases(heap.cells_in(value)) if cell.serial < horizon}
         is_owner = not older and heap.is_tree(value)
-        has_checks = not is_same(heap.peek(current().checks), 0)
+        has_checks = control.has_demanded()
     if has_checks:  # They must run even if no item is used, so each item also gives a zero, which is.
         scope.block.results.append("0")
         *vectors, zeros = layouts.collect(
             count, index, Group(tuple, None, (element, Number(INTEGER))), scope.block
         ).vectors
-        passed = scalars.compare("==", Scalar(emit(Type(INTEGER), "sum", zeros)), 0)
-        control.demand(passed, Fault(AssertionError, "a check has failed", current().site))
+        control.demand_zero(emit(Type(INTEGER), "sum", zeros))
     else:
         vectors = list(layouts.collect(count, index, element, scope.block).vectors)
     result = List(Columns(element, tuple(vectors), count, True, is_owner))

@@ -7,7 +7,19 @@ from collections.abc import Callable
 from types import UnionType
 from typing import Any, NamedTuple
 
-from ksc._frontend import arrays, attributes, calls, control, heap, indexing, lists, operands, scalars, sequences
+from ksc._frontend import (
+    arrays,
+    attributes,
+    calls,
+    control,
+    dtypes,
+    heap,
+    indexing,
+    lists,
+    operands,
+    scalars,
+    sequences,
+)
 from ksc._frontend.code import BOOL, FLOAT
 from ksc._frontend.library import table
 from ksc._frontend.scalars import present
@@ -96,7 +108,7 @@ def unary(op: Operator, value: Value) -> Value:
         return op.on_scalars(value)
     if not isinstance(value, Array):
         fail(TypeError, f"this is {noun(value)}, but must be a number or an array")
-    return operands.map_elements(op.on_scalars, value)
+    return dtypes.inherit(operands.map_elements(op.on_scalars, value), [value])
 
 
 def _by_method(op: Operator, a: Value, b: Value) -> Value:
@@ -122,7 +134,8 @@ def binary(op: Operator, a: Value, b: Value) -> Value:
     if (result := _by_method(op, a, b)) is not NotImplemented:
         return result
     if isinstance(a, Array) or isinstance(b, Array):
-        return operands.map_elements(op.on_scalars, a, b) if op.on_scalars else table.run("numpy.matmul", a, b)
+        result = operands.map_elements(op.on_scalars, a, b) if op.on_scalars else table.run("numpy.matmul", a, b)
+        return result if op.name == "truediv" else dtypes.inherit(result, (a, b))
     if op.name == "or" and isinstance(a, type | UnionType):
         return a | b
     if op is ADD and isinstance(a, List) and isinstance(b, List):
@@ -132,11 +145,9 @@ def binary(op: Operator, a: Value, b: Value) -> Value:
     items, times = (b, a) if kind_of(a) else (a, b)
     if op is MULTIPLY and isinstance(items, List | tuple) and kind_of(times) not in (None, FLOAT):
         times = scalars.integer(times)
-        return (
-            lists.repeated(items, times)
-            if isinstance(items, List)
-            else (*items,) * scalars.constant(times, "this count")
-        )
+        if isinstance(items, List):
+            return lists.repeated(items, times)
+        return (*items,) * scalars.constant(times, "this count")
     if isinstance(a, List | tuple) or isinstance(b, List | tuple):
         refuse(f"this operator does not take {noun(a)} and {noun(b)}; make an array with `np.array(...)`")
     wrong = b if kind_of(a) else a
@@ -240,11 +251,8 @@ def in_place(op: Operator, target: Value, value: Value) -> Value:
         return target
     if method := attributes.special(target, f"i{op.name}"):
         return calls.call(method, value)
-    if (
-        kind_of(value)
-        and not is_constant((target, value))
-        and (addend := _addend(op, kind_of(target), value)) is not None
-    ):
+    is_run_time_number = kind_of(value) and not is_constant((target, value))
+    if is_run_time_number and (addend := _addend(op, kind_of(target), value)) is not None:
         return scalars.add(target, addend, "accumulate")
     return binary(op, target, value)
 
@@ -261,14 +269,16 @@ def get_item(owner: Value, key: Value) -> Value:
         return control.cases(key, functools.partial(get_item, owner))
     owner = present(owner)
     if isinstance(owner, Array):
-        return indexing.get(owner, key)
+        return dtypes.inherit(indexing.get(owner, key), [owner])
     if isinstance(owner, List):
         return lists.get(owner, key)
     if method := attributes.special(owner, "getitem"):
         return calls.call(method, key)
     if isinstance(owner, Record) and issubclass(owner.cls, dict):
         fields = heap.load(owner)
-        return fields[key] if dict_key(key) in fields else fail(KeyError, f"this dict has no key {key!r}")
+        if dict_key(key) not in fields and hasattr(owner.cls, "__missing__"):
+            refuse(f"{noun(owner)} that lacks the key {key!r} is not supported; use `.get`, or give it all its keys")
+        return fields[key] if key in fields else fail(KeyError, f"this dict has no key {key!r}")
     if sequences.is_sequence(owner):
         return sequences.get(owner, key)
     if isinstance(owner, Scalar) and owner.is_numpy is not False and (key is None or isinstance(key, tuple)):

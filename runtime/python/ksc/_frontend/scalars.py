@@ -26,6 +26,8 @@ from ksc._frontend.values import (
 )
 
 Binary = Callable[[Value, Value], Value]
+# A constant factor from here up marks a hash or a generator of random numbers, whose products wrap and change sign.
+_HASHING = 2**16
 
 
 def require(condition: Value, kind: type[BaseException], message: str) -> None:
@@ -215,6 +217,9 @@ def multiply(a: Value, b: Value) -> Value:
     if a == 1 or b == 1:
         return b if a == 1 else a
     corners = [0 if 0 in (x, y) else x * y for x in bounds(a) for y in bounds(b)]
+    is_hash = any(not isinstance(each, Scalar) and abs(each) >= _HASHING for each in (a, b))
+    if is_hash and max(map(abs, corners)) >= 2**63:
+        return apply(kind, "*", a, b)
     return apply(kind, "*", a, b, low=min(corners), high=max(corners))
 
 
@@ -247,7 +252,7 @@ def power(a: Value, b: Value) -> Value:
         return folded
     if FLOAT not in (kind_of(a), kind_of(b)):
         _, (a, b) = promote(a, b)
-        if bounds(b)[1] > 0 or b == 0:
+        if bounds(b)[1] > 0 or b == 0 or _origin(a, b):
             message = "this power of an int is negative, which would make a float; make the base a float"
             require(compare(">=", b, 0), ValueError, message)
             low = 0 if bounds(a)[0] >= 0 else -math.inf
@@ -361,7 +366,9 @@ def _bitwise(python: Binary, function: str, of_truths: Binary | None = None) -> 
         _, (a, b) = promote(a, b)
         if not of_truths:
             require(compare(">=", b, 0), ValueError, "negative shift count")
-        return apply(INTEGER, function, a, b, low=0 if min(bounds(a)[0], bounds(b)[0]) >= 0 else -math.inf)
+        may_wrap = python is operator.lshift and bounds(a)[1] == math.inf
+        is_natural = min(bounds(a)[0], bounds(b)[0]) >= 0 and not may_wrap
+        return apply(INTEGER, function, a, b, low=0 if is_natural else -math.inf)
 
     return run
 

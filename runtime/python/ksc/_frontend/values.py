@@ -214,9 +214,10 @@ def is_constant(value: Value) -> bool:
 def is_same(a: Value, b: Value) -> bool:
     if a is b or type(a) is not type(b):
         return a is b
-    if isinstance(a, Scalar | str | range | slice | frozenset | MethodType | BuiltinMethodType):
+    if isinstance(a, Scalar | str | slice | frozenset | MethodType | BuiltinMethodType):
         return bool(a == b)
-    return kind_of(a) is not None and repr(a) == repr(b)
+    # Equality would take 0.0 for -0.0, and one range for another with the same items.
+    return (kind_of(a) is not None or isinstance(a, range)) and repr(a) == repr(b)
 
 
 def literal(value: Value) -> Code:

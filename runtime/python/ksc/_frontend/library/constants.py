@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 
 from ksc._frontend import arrays
-from ksc._frontend.library import table
+from ksc._frontend.library.advice import advice_on
 from ksc._frontend.trace import current, refuse
 from ksc._frontend.values import Function, Scalar, Value, kind_of
 
@@ -20,19 +20,18 @@ _LIBRARIES = {
 # Those whose functions depend on nothing but their arguments.
 _PURE = ("math", "numpy", "scipy.special", "numpy.polynomial")
 _PURE_BUILTINS = (abs, float, int, bool, pow, round, min, max, divmod, str)
+# By the start of their names, the exceptions in those: they touch files or settings, or leave memory as it was.
 _NOT_PURE = ("empty", "load", "from", "gen", "save", "set", "get", "mem", "show", "info", "test")
 
 
 def _module_of(function: Any) -> str:
+    """That of a method is its class's."""
+    if isinstance(function, numpy.ufunc):
+        return "numpy"
     owner = getattr(function, "__self__", None)
-    owner = (
-        function
-        if owner is None or isinstance(owner, ModuleType)
-        else owner
-        if isinstance(owner, type)
-        else type(owner)
-    )
-    return "numpy" if isinstance(function, numpy.ufunc) else str(getattr(owner, "__module__", None) or "")
+    if owner is not None and not isinstance(owner, ModuleType):
+        function = owner if isinstance(owner, type) else type(owner)
+    return str(getattr(function, "__module__", None) or "")
 
 
 def is_from_a_library(function: Any) -> bool:
@@ -45,9 +44,8 @@ def is_settled(owner: Any) -> bool:
     """Whether its attributes never change."""
     if isinstance(owner, ModuleType):
         return owner.__name__.partition(".")[0] in ("math", "numpy", "scipy", "torch", "ksc")
-    return (type(owner).__module__.startswith("scipy.stats._") and type(owner).__name__.endswith("_gen")) or isinstance(
-        owner, str | numpy.dtype | numpy.finfo | numpy.iinfo | numpy.ufunc
-    )
+    is_distribution = type(owner).__module__.startswith("scipy.stats._") and type(owner).__name__.endswith("_gen")
+    return is_distribution or isinstance(owner, str | numpy.dtype | numpy.finfo | numpy.iinfo | numpy.ufunc)
 
 
 def _is_plain(value: Value) -> bool:
@@ -108,4 +106,4 @@ class Unknown(Function):
         name = ast.unparse(node.func) if isinstance(node, ast.Call) else own
         name = name if name.rpartition(".")[2] == own or "." in name else own
         otherwise = "; write it out with loops, or compute it outside and pass the result"
-        return refuse(f"`{name}` is not supported{table.advice(f'{_module_of(self.function)}.{own}') or otherwise}")
+        return refuse(f"`{name}` is not supported{advice_on(f'{_module_of(self.function)}.{own}') or otherwise}")

@@ -1,10 +1,13 @@
 """The methods of lists, dicts and named tuples, and copies."""
 
+import dataclasses
 import functools
+from collections.abc import Callable
 
 from ksc._frontend import (
     arrays,
     attributes,
+    calls,
     heap,
     inference,
     layouts,
@@ -46,11 +49,9 @@ def _extend(items: List, iterable: Value) -> None:
 
 @implements("ndarray.tolist")
 def _tolist(a: Value) -> Value:
-    return (
-        sequences.to_list(table.run("builtins.map", table.named("ndarray.tolist"), a))
-        if isinstance(a, Array) and a.ndim
-        else scalars.with_origin(scalars.number(a), False)
-    )
+    if isinstance(a, Array) and a.ndim:
+        return sequences.to_list(table.run("builtins.map", table.named("ndarray.tolist"), a))
+    return scalars.with_origin(scalars.number(a), False)
 
 
 @implements("builtins.dict")
@@ -83,9 +84,33 @@ def _replace(owner: Value, /, **changes: Value) -> Value:
     )
 
 
+@implements("dataclasses.fields")
+def _fields(class_or_instance: Value) -> Value:
+    return dataclasses.fields(class_or_instance.cls if isinstance(class_or_instance, Record) else class_or_instance)
+
+
+def _taken_apart(value: Value, make: Callable[[dict[str, Value]], Value]) -> Value:
+    """A copy in which `make` has replaced each dataclass, from its fields."""
+    value = present(value)
+    if isinstance(value, Record) and dataclasses.is_dataclass(value.cls):
+        return make({each.name: _taken_apart(attributes.get(value, each.name), make) for each in _fields(value)})
+    if isinstance(value, Record) and issubclass(value.cls, dict):
+        return Record(value.cls, {key: _taken_apart(part, make) for key, part in heap.load(value).items()})
+    if isinstance(value, tuple | List):
+        parts = [_taken_apart(part, make) for part in sequences.items_of(value)]
+        return List(tuple(parts)) if isinstance(value, List) else tuple.__new__(type(value), parts)
+    return _deepcopy(value)
+
+
+add("dataclasses.asdict", lambda obj: _taken_apart(obj, functools.partial(Record, dict)))
+add("dataclasses.astuple", lambda obj: _taken_apart(obj, lambda fields: tuple(fields.values())))
+
+
 @implements("copy.copy")
 def _copy(x: Value) -> Value:
     x = present(x)
+    if method := attributes.special(x, "copy"):
+        return calls.call(method)
     if isinstance(x, Record):
         return Record(x.cls, heap.load(x))
     return arrays.copy(x) if isinstance(x, Array) else sequences.to_list(x) if isinstance(x, List) else x
@@ -95,6 +120,8 @@ def _copy(x: Value) -> Value:
 def _deepcopy(x: Value) -> Value:
     if not heap.is_tree(x):
         refuse("this may hold one object twice, so a deep copy of it is not supported; copy its parts")
+    if any(attributes.special(cell, "deepcopy") for cell in heap.cells_in(x)):
+        refuse("a class with `__deepcopy__` is not supported here; give it a method that copies it")
     layout = inference.as_data(x)
     return layouts.rebuild(layout, tangents.named_leaves(layout, x))
 

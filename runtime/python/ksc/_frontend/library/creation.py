@@ -1,33 +1,77 @@
 """Functions that make arrays, and those that convert them."""
 
+import functools
+
 import numpy
 
-from ksc._frontend import arrays, boundary, operands, scalars, sequences, spans
+from ksc._frontend import arrays, boundary, dtypes, heap, operands, scalars, sequences, spans
 from ksc._frontend.code import BOOL, FLOAT, INTEGER
+from ksc._frontend.library.advice import COMPLEX
 from ksc._frontend.library.arguments import flag
-from ksc._frontend.library.table import COMPLEX, add, implements
+from ksc._frontend.library.table import add, implements
 from ksc._frontend.operands import as_array
 from ksc._frontend.scalars import convert
 from ksc._frontend.trace import current, refuse
 from ksc._frontend.values import Array, Shape, Value, kind_of
+
+_NARROW = {name: numpy.iinfo(name) for name in ("int8", "int16", "int32", "uint8", "uint16", "uint32")}
+
+
+def _name_of(dtype: Value) -> str:
+    try:
+        return boundary.dtype_name(dtype if type(dtype).__module__ == "torch" else numpy.dtype(dtype))
+    except TypeError:
+        refuse("this is not a dtype")
 
 
 def kind_for(dtype: Value, default: str = FLOAT) -> str:
     """All floats have one width, and so have all ints."""
     if dtype is None:
         return default
-    try:
-        name = boundary.dtype_name(dtype if type(dtype).__module__ == "torch" else numpy.dtype(dtype))
-    except TypeError:
-        refuse("this is not a dtype")
+    name = _name_of(dtype)
     advice = COMPLEX if "complex" in name else "use floats, ints or bools"
     return boundary.kind_of_dtype_name(name) or refuse(f"the dtype {name} is not supported; {advice}")
 
 
+def _wrapped(value: Value, least: int, most: int) -> Value:
+    value = convert(value, INTEGER)
+    low, high = scalars.bounds(value)
+    if least <= low and high <= most:
+        return value
+    return scalars.add(scalars.remainder(scalars.subtract(value, least), most - least + 1), least)
+
+
 def cast(operand: Value, dtype: Value) -> Value:
+    """An array that needs no conversion is not copied."""
+    if dtype is None:
+        return operand
+    name, kind = _name_of(dtype), kind_for(dtype)
+    source = operand.kind if isinstance(operand, Array) else kind_of(operand)
+    # NumPy leaves open what a float becomes that is too large for 32 bits.
+    if name in _NARROW and source != BOOL and (source, name) != (FLOAT, "int32"):
+        wrap = functools.partial(_wrapped, least=_NARROW[name].min, most=_NARROW[name].max)
+        if not isinstance(operand, Array):
+            return wrap(operand)
+        read = arrays.reader(operand)
+        return arrays.generate(operand.shape, lambda indices: wrap(read(indices)))
     if isinstance(operand, Array):
-        return operand if kind_for(dtype, operand.kind) == operand.kind else arrays.copy(operand, kind_for(dtype))
-    return operand if dtype is None else convert(operand, kind_for(dtype))
+        return operand if kind == source else arrays.copy(operand, kind)
+    return convert(operand, kind)
+
+
+def _cast_or_share(array: Array, dtype: Value) -> Value:
+    """NumPy copies only if the width changes. Widths are not kept, so to an unusual one it may or may not copy."""
+    result = cast(array, dtype)
+    if dtype is None or result.kind != array.kind or _name_of(dtype) == arrays.dtype_of(array.kind).name:
+        return result
+    result = arrays.copy(result)
+    heap.link(result.buffer, heap.with_aliases([array.buffer]))
+    return result
+
+
+def _cast_and_copy(array: Array, dtype: Value) -> Value:
+    result = cast(array, dtype)
+    return arrays.copy(array) if result is array else result
 
 
 def sizes(shape: Value) -> Shape:
@@ -64,13 +108,13 @@ for _name, _value in {"zeros": 0, "empty": 0, "ones": 1}.items():
 
 @implements("asarray", "asanyarray", "torch.as_tensor", "torch.from_numpy")
 def asarray(a: Value, dtype: Value = None) -> Value:
-    return cast(as_array(a), dtype)
+    array = as_array(a)
+    return _cast_or_share(array, dtype) if array is a else cast(array, dtype)
 
 
 @implements("array", "torch.tensor")
 def array(object: Value, dtype: Value = None, *, copy: Value = True, ndmin: Value = 0) -> Value:
-    result = asarray(object, dtype)
-    result = arrays.copy(result) if result is object and flag(copy, "copy") else result
+    result = astype(object, dtype, copy=copy) if isinstance(object, Array) else asarray(object, dtype)
     return arrays.with_axes(result, [*[None] * (scalars.constant(ndmin, "`ndmin`") - result.ndim), *range(result.ndim)])
 
 
@@ -86,12 +130,18 @@ def _copy_method(a: Value) -> Value:
 
 @implements("ndarray.astype")
 def astype(a: Value, dtype: Value, *, copy: Value = True) -> Value:
-    result = cast(a, dtype)
-    return arrays.copy(a) if result is a and isinstance(a, Array) and flag(copy, "copy") else result
+    if not isinstance(a, Array):
+        return cast(a, dtype)
+    return (_cast_and_copy if flag(copy, "copy") else _cast_or_share)(a, dtype)
 
 
-for _name in ("float64", "float32", "int64", "int32", "intp", "bool_"):
-    add(_name, lambda x=0, _name=_name: cast(operands.map_elements(lambda each: each, x), _name))
+def _by_scalar_type(name: str, x: Value = 0) -> Value:
+    """As in `np.float32(x)`, which takes an array too."""
+    return scalars.with_origin(astype(operands.operand(x), name, copy=False), True)
+
+
+for _name in ("float64", "float32", "int64", "intp", "bool_", *_NARROW):
+    add(_name, functools.partial(_by_scalar_type, _name))
 
 
 @implements("arange", "torch.arange")
@@ -124,13 +174,19 @@ add("ndarray.fill", lambda a, value: arrays.write(a, scalars.number(value)))
 add("copyto", lambda dst, src: arrays.write(dst, operands.operand(src)))
 add("ksc.in_row_major_order", lambda a: arrays.flattened(a))
 add("ksc.as_python_number", lambda a: scalars.with_origin(scalars.number(a), False))
-add("ndarray:dtype", lambda a: arrays.dtype_of(as_array(a).kind))
 add("ndarray:shape shape", lambda a: as_array(a).shape)
 add("ndarray:ndim ndim tensor.dim", lambda a: as_array(a).ndim)
 add("ndarray:size torch.numel", lambda a: scalars.product(as_array(a).shape))
 add("ndarray:real real", lambda a: a)
 add("ndarray:device", lambda a: "cpu")
 add("isscalar", lambda element: kind_of(scalars.present(element)) is not None)
+
+
+@implements("ndarray:dtype")
+def _dtype(a: Value) -> Value:
+    if dtypes.is_mixed(a) and not dtypes.is_in_library():
+        refuse(f"this is {dtypes.MIXED}")
+    return arrays.dtype_of(as_array(a).kind)
 
 
 @implements("result_type")

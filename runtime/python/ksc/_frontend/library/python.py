@@ -21,7 +21,7 @@ from ksc._frontend.library import elementwise
 from ksc._frontend.library.table import add, implements
 from ksc._frontend.scalars import present
 from ksc._frontend.sequences import Range
-from ksc._frontend.trace import current
+from ksc._frontend.trace import current, refuse
 from ksc._frontend.values import (
     BLANK,
     Array,
@@ -100,6 +100,8 @@ def _hasattr(owner: Value, name: Value) -> Value:
         return True
     if is_constant(owner) and not isinstance(owner, tuple):
         return current().outside.has_attribute(owner, name)
+    if not hasattr(_class_of(owner), name) and attributes.special(owner, "getattr"):
+        refuse("a class with `__getattr__` cannot be asked whether it has an attribute; read the attribute")
     return hasattr(_class_of(owner), name)
 
 

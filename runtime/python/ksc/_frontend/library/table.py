@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ksc._error import Error
-from ksc._frontend import arrays, calls, scalars
+from ksc._frontend import arrays, calls, dtypes, scalars
 from ksc._frontend.trace import Refusal, current, refuse
 from ksc._frontend.values import Function, Maybe, Value, noun
 
@@ -37,24 +37,10 @@ _REDUCTIONS = {
 }
 _TORCH_KEYWORDS = {"dim": "axis", "dims": "axis", "keepdim": "keepdims"}
 _PLACEMENT = ("device", "requires_grad")
-COMPLEX = "keep the real and the imaginary part as two floats, or two arrays"
-_ROOT = "write the iteration as a loop, and give its answer to `ksc.root` for the derivative"
-_STEPS = "write the steps as a loop"
-# By a part of the name.
-_ADVICE = {
-    "print": "a compiled function has no effects, so return what you want to see",
-    "random": "draw the numbers outside, and pass them as an argument",
-    "resize": "use `np.concatenate`",
-    "deque": "use a list",
-    "set": "use a list, or an array of bools",
-    "interp1d": "use `np.interp`",
-    "ma": "use `np.where`, or index with a mask",
-    "optimize": _ROOT,
-    **dict.fromkeys(["eig", "eigvals"], "for a symmetric matrix, use `np.linalg.eigh`"),
-    **dict.fromkeys(["quad", "solve_ivp", "odeint"], _STEPS),
-    **dict.fromkeys(["complex", "cmath", "angle", "imag"], COMPLEX),
-    "fft": f"write the sums with `np.cos` and `np.sin`, and {COMPLEX}",
-}
+
+
+def _is_dtype(value: Value) -> bool:
+    return isinstance(value, type | np.dtype) or type(value).__module__ == "torch"
 
 
 class Entry(Function):
@@ -67,7 +53,19 @@ class Entry(Function):
     def _signature(self) -> inspect.Signature:
         return inspect.signature(self.implementation)
 
+    @functools.cached_property
+    def _keeps_ints(self) -> bool:
+        """Whether it may make an array of ints because its operands hold ints."""
+        if isinstance(function := _imported(self.name), np.ufunc):
+            return any(types.endswith(np.dtype(int).char) for types in function.types)
+        return self.name == "builtins.abs" or not self.name.startswith(("list.", "dict.", "builtins.", "numpy.linalg."))
+
     def apply(self, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
+        result = self._run(arguments, keywords)
+        given = (*arguments, *keywords.values())
+        return dtypes.inherit(result, given) if self._keeps_ints and not any(map(_is_dtype, given)) else result
+
+    def _run(self, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
         family = self.name.partition(".")[0]
         if family in ("torch", "tensor"):
             keywords = {_TORCH_KEYWORDS.get(key, key): each for key, each in keywords.items() if key not in _PLACEMENT}
@@ -177,10 +175,6 @@ def method(family: str, name: str) -> Function | None:
     numpy = named(f"numpy.{name}" if name in _METHODS else f"ndarray.{name}")
     torch = named(f"tensor.{name}") or named(f"torch.{name}")
     return _ArrayMethod(numpy, torch) if numpy or torch else None
-
-
-def advice(name: str) -> str:
-    return next((f"; {_ADVICE[part]}" for part in name.split(".") if part in _ADVICE), "")
 
 
 class _Named(Function):
