@@ -1,8 +1,10 @@
 """`@ksc.function` on Python's statements and values."""
 
+import bisect
 import functools
 import itertools
 import math
+import operator
 from collections import namedtuple
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -228,6 +230,21 @@ class Control(Comparison):
         def twice(x):
             squares = (v * v for v in x)
             return sum(squares) + sum(squares)
+
+    def test_order(self):
+        @self.same(*VECTORS)
+        def tuples(x):
+            ties = (x[0], 1) < (x[0], 2), (x[0], 1) >= (x[0], 1), (x[0], 1) <= (x[0],), (x[0], 9) > (x[1], 0)
+            return ties, min((abs(v), k) for k, v in enumerate(x)), max(zip(np.sign(x), x))
+
+        @self.same(*VECTORS)
+        def keys(x):
+            best = max(enumerate(x), key=operator.itemgetter(1))
+            return best, operator.itemgetter(2, 0)(x), sorted(range(len(x)), key=x.__getitem__)
+
+        @self.same(*VECTORS)
+        def searches(x):
+            return bisect.bisect(sorted(x), x[1]), bisect.bisect_left(np.sort(x), x[1]), bisect.bisect([0, 1], x[0])
 
     def test_generators_and_match(self):
         def states(x):

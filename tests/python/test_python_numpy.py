@@ -213,6 +213,13 @@ class Functions(Comparison):
             dtypes = np.divide.accumulate(k + 20), np.convolve(v > 0, v > 1), np.arange(0.5, len(v), 1.5, dtype=int)
             return dtypes, np.linspace(-3, 2, len(v), dtype=int), np.cov(m[:1]), np.cov(v), np.repeat(v, 0), np.tril(v)
 
+    def test_picking(self):
+        @self.same(*CALLS)
+        def picking(v, m, t, k):
+            chosen = np.choose(k % 3, [m[0], m, 2.0]), np.compress(v > 0, m, axis=0), np.extract(m > 0, m)
+            places = np.lexsort((m[0], k // 3)), np.triu_indices_from(m, 1), np.tril_indices_from(m)
+            return chosen, places, np.diagflat(m[:2, :2], 1), np.divmod(k, -3), np.vecdot(t, m[0])
+
     def test_counting_and_grids(self):
         @self.same(*CALLS)
         def extras(v, m, t, k):

@@ -195,6 +195,15 @@ def _contains(container: Value, item: Value) -> Value:
     return heap.peek(found)
 
 
+def _ordered(kind: type, a: tuple[Value, ...], b: tuple[Value, ...]) -> Value:
+    """The first parts that differ decide, and if none does, the lengths."""
+    if not a or not b:
+        return COMPARISONS[kind].on_scalars(len(a), len(b))
+    return control.branch(
+        truth(compare(ast.Eq, a[0], b[0])), lambda: _ordered(kind, a[1:], b[1:]), lambda: compare(kind, a[0], b[0])
+    )
+
+
 def compare(kind: type, a: Value, b: Value) -> Value:
     if isinstance(a, Maybe) and kind not in (ast.Lt, ast.LtE, ast.Gt, ast.GtE) and b is not None:
         return control.branch(a.flag, lambda: compare(kind, a.value, b), lambda: compare(kind, a.absent, b))
@@ -216,6 +225,8 @@ def compare(kind: type, a: Value, b: Value) -> Value:
         return result
     if kind in (ast.Eq, ast.NotEq):
         return scalars.with_origin(_equal(a, b) if kind is ast.Eq else scalars.negation(_equal(a, b)), False)
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return _ordered(kind, tuple(a), tuple(b))
     if not (is_constant(a) and is_constant(b) and type(a) is type(b)):
         refuse(f"{noun(a)} and {noun(b)} cannot be ordered here; compare numbers")
     return getattr(operator, op.name)(a, b)

@@ -81,6 +81,11 @@ def diag(v: Any, k: Any = 0) -> Any:
     return np.where(matrix, line[:, None] if k >= 0 else line, np.zeros((), v.dtype))
 
 
+@composes("diagflat")
+def diagflat(v: Any, k: Any = 0) -> Any:
+    return np.diag(np.ravel(v), k)
+
+
 @composes("tri")
 def tri(N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Any:
     return (np.arange(N)[:, None] + k >= np.arange(N if M is None else M)).astype(dtype)
@@ -106,6 +111,18 @@ def tril_indices(n: Any, k: Any = 0, m: Any = None) -> Any:
 @composes("triu_indices")
 def triu_indices(n: Any, k: Any = 0, m: Any = None) -> Any:
     return np.nonzero(~np.tri(n, m, k - 1, bool))
+
+
+@composes("tril_indices_from")
+def tril_indices_from(arr: Any, k: Any = 0) -> Any:
+    rows, columns = arr.shape
+    return np.tril_indices(rows, k, columns)
+
+
+@composes("triu_indices_from")
+def triu_indices_from(arr: Any, k: Any = 0) -> Any:
+    rows, columns = arr.shape
+    return np.triu_indices(rows, k, columns)
 
 
 @composes("diag_indices")

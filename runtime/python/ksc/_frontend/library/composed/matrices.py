@@ -306,3 +306,10 @@ def polyfit(x: Any, y: Any, deg: Any) -> Any:
 @composes("scipy.spatial.distance.pdist")
 def pdist(X: Any, metric: Any = "euclidean") -> Any:
     return cdist(X, X, metric)[np.triu_indices(len(X), 1)]
+
+
+@composes("vecdot", "numpy.linalg.vecdot")
+def vecdot(x1: Any, x2: Any, /) -> Any:
+    if np.shape(x1)[-1] != np.shape(x2)[-1]:
+        raise ValueError("the vectors of `vecdot` differ in length")
+    return np.sum(np.multiply(x1, x2), -1)

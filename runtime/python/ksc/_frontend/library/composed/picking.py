@@ -61,6 +61,32 @@ def put_along_axis(arr: Any, indices: Any, values: Any, axis: Any) -> None:
     arr[tuple([indices if k == axis % arr.ndim else line for k, line in enumerate(grid)])] = values
 
 
+@composes("choose")
+def choose(a: Any, choices: Any) -> Any:
+    picks, *options = np.broadcast_arrays(a, *choices)
+    if np.any(picks < 0) or np.any(picks >= len(options)):
+        raise ValueError("this is not the position of a choice")
+    return np.take_along_axis(np.stack(options), picks[None], 0)[0]
+
+
+@composes("compress")
+def compress(condition: Any, a: Any, axis: Any = None) -> Any:
+    return np.take(a, np.flatnonzero(condition), axis)
+
+
+@composes("extract")
+def extract(condition: Any, arr: Any) -> Any:
+    return np.compress(np.ravel(condition), arr)
+
+
+@composes("lexsort")
+def lexsort(keys: Any) -> Any:
+    order = np.arange(len(keys[0]))
+    for key in keys:
+        order = order[np.argsort(np.asarray(key)[order])]
+    return order
+
+
 @composes("argwhere")
 def argwhere(a: Any) -> Any:
     return np.stack(np.nonzero(a), 1)

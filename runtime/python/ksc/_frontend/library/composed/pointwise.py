@@ -192,3 +192,8 @@ def ufunc_at(function: Any, a: Any, indices: Any, b: Any) -> None:
             a[at] -= values[k]
         else:
             a[at] = function(a[at], values[k])
+
+
+@composes("divmod")
+def divmod_(x1: Any, x2: Any) -> Any:
+    return np.floor_divide(x1, x2), np.remainder(x1, x2)

@@ -64,3 +64,30 @@ def chain(*iterables: Any) -> Any:
 @composes("ndenumerate")
 def ndenumerate(arr: Any) -> Any:
     return ((index, arr[index]) for index in np.ndindex(arr.shape))
+
+
+@composes("operator.itemgetter")
+def itemgetter(item: Any, /, *others: Any) -> Any:
+    return lambda owner: tuple([owner[key] for key in (item, *others)]) if others else owner[item]
+
+
+@composes("ndarray.__getitem__", "list.__getitem__", "tuple.__getitem__")
+def getitem(owner: Any, key: Any, /) -> Any:
+    return owner[key]
+
+
+def _first_not(is_before: Any, low: Any, high: Any) -> Any:
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if is_before(middle) else (low, middle)
+    return low
+
+
+@composes("bisect.bisect_left")
+def bisect_left(a: Any, x: Any) -> Any:
+    return _first_not(lambda k: a[k] < x, 0, len(a))
+
+
+@composes("bisect.bisect_right")
+def bisect_right(a: Any, x: Any) -> Any:
+    return _first_not(lambda k: not x < a[k], 0, len(a))
