@@ -147,12 +147,17 @@ class UpdatePlacer : public Rewriter {
     return ref;
   }
 
+  // Only a copy that is made again and again is a cause for alarm.
+  void remark_on_copy(Origin update, std::string text) {
+    builder.remark(update, std::move(text), sequential_loops_ > 0 && !update.in_reverse_pass);
+  }
+
   // The value, or a copy of it if it lies in a version that is overwritten.
   Value lasting(Value old) {
     const Value value = map(old);
     if (!is_overwritten(old) || !is_mutable(value)) return value;
     if (root_of(old) == without_rebox(old))
-      builder.remark(builder.origin, "copies the tensor, as its old value is still needed", true);
+      remark_on_copy(builder.origin, "copies the tensor, as its old value is still needed");
     return builder.freeze(duplicate(value, Op::kAllocate));
   }
 
@@ -182,11 +187,12 @@ class UpdatePlacer : public Rewriter {
                         is_only_updated(parent);
     const bool recomputes = stacked_yield(tensor) && can_run_again(*tensor.def(), is_new);
     if (!is_new && !recomputes) {
-      builder.remark(updates_.steps(version).front()->origin,
-                     version.def()->loop
-                         ? "copies the tensor once before its loop, as the old value may still be needed"
-                         : "copies the tensor, as its old value may still be needed",
-                     !version.def()->loop);
+      const Origin update = updates_.steps(version).front()->origin;
+      if (version.def()->loop) {
+        builder.remark(update, "copies the tensor once before its loop, as the old value may still be needed");
+      } else {
+        remark_on_copy(update, "copies the tensor, as its old value may still be needed");
+      }
     }
     return duplicate(builder.convert(tensor, tensor.type().join(version.type())), Op::kMutable,
                      recomputes && (is_new || is_all_zero(tensor) || !contains_op(*tensor.def(), Op::kScalar)));
@@ -282,7 +288,9 @@ class UpdatePlacer : public Rewriter {
         iteration.combiner = [this, combiner](ValueSpan states) { return splice(*combiner, states); };
       return restore(outer), iteration;
     };
+    const int outer = std::exchange(sequential_loops_, sequential_loops_ + (loop.is_sequential() ? 1 : 0));
     bind_results(loop.results, buffers, builder.loop(map(loop.count()), initial, body, form));
+    sequential_loops_ = outer;
   }
 
   const Inst* freeze_of(Value ref) const {
@@ -328,6 +336,7 @@ class UpdatePlacer : public Rewriter {
   ValueSet born_mutable_;
   ValueMap<Value> buffers_;
   int depth_ = -1;
+  int sequential_loops_ = 0;  // Around the current instruction.
 };
 
 }  // namespace

@@ -7,3 +7,5 @@ foreach(backend IN ITEMS interp cpp)
       ENVIRONMENT "KSC_CACHE_DIR=${PROJECT_BINARY_DIR}/cache")
   endforeach()
 endforeach()
+# Nearly all of its time would go on optimising Eigen.
+set_property(TEST conformance_additions_cpp APPEND PROPERTY ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER} -O0")

@@ -19,6 +19,10 @@ def has_driver():
         return False
 
 
+# They trace a sparsity pattern, or put a row of another length into a tensor.
+NEED_THE_HOST = {"sparse_hessian_of_a_chain", "sparse_jacobian_of_a_stencil", "a_row_is_updated_after_it_is_replaced"}
+
+
 class Simulator(KscTest):
     def compile(self, source, *flags):
         include = Path(self.ksc("--include-dir").stdout.strip())
@@ -116,7 +120,7 @@ class Simulator(KscTest):
 
     def test_no_conformance_case_runs_a_parallel_loop_on_the_host(self):
         for case in sorted((ROOT / "tests/conformance").glob("*/*.ks")):
-            if case.parent.name == "errors":
+            if case.parent.name == "errors" or case.stem.startswith("error_") or case.stem in NEED_THE_HOST:
                 continue
             with self.subTest(case.name):
                 self.assertNotIn("warning", self.ksc("build", case, "--export=main=run", "-o", "case.cuh").stderr)
