@@ -92,7 +92,8 @@ def measure(case: str, settings: Settings) -> list[Measurement]:
     arguments = jax.tree.map(lambda x: x.astype(width) if getattr(x, "dtype", 0) == "f8" else x, job.inputs(job.FULL))
     with jax.enable_x64(width == "float64"):
         forms = ksc.function(job.job), ksc.value_and_grad(job.job, job.WRT)
-        calls = {"ksc": [partial(form, *arguments) for form in forms], "jax": in_jax(job, arguments)}
+        calls = {"jax": in_jax(job, arguments)}
+        calls["ksc"] = [partial(form, *arguments) for form in forms]
         if settings.wants("numba") and is_installed("numba") and getattr(job, "PLAIN", True):
             calls["numba"] = in_numba(name, arguments)
         turns = []

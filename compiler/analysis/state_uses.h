@@ -12,9 +12,9 @@ namespace ksc::analysis {
 
 // Of a dense tensor that the loop updates. The tensor of each access is the version that it is made in.
 struct StateUses {
-  ir::ValueSet versions;         // Those inside the loop.
-  ir::ValueMap<Access> views;    // Their rows and elements.
-  std::vector<Access> reads;     // Of an element, or of all that is under a row that is used whole.
+  ir::ValueSet versions;       // Those inside the loop.
+  ir::ValueMap<Access> views;  // Their rows and elements.
+  std::vector<Access> reads;   // Of an element, or of all that is under a row that is used whole.
   std::vector<Access> writes;
   std::vector<const ir::Inst*> sets;
 
@@ -43,7 +43,7 @@ struct OwnSlices {
   std::optional<std::int64_t> age(ir::ValueSpan positions, const ir::Inst& loop) const;
 };
 
-// Whether a scalar state is a total: each step only adds to it, in a way that may be regrouped, and reads it no further.
+// Whether a scalar state is a total: each step only adds to it by kAccumulate, and reads it no further.
 bool is_total(const ir::Inst& loop, std::size_t state, const ir::Users& users);
 
 // What every step adds to an Integer state, if that is the same for all.

@@ -40,7 +40,9 @@ std::vector<const Inst*> Updates::steps(Value version) const {
   return all;
 }
 
-bool Updates::is_transient(Value view) const { return !transient_.empty() && view.type().is_tensor() && transient_.contains(root_of(view)); }
+bool Updates::is_transient(Value view) const {
+  return !transient_.empty() && view.type().is_tensor() && transient_.contains(root_of(view));
+}
 
 void Updates::link(Value version, Value parent) {
   parents_[version] = parent;

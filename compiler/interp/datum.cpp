@@ -28,7 +28,7 @@ Datum Datum::with_element(std::size_t position, Datum element) const {
   Tensor updated{old.sizes, copies ? old.elements : std::move(old.elements), {}, copies ? 0 : old.handovers + 1};
   std::swap(updated.elements[position], element);
   Datum newer = make(std::move(updated));
-  if (!copies) old.difference.reset(new Tensor::Difference{newer, position, std::move(element)});
+  if (!copies) old.difference = std::make_unique<Tensor::Difference>(newer, position, std::move(element));
   return newer;
 }
 
