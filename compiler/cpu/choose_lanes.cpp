@@ -38,16 +38,19 @@ class VectorCost {
 
  private:
   // Along ragged rows all lanes wait for the longest, which is taken to be twice the mean. A gather there
-  // also pays for its mask. The lanes of a short row that is looked up wait for its address to leave a register.
-  double unevenness(const Inst& access) const {
+  // also pays for its mask. The lanes' addresses of one short row that is looked up stay in registers, but no more.
+  double unevenness(const Inst& access) {
     if (lanes_.address(access) != Variation::kVarying) return 1;
-    if (access.operands[1].is_constant()) return 2;
+    if (const Inst* row = access.operands[1].is_constant() ? def_if(access.operands[0], Op::kIndex) : nullptr) {
+      if (!first_lookup_) first_lookup_ = row->operands[1];
+      return row->operands[1] == first_lookup_ ? 1 : 4;
+    }
     const Loops along = loops_in(affine(access.operands[1]));
     if (along.empty() || lanes_[along.back()->count()] != Variation::kVarying) return 1;
     return staged_.contains(&access) ? 2 : 3;
   }
 
-  Cost of_access(const Inst& inst) const {
+  Cost of_access(const Inst& inst) {
     if (inst.op == Op::kIndex && inst.result().type().is_tensor()) {
       if (!lanes_.is_packed(inst)) return 0;
       const double each = lanes_.address(inst) == Variation::kVarying ? tuning.lanes.per_lane_access * kLanes
@@ -85,6 +88,7 @@ class VectorCost {
   const LaneAnalysis& lanes_;
   int registers_;
   std::unordered_set<const Inst*> staged_;
+  Value first_lookup_;
 };
 
 bool stages_rows(const Inst& loop, const LaneAnalysis& lanes) {

@@ -140,20 +140,28 @@ class FoldDistributor : public Rewriter {
     changed_ = true;
   }
 
-  // Elsewhere a loop around it may have the lanes, and the stored values would not be short-lived rows.
+  // Then the lanes can go across the batch, where the stores would only add work.
+  bool is_alike_across_batch(const Inst& fold) const {
+    return batch_ != nullptr && fold.count().depth() < batch_->index().depth();
+  }
+
+  // Outside the rows of a table, the stored values would not be short-lived.
   void visit(const Inst& inst) override {
-    if (is_in_row_ && is_plain_fold(inst) &&
+    if (is_in_row_ && is_plain_fold(inst) && !is_alike_across_batch(inst) &&
         std::ranges::none_of(inst.output_yields(), &Type::is_tensor, &Value::type)) {
       if (const Stages stages(inst); stages.pays()) return distribute(inst, stages);
     }
     const bool carries_row = inst.loop && std::ranges::any_of(inst.carried(), &Type::is_tensor, &Value::type);
     const bool outer = std::exchange(is_in_row_, inst.loop ? carries_row : is_in_row_);
+    const Inst* outer_batch = std::exchange(batch_, inst.loop && !inst.is_sequential() ? &inst : batch_);
     copy(inst);
+    batch_ = outer_batch;
     is_in_row_ = outer;
   }
 
   bool& changed_;
   bool is_in_row_ = false;
+  const Inst* batch_ = nullptr;  // The nearest parallel loop around.
 };
 
 }  // namespace
