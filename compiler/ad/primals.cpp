@@ -27,9 +27,14 @@ bool is_long_loop(const Inst& inst) {
   return inst.op == Op::kLoop && !(inst.count().is_constant() && inst.count().as_integer() <= kShortLoop);
 }
 
-bool is_long_reduction(const Inst& inst) {
-  return is_long_loop(inst) &&
-         (inst.results.empty() || !std::ranges::all_of(inst.results, &ir::Type::is_tensor, &Value::type));
+// A loop that only spreads a few operations over a row is as quick to run again as its row is to load.
+bool is_long_work(const Inst& inst) {
+  const auto is_work = [](const Inst& inner) {
+    if (inner.op == Op::kScalar) return ir::is_approximate(inner.prim);
+    return inner.loop &&
+           (inner.results.empty() || !std::ranges::all_of(inner.results, &ir::Type::is_tensor, &Value::type));
+  };
+  return is_long_loop(inst) && ir::contains(inst, is_work);
 }
 
 bool may_bound_an_index(Value condition, int levels) {
@@ -239,7 +244,7 @@ bool Primals::is_worth_storing(const Inst& inst) const {
     return false;
   if (!wanted.empty() && std::ranges::none_of(wanted, &ir::Type::is_counted, &Value::type))
     return ir::contains(inst, is_long_loop);
-  return inst.op == Op::kLoop && ir::contains(inst.body(), is_long_reduction) && !makes_square(inst);
+  return inst.op == Op::kLoop && ir::contains(inst.body(), is_long_work) && !makes_square(inst);
 }
 
 bool Primals::stores(const Inst& inst) const {
