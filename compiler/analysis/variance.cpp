@@ -32,11 +32,12 @@ std::uint64_t Variance::of_inputs(const Inst& inst, int depth) const {
 }
 
 void Variance::analyze_loop(const Inst& loop, int depth) {
-  // The state varies with the count too, as it stops changing at a step that does.
+  const Values ends = {loop.count(), loop.loop->is_conditional ? loop.body().yields.back() : loop.count()};
+  // The state varies with those too, as it stops changing at a step that does.
   const auto spread = [&](ValueSpan sources) {
     bool changed = false;
     for (std::size_t k = 0; k < sources.size(); ++k) {
-      const std::uint64_t bits = of(Values{sources[k], loop.carried()[k], loop.count()}) | bit(depth + 1);
+      const std::uint64_t bits = of(Values{sources[k], loop.carried()[k]}) | of(ends) | bit(depth + 1);
       changed |= std::exchange(depths_[loop.carried()[k]], bits) != bits;
     }
     return changed;
@@ -45,8 +46,7 @@ void Variance::analyze_loop(const Inst& loop, int depth) {
   spread(loop.initial());
   do analyze(loop.body(), depth + 1);
   while (spread(loop.next()));
-  const std::uint64_t steps =
-      of(Values{loop.count(), loop.loop->is_conditional ? loop.body().yields.back() : loop.count()});
+  const std::uint64_t steps = of(ends);
   for (std::size_t k = 0; k < loop.results.size(); ++k) {
     const bool is_state = k < loop.carried_count();
     const std::uint64_t sizes = is_state ? 0 : of(loop.loop->outputs[k - loop.carried_count()].row_sizes);

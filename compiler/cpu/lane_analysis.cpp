@@ -136,7 +136,7 @@ std::vector<const Inst*> LaneAnalysis::staged_accesses(const Inst& inner) const 
   const auto is_obstacle = [](const Inst& inst) { return inst.loop || inst.op == Op::kCheck; };
   const bool is_short = inner.count().is_constant() && inner.count().as_integer() < tuning.lanes.shortest_staged;
   const bool is_ragged = !is_uniform(inner.count());
-  if (is_short || contains(inner.body(), is_obstacle)) return {};
+  if (is_short || inner.loop->is_conditional || contains(inner.body(), is_obstacle)) return {};
   std::vector<const Inst*> accesses;
   std::ranges::copy_if(inner.body().insts, std::back_inserter(accesses), [&](const Inst* inst) {
     if (!analysis::touches_element(*inst) || address(*inst) != (is_ragged ? kVarying : kStrided)) return false;
@@ -165,9 +165,9 @@ void LaneAnalysis::analyze_access(const Inst& inst) {
 }
 
 void LaneAnalysis::analyze_regions(const Inst& inst) {
-  if (inst.loop && inst.loop->is_conditional) return refuse("it holds a loop that ends on a condition");
   for (const Region& region : std::span(inst.regions).first(inst.loop ? 1 : inst.regions.size())) analyze(region);
-  const bool lanes_diverge = !inst.operands.empty() && !is_uniform(inst.operands[0]);
+  const bool ends_apart = inst.loop && inst.loop->is_conditional && !is_uniform(inst.body().yields.back());
+  const bool lanes_diverge = ends_apart || (!inst.operands.empty() && !is_uniform(inst.operands[0]));
   // Any other is copied into a private one.
   const auto can_be_private = [&](Value tensor) {
     return tensor.type().is_dense() && !tensor.type().is_ref ? (*this)[tensor] != kVarying

@@ -414,6 +414,10 @@ class BodyVectorizer : public Rewriter {
     unflatten(inst.results, results);
   }
 
+  void keep_idle_states(Values& next, ValueSpan carried) {
+    for (std::size_t k = 0; k < next.size(); ++k) next[k] = builder.select(mask_[k % count_], next[k], carried[k]);
+  }
+
   // Some iterations of an inner loop. If lanes diverge, those whose own count is spent are masked off.
   Values run_loop(const Inst& loop, Range range, ValueSpan initial, bool lanes_diverge) {
     return builder.loop(range.count, initial, [&](Value step, ValueSpan carried) {
@@ -426,8 +430,7 @@ class BodyVectorizer : public Rewriter {
       unflatten(loop.carried(), carried);
       run_insts(loop.body());
       Iteration iteration{flatten(loop.carried(), loop.next())};
-      for (std::size_t k = 0; lanes_diverge && k < carried.size(); ++k)
-        iteration.next[k] = builder.select(mask_[k % count_], iteration.next[k], carried[k]);
+      if (lanes_diverge) keep_idle_states(iteration.next, carried);
       for (std::size_t k = 0; const Output& output : loop.loop->outputs) {
         const Values terms = flatten(loop.output_results().subspan(k, 1), loop.output_yields().subspan(k));
         for (const Value term : lanes_diverge ? masked(output.combine, terms) : terms) iteration.add(term, output);
@@ -436,6 +439,33 @@ class BodyVectorizer : public Rewriter {
       mask_ = outer;
       return iteration;
     });
+  }
+
+  // A loop that ends on a condition goes on while any lane does. It carries the mask of those.
+  Values run_conditional(const Inst& loop, Values initial) {
+    const Value goes_on = loop.body().yields.back();
+    const Registers outer = mask_;
+    const bool has_own_count = !analysis_.is_uniform(loop.count());
+    const bool lanes_diverge = has_own_count || !analysis_.is_uniform(goes_on);
+    const Value count = largest(Values{loop.count()}).front();
+    const std::size_t states = initial.size();
+    if (lanes_diverge) append(initial, narrowed(registers(Value::boolean(true))));
+    const Values results = builder.loop(count, initial, [&](Value index, ValueSpan carried) {
+      if (lanes_diverge) mask_ = to_values(carried.subspan(states));
+      if (has_own_count) mask_ = narrowed(apply(Prim::kLt, {uniform(index), lanes(loop.count())}).registers);
+      bind(loop.index(), index);
+      unflatten(loop.carried(), carried);
+      run_insts(loop.body());
+      Iteration iteration{flatten(loop.carried(), loop.next())};
+      if (!lanes_diverge) return iteration.proceed = map(goes_on), iteration;
+      keep_idle_states(iteration.next, carried);
+      const Registers still = narrowed(registers(goes_on));
+      append(iteration.next, still);
+      iteration.proceed = any(still);
+      return iteration;
+    });
+    mask_ = outer;
+    return to_values(ValueSpan(results).first(states));
   }
 
   // Finds an Integer of an inner loop, which is only arithmetic on its index, ahead of that loop.
@@ -493,6 +523,7 @@ class BodyVectorizer : public Rewriter {
   void visit_loop(const Inst& loop) {
     const Value zero = Value::integer(0);
     const Values initial = flatten(loop.carried(), loop.initial());
+    if (loop.loop->is_conditional) return unflatten(loop.results, run_conditional(loop, initial));
     const std::vector<const Inst*> staged = analysis_.staged_accesses(loop);
     if (!staged.empty()) return unflatten(loop.results, run_staged(loop, staged, initial));
     if (analysis_.is_uniform(loop.count()))

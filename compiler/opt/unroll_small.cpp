@@ -74,9 +74,8 @@ class Unroller : public Rewriter {
   Shape known_shape(Value tensor) const {
     Shape shape;
     for (int axis = 0; axis < tensor.type().axes && tensor.type().is_dense(); ++axis) {
-      const Value known = builder.known_size(tensor, axis);
-      const Value size = known ? builder.facts().canonical(known) : known;
-      if (!size || !is_small_count(size, tuning.small.most_elements)) return {};
+      const Value size = builder.facts().canonical(builder.size(tensor, axis));
+      if (!is_small_count(size, tuning.small.most_elements)) return {};
       shape.push_back(size.as_integer());
       if (count_elements(shape) > tuning.small.most_elements) return {};
     }
