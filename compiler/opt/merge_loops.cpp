@@ -82,22 +82,27 @@ class Grouper {
     }
   }
 
-  // The nearest group that can run with the loop, and gains from it. What the loop follows stays in front of it, so the
-  // sources of that cannot join it.
+  // A group that can run with the loop, and gains from it: the one that feeds it, or else that reads most of the same
+  // tensors. Of equals it is the earliest, so that two chains of loops, such as a Jacobian's columns, join link by
+  // link. What the loop follows stays in front of it, so the sources of that cannot join it.
   Place find_partner(const Group& next) {
     const Inst* loop = next.insts.front();
     for (Group* source : next.sources) source->feeds = loop;
     mark_reads_out_of_step(*loop);
+    auto best = groups.end();
+    std::ptrdiff_t most_shared = 1;
     auto group = groups.end();
     for (int steps = 0; steps < tuning.fusion.window && group != groups.begin() && !(--group)->prints; ++steps) {
       const auto is_shared = [&](Value tensor) { return group->tensors.contains(tensor); };
       const bool can_join =
           group->is_mergeable && group->ends_before != loop && group->insts.front()->count() == loop->count();
-      if (can_join && (group->feeds == loop || std::ranges::any_of(next.tensors, is_shared))) return group;
+      if (can_join && group->feeds == loop) return best != groups.end() ? best : group;
+      if (const auto shared = can_join ? std::ranges::count_if(next.tensors, is_shared) : 0; shared >= most_shared)
+        best = group, most_shared = shared;
       if (group->feeds != loop && group->ends_before != loop && !group->is_guard) continue;
       for (Group* source : group->sources) source->ends_before = loop;
     }
-    return groups.end();
+    return best;
   }
 
   // Moves the partner down to the loop, and then all between them that has to follow it.
