@@ -52,5 +52,6 @@
   (let ((weights (exp (- v ($exp_shift v))))
         ((top rest) ($top_and_rest weights))
         (total (+ top rest))
-        (top_share (- 1.0 (/ rest total))))
-    (map (lam weight (if (> weight (* 0.5 total)) top_share (/ weight total))) weights)))
+        (scale (/ 1.0 total))
+        (top_share (- 1.0 (* rest scale))))
+    (map (lam weight (if (> weight (* 0.5 total)) top_share (* weight scale))) weights)))

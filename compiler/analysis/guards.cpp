@@ -94,6 +94,16 @@ bool can_speculate(Value value, int depth, int& budget) {
 
 }  // namespace
 
+std::vector<Inequality> inequalities_of(Guard guard) {
+  const Inst& test = *guard.test.def();
+  const Value a = test.operands.front();
+  const Value b = test.operands.back();
+  if (test.is(Prim::kInRange) && guard.truth) return {{Value::integer(0), a, 0}, {a, b, 1}};
+  if (!test.is(Prim::kLt) && !test.is(Prim::kLe)) return {};
+  const std::int64_t gap = test.is(Prim::kLt) == guard.truth ? 1 : 0;
+  return {guard.truth ? Inequality{a, b, gap} : Inequality{b, a, gap}};
+}
+
 bool can_speculate(Value value, int depth) {
   constexpr int kMostSteps = 128;
   int budget = kMostSteps;

@@ -14,6 +14,16 @@ struct Guard {
 // Those of a parallel loop that only sums. Each test is made in its body itself, or before it.
 std::vector<Guard> find_guards(const ir::Inst& loop);
 
+// low + gap <= high
+struct Inequality {
+  ir::Value low;
+  ir::Value high;
+  std::int64_t gap;
+};
+
+// Empty if the guard says anything else.
+std::vector<Inequality> inequalities_of(Guard guard);
+
 // Whether all that the value takes from deeper than `depth` is a little arithmetic, branches and elements of dense
 // tensors of Floats. transform/speculate.h can then find it anywhere.
 bool can_speculate(ir::Value value, int depth);

@@ -37,55 +37,68 @@ bool is_small(const ProductTerm& term) {
   return work < tuning.products.least_work;
 }
 
-// Whether the condition has that truth at least where one of these loops' indices is past the other, and otherwise
-// turns only on what is outside the nest. That is about half the time, so a product under it is much faster taken in
-// full.
-bool is_triangle(Value condition, bool truth, const Inst& first, const Inst& second, const Inst& nest) {
-  const Inst* def = def_if(condition, Op::kScalar);
-  if (def == nullptr || !is_inside(condition, nest)) return false;
-  const Value a = def->operands.front();
-  const Value b = def->operands.back();
-  if (def->is(Prim::kNot)) return is_triangle(a, !truth, first, second, nest);
-  if (def->is(truth ? Prim::kOr : Prim::kAnd))
-    return is_inside(a, nest) != is_inside(b, nest) &&
-           is_triangle(is_inside(a, nest) ? a : b, truth, first, second, nest);
-  if ((!def->is(Prim::kLt) && !def->is(Prim::kLe)) || a.type() != kInt) return false;
-  const Affine gap = affine(a) - affine(b);
-  return wrapping_mul(constant_step(gap, first), constant_step(gap, second)) == -1 &&
-         is_invariant(without(without(gap, first), second), nest);
+// Whether the condition may well have that truth for a good share of the rows and columns, as a causal mask or one from
+// a tensor does. A product under it is then much faster taken in full. Equal Integers or a cut-off pick only a few.
+bool may_be_dense(Value condition, bool truth, const Inst& nest, int levels = 6) {
+  const Inst* def = condition.def();
+  const auto is_given = [&](Value value) { return !is_inside(value, nest) || def_if(value, Op::kIndex) != nullptr; };
+  if (is_given(condition)) return true;
+  if (def == nullptr || def->op != Op::kScalar || levels == 0) return false;
+  const Type compared = def->operands.front().type();
+  if (compared == kFloat) return std::ranges::all_of(def->operands, is_given);
+  if (compared == kInt) return !def->is(truth ? Prim::kEq : Prim::kNe);
+  return std::ranges::all_of(def->operands, [&](Value operand) {
+    return may_be_dense(operand, truth != def->is(Prim::kNot), nest, levels - 1);
+  });
+}
+
+// Whether the loop does something only between two bounds that move with another, and so need not visit all pairs.
+bool is_band(const Inst& loop, const Inst& other, const Variance& variance) {
+  std::size_t bounds = 0;
+  for (const Guard guard : find_guards(loop))
+    bounds +=
+        variance.varies(guard.test, loop) && variance.varies(guard.test, other) ? inequalities_of(guard).size() : 0;
+  return bounds > 1;
+}
+
+// The loop's sum of the value, if that is its only use.
+Value total_of(Value value, const Inst& loop, const Users& users) {
+  const auto output =
+      static_cast<std::size_t>(std::ranges::find(loop.output_yields(), value) - loop.output_yields().begin());
+  const bool is_summed = output < loop.loop->outputs.size() && loop.loop->outputs[output].combine == Combine::kSum;
+  return is_summed && lookup(users, value).size() == 1 ? loop.output_results()[output] : Value();
+}
+
+// Takes in the loops around a sum that only add it up.
+void extend_sum(ProductSite& site, const Analyses& analyses) {
+  for (const Enclosure& level : site.path | std::views::reverse | std::views::drop(1)) {
+    const Value total = level.is_loop() ? total_of(site.sum, *level.owner, analyses.users()) : Value();
+    const auto varies = [&](const ProductTerm& term) {
+      return analyses.variance().varies(term.left, *level.owner) &&
+             analyses.variance().varies(term.right, *level.owner);
+    };
+    if (!total || !std::ranges::all_of(site.terms, varies)) break;
+    site.sum = total;
+  }
 }
 
 class Finder {
  public:
   Finder(const Analyses& analyses, Reach reach) : analyses_(analyses), variance_(analyses.variance()), reach_(reach) {
-    for_each_statement(analyses.function, [&](const Path& path) {
-      const Enclosure& last = path.back();
-      if (last.child != nullptr && last.child->op == Op::kAddTo) consider_add(path, *last.child);
-      if (last.child != nullptr || !last.is_loop()) return;
-      for (std::size_t k = 0; k < last.owner->loop->outputs.size(); ++k) {
-        if (last.owner->loop->outputs[k].combine == Combine::kSum) consider_sum(path, k);
-      }
+    for_each_sum_of_products(analyses, [&](ProductSite site) {
+      if (assign_loops(site) && (site.add == nullptr || site.is_in_fold() || can_add(site)))
+        sites[site.path.front().owner].push_back(std::move(site));
     });
   }
 
   ProductSites sites;
 
  private:
-  void consider_add(const Path& path, const Inst& add) {
-    ProductSite site{.add = &add};
-    const auto moves = [&](const Inst& loop) {
-      return variance_.varies(add.operands[0], loop) || variance_.varies(add.operands[1], loop);
-    };
-    if (!add_terms(add.operands[2], false, site.terms) || !assign_loops(site, path, moves)) return;
+  bool can_add(const ProductSite& site) const {
     const Inst& nest = *site.path.front().owner;
-    if (site.is_in_fold()) return sites[&nest].push_back(std::move(site));
-    const auto is_in_nest = [&](Value value) { return is_inside(value, nest); };
-    const Access target = Access::of(add, nest);
-    const Inst* zeros = def_if(target.tensor, Op::kZeros);
-    if (is_in_nest(target.tensor) && (zeros == nullptr || std::ranges::any_of(zeros->operands, is_in_nest))) return;
+    const Access target = Access::of(*site.add, nest);
     const auto runs_checks = [&](const ProductTerm& term) { return runs_every_check(site, term); };
-    if (target.tensor.type().is_dense() && target.is_affine(nest) && std::ranges::all_of(site.terms, runs_checks))
-      sites[&nest].push_back(std::move(site));
+    return can_leave(target, nest) && target.is_affine(nest) && std::ranges::all_of(site.terms, runs_checks);
   }
 
   // The place that is added to relies on the checks, and only the making of an operand runs them. Of the two, only the
@@ -97,32 +110,9 @@ class Finder {
     });
   }
 
-  void consider_sum(const Path& path, std::size_t output) {
-    const Inst& innermost = *path.back().owner;
-    ProductSite site{.sum = innermost.output_results()[output]};
-    if (!add_terms(innermost.output_yields()[output], false, site.terms)) return;
-    for (const Enclosure& level : path | std::views::reverse | std::views::drop(1)) {
-      const Value total = level.is_loop() ? total_of(site.sum, *level.owner) : Value();
-      const auto varies = [&](const ProductTerm& term) {
-        return variance_.varies(term.left, *level.owner) && variance_.varies(term.right, *level.owner);
-      };
-      if (!total || !std::ranges::all_of(site.terms, varies)) break;
-      site.sum = total;
-    }
-    const auto moves = [&](const Inst& loop) { return is_inside(site.sum, loop); };
-    if (assign_loops(site, path, moves)) sites[site.path.front().owner].push_back(std::move(site));
-  }
-
-  // The loop's sum of the value, if that is its only use.
-  Value total_of(Value value, const Inst& loop) const {
-    const auto output =
-        static_cast<std::size_t>(std::ranges::find(loop.output_yields(), value) - loop.output_yields().begin());
-    const bool is_summed = output < loop.loop->outputs.size() && loop.loop->outputs[output].combine == Combine::kSum;
-    return is_summed && lookup(analyses_.users(), value).size() == 1 ? loop.output_results()[output] : Value();
-  }
-
-  // Each part goes to the innermost loop that can play it. `moves` says whether the place added to varies in a loop.
-  bool assign_loops(ProductSite& site, const Path& path, const std::function<bool(const Inst&)>& moves) const {
+  // Each part goes to the innermost loop that can play it.
+  bool assign_loops(ProductSite& site) const {
+    const Path path = std::exchange(site.path, {});
     auto first = path.end();
     for (ProductTerm& term : site.terms) {
       auto level = path.end();
@@ -134,7 +124,8 @@ class Finder {
         const bool in_left = variance_.varies(term.left, loop);
         const bool in_right = variance_.varies(term.right, loop);
         const Inst*& part = in_left && in_right ? term.inner : in_left ? term.rows : term.columns;
-        if (part == nullptr && (in_left || in_right) && moves(loop) != (in_left && in_right) && !is_narrow(loop))
+        if (part == nullptr && (in_left || in_right) && site.moves_in(loop, variance_) != (in_left && in_right) &&
+            !is_narrow(loop))
           part = &loop;
       }
       if (is_small(term)) return false;
@@ -148,7 +139,7 @@ class Finder {
   }
 
   // A sum is then found for every row and column, and an addition gets a left operand of zero, which needs the guard.
-  static bool can_mask(const ProductSite& site, ProductTerm& term) {
+  bool can_mask(const ProductSite& site, ProductTerm& term) const {
     const Enclosure& innermost = site.path.back();
     if (term.rows == innermost.owner && !term.is_guarded) {
       std::swap(term.left, term.right);
@@ -160,8 +151,8 @@ class Finder {
     const Enclosure& branch = site.path[site.path.size() - 2];
     const int outside = innermost.owner->index().depth() - 2;
     return innermost.owner == (adds ? term.columns : term.inner) && !contains_op(*innermost.owner, Op::kCheck) &&
-           is_triangle(branch.owner->operands[0], branch.is_then(), *term.rows, adds ? *term.inner : *term.columns,
-                       *site.path.front().owner) &&
+           may_be_dense(branch.owner->operands[0], branch.is_then(), *site.path.front().owner) &&
+           !is_band(*site.path[site.path.size() - 3].owner, *site.path.front().owner, variance_) &&
            (adds || can_speculate(term.left, outside)) && can_speculate(term.right, outside) &&
            (!adds || root_of(site.add->operands[0]).depth() <= outside);
   }
@@ -176,7 +167,7 @@ class Finder {
            });
   }
 
-  // Its sums are short, so as a product it would mostly copy.
+  // Its innermost sums are too short for a product. See analysis/convolutions.h.
   bool is_convolution(const Path& path) const {
     const Loops loops = loops_of(path);
     const auto [entry, is_new] = summed_positions_.try_emplace(loops.front());
@@ -197,6 +188,36 @@ class Finder {
 };
 
 }  // namespace
+
+bool ProductSite::moves_in(const Inst& loop, const Variance& variance) const {
+  return add != nullptr ? variance.varies(ValueSpan(add->operands).first(2), loop) : is_inside(sum, loop);
+}
+
+void for_each_sum_of_products(const Analyses& analyses, const std::function<void(ProductSite)>& visit) {
+  if (loop_depth(analyses.function.body) < 3) return;
+  for_each_statement(analyses.function, [&](const Path& path) {
+    const auto consider = [&](ProductSite site, Value addend) {
+      if (!add_terms(addend, false, site.terms)) return;
+      site.path = path;
+      if (site.sum) extend_sum(site, analyses);
+      visit(std::move(site));
+    };
+    const Enclosure& last = path.back();
+    if (last.child != nullptr && last.child->op == Op::kAddTo) consider({.add = last.child}, last.child->operands[2]);
+    if (last.child != nullptr || !last.is_loop()) return;
+    for (std::size_t k = 0; k < last.owner->loop->outputs.size(); ++k) {
+      if (last.owner->loop->outputs[k].combine == Combine::kSum)
+        consider({.sum = last.owner->output_results()[k]}, last.owner->output_yields()[k]);
+    }
+  });
+}
+
+bool can_leave(const Access& target, const Inst& nest) {
+  const auto is_in_nest = [&](Value value) { return is_inside(value, nest); };
+  const Inst* zeros = def_if(target.tensor, Op::kZeros);
+  return target.tensor.type().is_dense() &&
+         (!is_in_nest(target.tensor) || (zeros != nullptr && std::ranges::none_of(zeros->operands, is_in_nest)));
+}
 
 ProductSites find_products(const Analyses& analyses, Reach reach) {
   return loop_depth(analyses.function.body) < 3 ? ProductSites() : Finder(analyses, reach).sites;

@@ -27,11 +27,19 @@ struct ProductSite {
   const ir::Inst* add = nullptr;  // The kAddTo, or else
   ir::Value sum;                  // the result of the summing loops that end the path.
 
-  // Whether it is under a triangular branch, which stands just outside the innermost loop.
+  // Whether the place that is added to varies in the loop.
+  bool moves_in(const ir::Inst& loop, const Variance& variance) const;
+  // Whether it is under a mask: a branch that stands just outside the innermost loop.
   bool is_masked() const { return !path[path.size() - 2].is_loop(); }
   // Whether a fold stands just inside the outermost loop, and has to move outside it before there is a product.
   bool is_in_fold() const { return path[1].is_loop() && path[1].owner->is_sequential(); }
 };
+
+// Visits each statement that adds up only products, with its whole path. No loop has been given its part.
+void for_each_sum_of_products(const Analyses& analyses, const std::function<void(ProductSite)>& visit);
+
+// Whether the accumulator can be added to from outside the nest: it is from there, or has one size throughout.
+bool can_leave(const Access& target, const ir::Inst& nest);
 
 // By outermost loop, and there in the order that they run.
 using ProductSites = std::unordered_map<const ir::Inst*, std::vector<ProductSite>>;

@@ -40,6 +40,10 @@ std::vector<const Inst*> Updates::steps(Value version) const {
   return all;
 }
 
+bool Updates::may_be_overwritten(Value view) const {
+  return is_transient(view) || (view.type().is_tensor() && is_parent(root_of(view)));
+}
+
 bool Updates::is_transient(Value view) const {
   return !transient_.empty() && view.type().is_tensor() && transient_.contains(root_of(view));
 }

@@ -33,6 +33,8 @@ class Updates {
   bool is_version(ir::Value tensor) const { return parent(tensor) || is_parent(tensor); }
   // Whether it lies in a version that a loop overwrites.
   bool is_transient(ir::Value view) const;
+  // Whether reading it later than the program does may cost a copy.
+  bool may_be_overwritten(ir::Value view) const;
   // The kSets and kThaws by which it comes from its parent.
   std::vector<const ir::Inst*> steps(ir::Value version) const;
 

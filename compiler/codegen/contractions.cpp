@@ -19,9 +19,12 @@ void emit_contraction(Variables& variables, const Inst& inst) {
   Strings starts;
   for (std::size_t k = 0; const Value tensor : contraction.tensors)
     starts.push_back(fmt::format("{}.data + {}", variables.name(tensor), variables.name(contraction.offsets[k++])));
+  const char* guard = inst.has(kGuardsRight) ? inst.has(kGuarded) ? "kBoth" : "kRight"
+                      : inst.has(kGuarded)   ? "kLeft"
+                                             : "kNone";
   variables.code.line("contract<{}>({}, {}, {}, Guard::{}, {}, {});", variables.context.owner_type(kFloat),
-                      join(starts), axes_of(variables, inst), inst.has(kNegated) ? -1 : 1,
-                      inst.has(kGuarded) ? "kLeft" : "kNone", inst.has(kOverwrites), variables.where(inst));
+                      join(starts), axes_of(variables, inst), inst.has(kNegated) ? -1 : 1, guard, inst.has(kOverwrites),
+                      variables.where(inst));
 }
 
 }  // namespace ksc::codegen

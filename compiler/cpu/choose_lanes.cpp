@@ -43,7 +43,7 @@ class VectorCost {
     if (lanes_.address(access) != Variation::kVarying) return 1;
     if (const Inst* row = access.operands[1].is_constant() ? def_if(access.operands[0], Op::kIndex) : nullptr) {
       if (!first_lookup_) first_lookup_ = row->operands[1];
-      return row->operands[1] == first_lookup_ ? 1 : 4;
+      return row->operands[1] == first_lookup_ ? 1 : tuning.lanes.further_lookup;
     }
     const Loops along = loops_in(affine(access.operands[1]));
     if (along.empty() || lanes_[along.back()->count()] != Variation::kVarying) return 1;
@@ -99,6 +99,8 @@ bool stages_rows(const Inst& loop, const LaneAnalysis& lanes) {
 
 // Several registers at once hide the latency of a sum, and share what is loaded for all lanes alike.
 int choose_registers(const Inst& loop, const LaneAnalysis& lanes) {
+  // All would wait for the slowest lane.
+  if (contains(loop.body(), [](const Inst& inner) { return inner.loop && inner.loop->is_conditional; })) return 1;
   const double body = estimate_cost(loop.body(), 1);
   // A staged row takes about as long to arrive.
   bool has_long_loop = stages_rows(loop, lanes);
@@ -200,10 +202,12 @@ class Chooser {
       const auto supposed = [&](Value count) { return trips(count, loop, outermost, own, others); };
       return (plain.evaluate(supposed) + 1) / vector.evaluate(supposed);
     };
-    const auto [worst, best] = std::minmax({gain(tuning.lanes.short_trips, tuning.lanes.long_trips),
-                                            gain(tuning.lanes.long_trips, tuning.lanes.short_trips),
-                                            gain(tuning.lanes.long_trips, tuning.lanes.long_trips)});
-    const double bearable = stages_rows(loop, lanes) ? tuning.lanes.bearable_staged_loss : tuning.lanes.bearable_loss;
+    const bool is_staged = stages_rows(loop, lanes);
+    const double longest = is_staged ? tuning.lanes.longest_trips : tuning.lanes.long_trips;
+    const auto [worst, best] =
+        std::minmax({gain(tuning.lanes.short_trips, tuning.lanes.long_trips),
+                     gain(tuning.lanes.long_trips, tuning.lanes.short_trips), gain(tuning.lanes.long_trips, longest)});
+    const double bearable = is_staged ? tuning.lanes.bearable_staged_loss : tuning.lanes.bearable_loss;
     const bool is_open = worst < 1 / bearable && best > tuning.lanes.worthwhile_gain && !loop.loop->is_short &&
                          deserves_two_bodies(loop);
     const bool pays = has_vector_loop ? worst * best > 1 && !loop.loop->is_short

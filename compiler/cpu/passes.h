@@ -6,6 +6,9 @@
 
 namespace ksc::cpu {
 
+// Makes a matrix product of a convolution over channels, and of each half of its reverse.
+bool unfold_windows(const ir::Unit& unit);
+
 // Moves what does not wait for the step before out of a fold along a row, into parallel loops.
 bool distribute_folds(const ir::Unit& unit);
 
@@ -26,6 +29,9 @@ bool tighten_bounds(const ir::Unit& unit);
 
 // Runs a loop over the indices after an outer one from its far end.
 bool flip_triangles(const ir::Unit& unit);
+
+// Computes a cheap element again where it is read, if the loop that would store it also reduces.
+bool rematerialize(const ir::Unit& unit);
 
 // Stores a costly function's values where a later loop would find them again.
 bool keep_costly_values(const ir::Unit& unit);

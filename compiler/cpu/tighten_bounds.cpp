@@ -21,24 +21,6 @@ namespace {
 using namespace ir;
 using namespace analysis;
 
-// low + gap <= high
-struct Inequality {
-  Value low;
-  Value high;
-  std::int64_t gap;
-};
-
-// Empty if the guard says anything else.
-std::vector<Inequality> inequalities_of(Guard guard) {
-  const Inst& test = *guard.test.def();
-  const Value a = test.operands.front();
-  const Value b = test.operands.back();
-  if (test.is(Prim::kInRange) && guard.truth) return {{Value::integer(0), a, 0}, {a, b, 1}};
-  if (!test.is(Prim::kLt) && !test.is(Prim::kLe)) return {};
-  const std::int64_t gap = test.is(Prim::kLt) == guard.truth ? 1 : 0;
-  return {guard.truth ? Inequality{a, b, gap} : Inequality{b, a, gap}};
-}
-
 // The C++ compiler unrolls it, and folds what it can.
 bool is_unrolled(const Inst& loop) {
   return loop.count().is_constant() && loop.count().as_integer() <= tuning.products.narrow;

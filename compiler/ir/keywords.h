@@ -22,9 +22,9 @@ inline constexpr auto kLevelNames = std::to_array<std::string_view>({"sequential
 inline constexpr auto kSpaceNames =
     std::to_array<std::string_view>({"heap", "arena", "local", "per_thread", "per_team", "sliced"});
 // By bit.
-inline constexpr auto kFlagNames =
-    std::to_array<std::string_view>({"tangents", "negated", "guarded", "overwrites", "atomic", "packed", "interleaved",
-                                     "binned", "lone_threads", "lone_team", "adds", "traces", "second_order"});
+inline constexpr auto kFlagNames = std::to_array<std::string_view>(
+    {"tangents", "negated", "guarded", "overwrites", "atomic", "packed", "interleaved", "binned", "lone_threads",
+     "lone_team", "adds", "traces", "second_order", "guards_right"});
 
 template <class Names, class Enum>
 std::string_view spell(const Names& names, Enum value) {

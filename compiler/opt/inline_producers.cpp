@@ -4,9 +4,11 @@
 #include <ranges>
 #include <unordered_set>
 
+#include "analysis/cost.h"
 #include "analysis/dependence.h"
 #include "analysis/updates.h"
 #include "ir/rewriter.h"
+#include "ir/tensors.h"
 #include "opt/passes.h"
 #include "target/tuning.h"
 #include "transform/fuse.h"
@@ -23,6 +25,17 @@ bool only_stacks(const Inst& loop) {
 
 bool is_producer(const Inst& inst) {
   return analysis::can_reorder(inst) && !inst.loop->is_staging && only_stacks(inst) && written_roots(inst).empty();
+}
+
+// Whether all the work of a stack is in its innermost loop.
+bool is_perfect(Value stack) {
+  const Value row = stacked_yield(stack);
+  if (!row.type().is_tensor()) return true;
+  const auto is_light = [&](const Inst* inst) {
+    return inst == row.def() || (is_speculatable(*inst) && !analysis::is_costly(*inst));
+  };
+  return stacked_yield(row) && row.depth() > stack.depth() && is_producer(*row.def()) && is_perfect(row) &&
+         std::ranges::all_of(stack.def()->body().insts, is_light);
 }
 
 // Whether finding an element is about as cheap as loading it.
@@ -88,9 +101,27 @@ class ProducerInliner : public Rewriter {
 
   // Later, the tensor may have been overwritten, and keeping it would cost a copy.
   bool reads_version(const Inst& producer) const {
-    return !updates_.empty() && std::ranges::any_of(free_values(producer), [&](Value value) {
-      return updates_.is_transient(value) || (value.type().is_tensor() && updates_.is_parent(root_of(value)));
-    });
+    return !updates_.empty() &&
+           std::ranges::any_of(free_values(producer), [&](Value value) { return updates_.may_be_overwritten(value); });
+  }
+
+  bool has_one_use(Value tensor) const {
+    const ValueSpan results = tensor.def() != nullptr ? ValueSpan(tensor.def()->results) : ValueSpan(&tensor, 1);
+    return std::ranges::all_of(results,
+                               [&](Value each) { return lookup(users_, each).size() == (each == tensor ? 1 : 0); });
+  }
+
+  // Whether this is the one reader of a nest that does no work for each row, and reads each element at most once.
+  bool reads_nest_once(const Inst& index) const {
+    const analysis::Access element =
+        analysis::Access::of(index.result(), [&](Value view) { return view == index.result() || has_one_use(view); });
+    const auto is_done_once = [&](const Inst* outer) {
+      const auto moves = [&](Value at) { return analysis::are_disjoint(ValueSpan(&at, 1), *outer); };
+      return outer->op == Op::kIf || (analyses_.can_reorder(*outer) && std::ranges::any_of(element.positions, moves));
+    };
+    return stacked_yield(element.tensor) && has_one_use(element.tensor) && is_perfect(element.tensor) &&
+           std::ranges::all_of(std::span(enclosing_).subspan(static_cast<std::size_t>(element.tensor.depth())),
+                               is_done_once);
   }
 
   // Whether this is the producer's one reader, and reads each element at most once.
@@ -125,21 +156,51 @@ class ProducerInliner : public Rewriter {
     return transform::inline_row(builder, tensor, position);
   }
 
-  // An element under rows of a view that could not be inlined themselves. Null if it is no such thing.
+  // An element under rows that could not be inlined themselves. Null if it is not to be.
   Value inline_through_rows(const Inst& index) {
     Values positions = {map(index.operands[1])};
     Value tensor = map(index.operands[0]);
     for (const Inst* row = nullptr; (row = def_if(tensor, Op::kIndex)) != nullptr && is_speculatable(*row);
          tensor = row->operands[0])
       positions.push_back(row->operands[1]);
-    if (is_speculatable(index) || positions.size() == 1 || !views_.contains(tensor.def()) || printing_loops_ > 0)
+    const Inst* producer = tensor.def();
+    if (is_speculatable(index) || positions.size() == 1 || !producers_.contains(producer) || printing_loops_ > 0)
       return {};
+    if (!views_.contains(producer) && (index.result().type().is_tensor() || !reads_nest_once(index))) return {};
     const std::uint64_t start = Value::next_id();
     for (const Value position : std::views::reverse(positions)) {
-      const bool is_part_of_view = views_.contains(tensor.def()) || (tensor.id() > start && stacked_yield(tensor));
-      tensor = is_part_of_view ? inline_row(tensor, position) : builder.index(tensor, position);
+      const bool is_part =
+          tensor.def() == producer || views_.contains(tensor.def()) || (tensor.id() > start && stacked_yield(tensor));
+      tensor = is_part ? inline_row(tensor, position) : builder.index(tensor, position);
     }
     return tensor;
+  }
+
+  // Between a producer and its one reader, an update of one element would keep them apart. As a test of the indices it
+  // joins both.
+  bool is_between_loops(const Inst& set) {
+    const Value tensor = set.operands[0];
+    if (set.operands[1].type() != kFloat || !tensor.type().is_dense() || !stacked_yield(tensor) ||
+        !producers_.contains(map(tensor).def()) || tensor.depth() != set.result().depth() || !has_one_use(tensor) ||
+        !is_perfect(tensor) || !has_one_use(set.result()))
+      return false;
+    const Inst* reader = users_.at(set.result()).front();
+    const Inst* loop = reader != nullptr && reader->op == Op::kIndex ? loop_of_index(reader->operands[1]) : nullptr;
+    return loop != nullptr && loop->index().depth() == tensor.depth() + 1 && analyses_.can_reorder(*loop);
+  }
+
+  void select_point(const Inst& set) {
+    const Value tensor = map(set.operands[0]);
+    const Values positions = map_all(positions_of(set));
+    changed_ = true;
+    bind(set.result(), build_one(builder, builder.sizes(tensor), [&](ValueSpan indices) {
+           Value is_here = Value::boolean(true);
+           for (std::size_t axis = 0; axis < indices.size(); ++axis)
+             is_here = builder.both(is_here, builder.eq(indices[axis], positions[axis]));
+           const Value old = index_all(builder, tensor, indices);
+           const Value given = map(set.operands[1]);
+           return builder.select(is_here, set.has(kAdds) ? builder.add(old, given) : given, old);
+         }));
   }
 
   void visit_index(const Inst& index) {
@@ -153,6 +214,7 @@ class ProducerInliner : public Rewriter {
 
   void visit(const Inst& inst) override {
     if (inst.op == Op::kIndex) return visit_index(inst);
+    if (inst.op == Op::kSet && is_between_loops(inst)) return select_point(inst);
     if (inst.regions.empty()) return copy(inst);
     const int prints = inst.op == Op::kLoop && contains_op(inst, Op::kPrint) ? 1 : 0;
     printing_loops_ += prints;

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/cost.h"
+#include "analysis/dependence.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
 #include "opt/passes.h"
@@ -53,8 +55,33 @@ class Simplifier : public Rewriter {
     return true;
   }
 
+  // The maximum of nothing is an error, so programs test for that. But its loop is harmless, and outside the branch it
+  // can join others.
+  static bool only_tests_for_no_terms(const Inst& choice) {
+    const Inst* test = choice.op == Op::kIf ? def_if(choice.operands[0], Prim::kEq) : nullptr;
+    if (test == nullptr || !test->operands[1].is_integer(0) || !choice.body().insts.empty()) return false;
+    const auto finds_extreme = [&](const Inst* inst) {
+      const auto is_extreme = [](const Output& each) {
+        return each.combine == Combine::kMax || each.combine == Combine::kMin;
+      };
+      return analysis::can_reorder(*inst) && inst->count() == test->operands[0] && written_roots(*inst).empty() &&
+             std::ranges::all_of(inst->loop->outputs, is_extreme);
+    };
+    const std::vector<Inst*>& insts = choice.regions[1].insts;
+    return std::ranges::none_of(choice.results, &Type::is_counted, &Value::type) &&
+           std::ranges::any_of(insts, finds_extreme) && std::ranges::all_of(insts, [&](const Inst* inst) {
+             return finds_extreme(inst) || (is_speculatable(*inst) && !analysis::is_costly(*inst));
+           });
+  }
+
   void visit(const Inst& inst) override {
     if (inst.op == Op::kLoop) return visit_loop(inst);
+    if (only_tests_for_no_terms(inst)) {
+      const Values if_any = splice(inst.regions[1], {});
+      for (std::size_t k = 0; k < if_any.size(); ++k)
+        bind(inst.results[k], builder.select(map(inst.operands[0]), map(inst.body().yields[k]), if_any[k]));
+      return;
+    }
     if (inst.op != Op::kIndex || !index_each_choice(inst)) copy(inst);
   }
 };

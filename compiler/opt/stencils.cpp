@@ -158,6 +158,12 @@ struct Addition {
   }
 };
 
+// The additions of an unfolded convolution already go along rows.
+bool is_folding_back(const Path& path) {
+  const Loops loops = loops_of(path);
+  return !loops.empty() && loops.back()->loop->is_staging;
+}
+
 std::vector<Addition> find_additions(const Analyses& analyses) {
   std::vector<Addition> additions;
   if (!contains_op(analyses.function.body, Op::kZeros)) return additions;
@@ -165,7 +171,7 @@ std::vector<Addition> find_additions(const Analyses& analyses) {
     const Inst* add = whole.back().child;
     const Inst* zeros =
         add != nullptr && add->op == Op::kAddTo ? def_if(root_of(add->operands[0]), Op::kZeros) : nullptr;
-    if (zeros == nullptr) return;
+    if (zeros == nullptr || is_folding_back(whole)) return;
     auto first = whole.begin() + zeros->result().depth();
     while (first != whole.end() && !analyses.is_permutable({first, whole.end()})) ++first;
     if (first == whole.end()) return;

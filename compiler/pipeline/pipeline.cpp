@@ -70,20 +70,22 @@ constexpr Step kCheckNans = required({"check-nans", opt::check_nans});
 constexpr Step kChooseLibraries = required({"choose-libraries", opt::choose_libraries, Then::kRemoveDeadCode});
 
 // Then the nests are reshaped for any machine,
-constexpr Step kSplitStencils = {"split-stencils", opt::split_stencils, Then::kImproveLoops};
 constexpr Step kReshape[] = {
     {"unroll-recursion", opt::unroll_recursion, Then::kImproveLoops},
     {"delinearize", opt::delinearize, Then::kImproveAndRepeat},
     {"hoist-parts", opt::hoist_parts, Then::kImproveLoops},
-    kSplitStencils,
 };
 
 // and for the one at hand.
+constexpr Step kSplitStencils = {"split-stencils", opt::split_stencils, Then::kImproveLoops};
+constexpr Step kUnfoldWindows = {"unfold-windows", cpu::unfold_windows, Then::kImproveLoops};
 constexpr Step kBatchFolds = {"batch-folds", opt::batch_folds, Then::kImproveAndRepeat};
 constexpr Step kExtractProducts = {"extract-products", opt::extract_products, Then::kRepeat};
 constexpr Step kSkipClearing = {"skip-clearing", cpu::skip_clearing};
 constexpr Step kSink = {"sink", opt::sink_loops};
 constexpr Step kReshapeForCpu[] = {
+    kUnfoldWindows,
+    kSplitStencils,
     {"distribute-folds", cpu::distribute_folds, Then::kImproveLoops},
     kSplitStencils,
     {"interchange", cpu::interchange_loops, Then::kImproveLoops},
@@ -92,15 +94,18 @@ constexpr Step kReshapeForCpu[] = {
     {"block-products", cpu::block_products, Then::kRepeat},
     kExtractProducts,
     {"stage-windows", cpu::stage_windows, Then::kImproveLoops},
+    kUnfoldWindows,
     {"tighten-bounds", cpu::tighten_bounds, Then::kImproveAndRepeat},
     kSink,
     {"flip-triangles", cpu::flip_triangles, Then::kRemoveDeadCode},
+    {"rematerialize", cpu::rematerialize, Then::kRemoveDeadCode},
     {"keep-values", cpu::keep_costly_values, Then::kRemoveDeadCode},
     {"running-maxima", opt::fuse_running_maxima, Then::kRemoveDeadCode},
     {"share-branches", opt::share_branches, Then::kRemoveDeadCode},
     {"hoist-loads", opt::hoist_loads, Then::kRemoveDeadCode},
 };
 constexpr Step kReshapeForGpu[] = {
+    kSplitStencils,
     {"copy-literals", gpu::copy_literals, Then::kImproveLoops},
     kBatchFolds,
     {"tile-scores", gpu::tile_scores, Then::kRemoveDeadCode},

@@ -17,6 +17,7 @@ struct Tuning {
     double product_term = 1.0 / 32;  // A multiplication and an addition in the CPU's product kernel.
     double assumed_trips = 32;       // Of a loop whose count is not known.
     double rematerialised = 7;       // What costs more than this is stored rather than computed again.
+    double stored_element = 4;       // A store and a load, even in the first-level cache.
   } costs;
 
   // These bound the text that the C++ compiler is given, whose time grows faster than a function does.
@@ -86,6 +87,11 @@ struct Tuning {
     std::int64_t block_terms = 4096;       // How much of a computed operand is stored at a time.
   } products;
 
+  struct Convolutions {
+    std::int64_t fewest_filters = 4;    // Fewer do not repay the copy of each window.
+    std::int64_t tile_positions = 256;  // The windows of so many stay in the second-level cache.
+  } convolutions;
+
   struct Nests {
     std::int64_t interchanged_rows = 8;  // As many streams as the prefetcher follows well.
     std::int64_t few_rows = 64;          // A column of this many stays in the cache.
@@ -100,6 +106,7 @@ struct Tuning {
   struct Lanes {
     double per_lane_access = 3;  // In a gather, a scatter or a strided access.
     double staged_access = 10;   // For all the lanes.
+    double further_lookup = 4;   // How many times as much a second row that is looked up costs.
     double across_lanes = 8;     // One sum of the lanes of a vector.
     double loop_set_up = 16;     // Finding the tail and its mask, and waiting for the loop before.
     double stalled_addition = 48;
@@ -107,6 +114,7 @@ struct Tuning {
     double short_trips = 3;
     double long_trips = 128;
     double outermost_trips = 256;
+    double longest_trips = 2048;  // Of a staged row, which by then has no set-up to save.
     // What a nest may lose to have one body rather than two. It must if it is a small part of the work, or very large.
     double bearable_loss = 1.6;
     double bearable_staged_loss = 1.25;  // Long rows lose more by staging than the model says.

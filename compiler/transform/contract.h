@@ -15,4 +15,31 @@ namespace ksc::transform {
 // For all the products of one nest.
 void contract(Distribution& from, std::span<const analysis::ProductSite> sites);
 
+// The steps of that, for a transformation that finds the operands in its own way. Here an Access names a new tensor, at
+// positions that are values of the old nest.
+class Contractor {
+ public:
+  Contractor(Distribution& from, std::span<const analysis::ProductSite> sites);
+
+  // `add_terms` does the statement's work. A total that `is_staged` gets a table, as only the places that the statement
+  // adds to need exist.
+  void take_out(const analysis::ProductSite& site, bool is_staged,
+                const std::function<void(const analysis::Access& total)>& add_terms);
+  // Runs `make` unless a loop of the path is empty.
+  void if_any(const Path& path, const std::function<void()>& make);
+  // Over all of each loop.
+  ir::Contraction describe(const std::array<analysis::Access, 3>& accesses, const Loops& axes);
+  void emit(const ir::Contraction& contraction, const analysis::ProductTerm& term, unsigned flags = 0);
+
+ private:
+  analysis::Access target_of(const analysis::ProductSite& site);
+  ir::Value flatten(const analysis::Access& access, const std::function<analysis::Affine(analysis::Affine)>& part);
+  void add_where_in_range(const Path& path, const Distribution::Table& table, const analysis::Access& target);
+
+  Distribution& from_;
+  ir::Builder& builder_;
+  ir::ValueMap<ir::Value> freezes_;
+  ir::ValueSet otherwise_written_;
+};
+
 }  // namespace ksc::transform

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "analysis/convolutions.h"
 #include "analysis/cost.h"
 #include "ir/tensors.h"
 #include "transform/speculate.h"
@@ -72,7 +73,8 @@ class TensorMaker {
       return make(path.subspan(1));
     };
     if (enclosure.is_loop()) return make_axis(*enclosure.owner, inside);
-    if (at_branch_ == AtBranch::kIgnoreIt) return ignored_ = enclosure.owner, inside();
+    if (at_branch_ == AtBranch::kIgnoreIt && ignored_ == nullptr) ignored_ = enclosure.owner;
+    if (ignored_ != nullptr) return inside();
     const Value condition = copier_.map(enclosure.owner->operands[0]);
     return choose(builder_, enclosure.is_then() ? condition : builder_.negate(condition), inside,
                   [&] { return builder_.number(0); });
@@ -185,6 +187,12 @@ void materialize_operands(Distribution& from, const Path& path, const ProductTer
     return (is_operand || is_costly(*value.def())) && !is_cubic &&
            std::ranges::all_of(loops, [&](const Inst* loop) { return from.analyses.variance().varies(value, *loop); });
   });
+}
+
+Access find_unguarded(Distribution& from, const Path& path, Value operand) {
+  const bool is_free = checks_on(path).empty() && operand.depth() <= depth_of_branch(path).value_or(operand.depth());
+  const auto in_place = is_free ? find_in_place(from, operand, {}) : std::nullopt;
+  return in_place ? *in_place : TensorMaker(from, path, operand, AtBranch::kIgnoreIt).make();
 }
 
 std::pair<Access, Access> find_operands(Distribution& from, const ProductSite& site, const ProductTerm& term,

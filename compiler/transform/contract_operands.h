@@ -17,6 +17,10 @@ Roles find_roles(const Distribution& from, const Path& path, const analysis::Pro
 // Materialises what is costly in the operands. Needs: the builder stands just before the nest.
 void materialize_operands(Distribution& from, const Path& path, const analysis::ProductTerm& term);
 
+// One operand, whatever the branches on the path say. It is read where it lies only if no check or branch guards it.
+// Needs: every loop of the path is known to run.
+analysis::Access find_unguarded(Distribution& from, const Path& path, ir::Value operand);
+
 // The left and the right. Needs: every loop of the path is known to run.
 std::pair<analysis::Access, analysis::Access> find_operands(Distribution& from, const analysis::ProductSite& site,
                                                             const analysis::ProductTerm& term, const Roles& roles);

@@ -92,7 +92,7 @@ class Products(LoopTest):
                            (sin (sumbuild width (lam (k : Integer)
                              (mul (index (tuple i k) queries) (index (tuple j k) keys)))))))))))"""
         )
-        self.assertIn("both sides of the diagonal", self.explain(source, "[value_and_grad f]"))
+        self.assertIn("both sides of its mask", self.explain(source, "[value_and_grad f]"))
         unused = [[math.inf] * 10]
         self.assert_agrees(source, "[value_and_grad f]", unused + numbers(8, 10), numbers(8, 10), 10_000)
         self.assert_agrees(source, "[value_and_grad f]", numbers(9, 10), numbers(8, 10) + unused, 9)

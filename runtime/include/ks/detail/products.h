@@ -4,7 +4,7 @@
 // packed just before it is needed, and meets every row of the slab. Meanwhile the next panel is fetched, so weights
 // that come from memory cost little even for a few rows.
 //
-// The order in which an element's terms are added depends on the sizes alone, so threads change no bit.
+// The order in which an element's terms are added depends on the operands alone, so threads change no bit.
 #pragma once
 
 #include "ks/detail/array.h"
@@ -12,6 +12,7 @@
 #include "ks/detail/interrupt.h"
 #include "ks/detail/products/kernels.h"
 #include "ks/detail/products/pack.h"
+#include "ks/detail/products/trim.h"
 #include "ks/detail/threads.h"
 
 namespace ks::detail {
@@ -99,16 +100,16 @@ template <class T>
                                 Guard guard, bool is_stored, const char* where) {
   const Contraction c(axes.begin(), axes.size());
   c.for_each_product([&](Offsets start) {
-    add_product<T>({{total + start.total, c.rows.strides.total, c.columns.strides.total},
-                    {left + start.left, c.rows.strides.left, c.terms.strides.left},
-                    {right + start.right, c.terms.strides.right, c.columns.strides.right},
-                    c.rows.count,
-                    c.columns.count,
-                    c.terms.count,
-                    scale,
-                    guard,
-                    is_stored,
-                    where});
+    add_product(trim<T>({{total + start.total, c.rows.strides.total, c.columns.strides.total},
+                         {left + start.left, c.rows.strides.left, c.terms.strides.left},
+                         {right + start.right, c.terms.strides.right, c.columns.strides.right},
+                         c.rows.count,
+                         c.columns.count,
+                         c.terms.count,
+                         scale,
+                         guard,
+                         is_stored,
+                         where}));
   });
 }
 

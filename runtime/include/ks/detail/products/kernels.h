@@ -15,9 +15,9 @@ template <class T>
     for (Int column = 0; column < p.columns && p.is_stored; ++column) *p.total.at(row, column) = 0;
     for (Int k = 0; k < p.inner; ++k) {
       const T left = *p.left.at(row, k);
-      for (Int column = 0; column < p.columns && (p.guard != Guard::kLeft || left != 0); ++column) {
+      for (Int column = 0; column < p.columns && (!guards(p.guard, Guard::kLeft) || left != 0); ++column) {
         const T right = *p.right.at(k, column);
-        if (p.guard != Guard::kRight || right != 0) *p.total.at(row, column) += p.scale * left * right;
+        if (!guards(p.guard, Guard::kRight) || right != 0) *p.total.at(row, column) += p.scale * left * right;
       }
     }
   }

@@ -16,7 +16,8 @@ struct StridedMatrix {
 };
 
 // The operand whose zeros, times anything, are zero.
-enum class Guard : signed char { kLeft = -1, kNone, kRight };
+enum class Guard : unsigned char { kNone, kLeft, kRight, kBoth };
+inline bool guards(Guard guard, Guard side) { return guard == side || guard == Guard::kBoth; }
 
 // total += scale * left * right
 template <class T>
@@ -33,7 +34,7 @@ struct Product {
   const char* where;
 
   Product transposed() const {
-    const auto other = static_cast<Guard>(-static_cast<int>(guard));
+    const auto other = guard == Guard::kLeft ? Guard::kRight : guard == Guard::kRight ? Guard::kLeft : guard;
     return {total.transposed(),
             right.transposed(),
             left.transposed(),
