@@ -60,6 +60,29 @@ KS_INLINE void move_square(T* rows, Int stride, T* buffer, Int lanes) {
   if constexpr (How == Move::kLoad) move_quads<How>(square, kWidth, kWidth, buffer, lanes);
 }
 
+// The same for only some lanes. In a load, the others repeat one of those.
+template <Move How, class T>
+KS_INLINE Int move_some_quads(T* rows, Int stride, Int length, T* buffer, Int lanes, mask<kLanes<T>> live) {
+  constexpr int kWidth = kLanes<T>;
+  const Int moved = How == Move::kAdd ? length / kQuad<T> * kQuad<T> : length;
+  const auto starts = native::spill(select(live, iota<kWidth>(0), simd<Int, kWidth>(first_lane(live))));
+  for (Int next = 0; next < moved; next += kQuad<T>) {
+    const Int k = min(next, length - kQuad<T>);
+    if constexpr (How == Move::kLoad) {
+      quads_to_lanes(buffer + k * lanes, lanes,
+                     [&](int lane) KS_INLINE_LAMBDA { return rows + starts[lane] * stride + k; });
+    } else {
+      alignas(kAlignment) T quads[kWidth * kQuad<T>];
+      lanes_to_quads<false>(buffer + k * lanes, lanes, quads, kQuad<T>);
+      native::for_each_lane<kWidth>(live, [&](int lane) KS_INLINE_LAMBDA {
+        const auto quad = native::load_quads<kQuad<T>, T>([&](int) { return quads + lane * kQuad<T>; }, 0);
+        native::store_quads<How == Move::kAdd, kQuad<T>>(rows + lane * stride + k, 0, quad);
+      });
+    }
+  }
+  return moved;
+}
+
 // `lanes` is the length of the buffer's rows, of which this takes one register.
 template <Move How, class T, class Mask>
 [[gnu::noinline]] void move_rows(T* rows, Int stride, Int length, T* buffer, Int lanes, Mask mask) {
@@ -74,6 +97,8 @@ template <Move How, class T, class Mask>
       return;
     }
     if (length >= kQuad<T>) k = move_quads<How>(rows, stride, length, buffer, lanes);
+  } else if constexpr (!__is_same(Mask, AllLanes)) {
+    if (length >= kQuad<T> && any(mask)) k = move_some_quads<How>(rows, stride, length, buffer, lanes, mask);
   }
   for (; k < length; ++k) {
     T* const own = buffer + k * lanes;
