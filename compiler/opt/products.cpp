@@ -19,6 +19,12 @@ bool keeps_its_sizes(const ir::Inst& fold) {
   return std::ranges::equal(fold.carried(), fold.loop->invariant_axes, is_fixed);
 }
 
+// A fold whose state changes size leaves a box for each iteration around it, which hides that their sizes are alike.
+bool makes_boxes_for(const ir::Inst& fold, const ProductSite& site) {
+  const auto is_from_fold = [&](ir::Value value) { return value.def() == &fold && !value.type().is_dense(); };
+  return std::ranges::any_of(free_values(*site.path.front().child), is_from_fold);
+}
+
 }  // namespace
 
 // A network written for one sample multiplies each layer's weights by one vector. With the fold over its layers moved
@@ -35,7 +41,9 @@ bool batch_folds(const ir::Unit& unit) {
       if (around.child == nullptr || !around.child->loop || !around.child->is_sequential() || !around.is_loop() ||
           plan.contains(around.owner))
         return;
-      const auto needs_it = [&](const ProductSite& site) { return site.path.front().child == around.child; };
+      const auto needs_it = [&](const ProductSite& site) {
+        return site.path.front().child == around.child || (site.is_in_fold() && makes_boxes_for(*around.child, site));
+      };
       const bool pays =
           (products.contains(around.owner) && std::ranges::any_of(products.at(around.owner), needs_it)) ||
           (unit.target.is_gpu && keeps_its_sizes(*around.child) &&
