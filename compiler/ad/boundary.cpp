@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "ir/call_graph.h"
 #include "ir/rewriter.h"
 #include "ir/tensors.h"
 #include "ir/walk.h"
@@ -144,7 +145,7 @@ Value zeros_for(Builder& builder, const Sum& sum) {
   const std::span<const Formula> sizes = sum.sizes;
   if (!sum.layer) return builder.zeros(Scalar::kFloat, emit_sizes(builder, sizes));
   const Value model = build_one(builder, emit_sizes(builder, sizes.first(1)), [&](ValueSpan layer) {
-    return builder.freeze(builder.zeros(Scalar::kFloat, emit_sizes(builder, sizes.subspan(1), layer[0])));
+    return builder.freeze(builder.allocate(sum.type().row(), emit_sizes(builder, sizes.subspan(1), layer[0])));
   });
   return builder.zeros_like(model);
 }
@@ -178,6 +179,34 @@ FunctionId define_reader(Module& module, FunctionId function, std::span<const Su
   return reader;
 }
 
+template <class T>
+std::vector<T> flagged(std::span<const T> all, const std::vector<bool>& flags) {
+  std::vector<T> some;
+  for (std::size_t k = 0; k < flags.size(); ++k) {
+    if (flags[k]) some.push_back(all[k]);
+  }
+  return some;
+}
+
+// The results, and then for each param its adjoint, or null if it has none.
+Values emit_reverse(Builder& builder, FunctionId function, Values operands) {
+  const Function& callee = builder.module()[function];
+  std::vector<Type> outputs = callee.results;
+  std::ranges::copy_if(callee.params, std::back_inserter(outputs), &Type::is_differentiable);
+  Values all = builder.emit({.op = Op::kReverse, .callee = function}, std::move(operands), outputs);
+  for (auto at = std::ssize(callee.results); const Type type : callee.params) {
+    if (!type.is_differentiable()) all.insert(all.begin() + at, Value());
+    ++at;
+  }
+  return all;
+}
+
+// Of the params that are flagged and have adjoints.
+std::vector<bool> differentiable_among(const Function& function, std::vector<bool> flags) {
+  for (std::size_t k = 0; k < flags.size(); ++k) flags[k] = flags[k] && function.params[k].is_differentiable();
+  return flags;
+}
+
 }  // namespace
 
 FunctionId define_forward_pass(Module& module, FunctionId function, std::span<const Sum> kept) {
@@ -203,17 +232,8 @@ FunctionId define_reverse_pass(Module& module, FunctionId function, std::span<co
   for (const Type type : seeds) signature.params.push_back(type.as_dense());
   for (const Sum& sum : kept) signature.params.push_back(sum.type());
 
-  std::vector<Type> outputs = primal.results;
-  std::vector<std::size_t> wanted;
-  for (std::size_t k = 0; const Type type : module[reader].params) {
-    const bool is_wanted = k < varies.size() && varies[k++];
-    if (!type.is_differentiable()) continue;
-    if (is_wanted) {
-      wanted.push_back(outputs.size());
-      signature.results.push_back(type);
-    }
-    outputs.push_back(type);
-  }
+  const std::vector<bool> is_wanted = differentiable_among(primal, varies);
+  signature.results = flagged<Type>(primal.params, is_wanted);
 
   const FunctionId pass = module.declare(std::move(signature));
   Builder builder(module, module[pass]);
@@ -222,11 +242,58 @@ FunctionId define_reverse_pass(Module& module, FunctionId function, std::span<co
   append(operands, params.last(kept.size()));
   for (std::size_t k = 0; k < seeds.size(); ++k)
     operands.push_back(builder.convert(params[primal.params.size() + k], seeds[k]));
-  const Values all = builder.emit({.op = Op::kReverse, .callee = reader}, std::move(operands), outputs);
+  const Values all = emit_reverse(builder, reader, std::move(operands));
+  builder.finish(to_values(flagged(ValueSpan(all).subspan(primal.results.size()), is_wanted)));
+  return pass;
+}
+
+FunctionId define_gradient_pass(Module& module, FunctionId function, const std::vector<bool>& is_kept) {
+  Signature signature = module[function];
+  const std::vector<bool> is_wanted = differentiable_among(module[function], is_kept);
+  for (const Type type : flagged<Type>(module[function].params, is_wanted)) signature.results.push_back(type);
+  const FunctionId pass = module.declare(std::move(signature));
+  Builder builder(module, module[pass]);
+  Values operands = builder.params();
+  operands.push_back(builder.number(1));
+  const Values all = emit_reverse(builder, function, std::move(operands));
+  Values results = {all.front()};
+  append(results, flagged(ValueSpan(all).subspan(1), is_wanted));
+  builder.finish(results);
+  return pass;
+}
+
+FunctionId define_scaling_pass(Module& module, FunctionId function, const std::vector<bool>& is_kept,
+                               const std::vector<bool>& varies) {
+  const Function& primal = module[function];
+  const std::vector<bool> is_known = differentiable_among(primal, is_kept);
+  const std::vector<bool> is_wanted = differentiable_among(primal, varies);
+  Signature signature{"[rev " + primal.name + "]", primal.location, primal.params,
+                      flagged<Type>(primal.params, is_wanted)};
+  signature.params.push_back(kFloat);
+  for (const Type type : flagged<Type>(primal.params, is_known)) signature.params.push_back(type);
+  const FunctionId pass = module.declare(std::move(signature));
+  Builder builder(module, module[pass]);
+  const ValueSpan operands = ValueSpan(builder.params()).first(primal.params.size() + 1);
   Values adjoints;
-  for (const std::size_t position : wanted) adjoints.push_back(all[position]);
+  if (is_known == is_wanted) {
+    const auto scale = [&](ValueSpan slope) { return builder.scalar(Prim::kGuardedMul, {operands.back(), slope[0]}); };
+    for (const Value gradient : ValueSpan(builder.params()).subspan(operands.size()))
+      adjoints.push_back(builder.convert(zip_scalars(builder, Values{gradient}, scale), gradient.type()));
+  } else {
+    const Values all = emit_reverse(builder, function, to_values(operands));
+    append(adjoints, flagged(ValueSpan(all).subspan(1), is_wanted));
+  }
   builder.finish(adjoints);
   return pass;
+}
+
+bool can_keep_gradient(const Module& module, FunctionId function) {
+  const auto is_foreign = [](const Inst& inst) { return inst.op == Op::kExternal || inst.op == Op::kMissing; };
+  const auto is_plain = [&](FunctionId id) {
+    return !module[id].rules.any() && !contains(module[id].body, is_foreign);
+  };
+  const CallGraph graph(module, {function});
+  return module[function].results == std::vector{kFloat} && std::ranges::all_of(graph.functions(), is_plain);
 }
 
 std::vector<bool> find_read(const Function& reverse_pass, std::size_t kept_count) {

@@ -19,6 +19,9 @@ namespace ksc::ad {
 //
 // The adjoint still flows through the sum, but nothing reads its value, so its loop is dead after differentiation.
 // Any choice of sums gives the same derivative. The caller chooses, as only it knows how large each would be.
+//
+// A function that gives one Float may keep its gradient instead, which the reverse pass only scales. The two sweeps
+// then stay in one function, where a tile of samples takes both while it is in the cache.
 
 // (params...) to (results..., kept...).
 ir::FunctionId define_forward_pass(ir::Module& module, ir::FunctionId function, std::span<const Sum> kept);
@@ -27,6 +30,16 @@ ir::FunctionId define_forward_pass(ir::Module& module, ir::FunctionId function, 
 // a flag for each of the function's params, and for each of those results. The body holds a kReverse.
 ir::FunctionId define_reverse_pass(ir::Module& module, ir::FunctionId function, std::span<const Sum> kept,
                                    const std::vector<bool>& varies, const std::vector<bool>& is_used);
+
+// (params...) to (result, the gradient by each param that is flagged). Needs: can_keep_gradient.
+ir::FunctionId define_gradient_pass(ir::Module& module, ir::FunctionId function, const std::vector<bool>& is_kept);
+
+// (params..., the result's adjoint, those gradients...) to the adjoints of the params that vary.
+ir::FunctionId define_scaling_pass(ir::Module& module, ir::FunctionId function, const std::vector<bool>& is_kept,
+                                   const std::vector<bool>& varies);
+
+// Whether it gives one Float, and has a reverse derivative that is sure to exist and to be linear in the adjoint.
+bool can_keep_gradient(const ir::Module& module, ir::FunctionId function);
 
 // Which of the kept tensors the reverse pass reads. Needs: it has been differentiated, and has no dead code.
 std::vector<bool> find_read(const ir::Function& reverse_pass, std::size_t kept_count);

@@ -36,3 +36,15 @@
            (ts_scale (div 1.0 (sum weights))
                      (sumbuild (size k) (lam (j : Integer) (ts_scale (index j weights) (index j v)))))))
        q))
+
+(def energy Float ((x : Rows) (layers : Vec Linear))
+  (sum (map (lam row (dot row row)) (deep x layers))))
+
+(def clipped Float (y : Float) y)
+(def [rev clipped] Float ((y : Float) (dy : Float)) (min dy 2.0))
+
+(def clipped_energy Float ((x : Rows) (layers : Vec Linear))
+  (clipped (energy x layers)))
+
+(def each_deep Rows ((x : Rows) (weights : Vec (Tensor 2 Float)))
+  (map (lam row (fold (lam (h weight) (mul weight (tanh h))) row weights)) x))

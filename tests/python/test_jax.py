@@ -123,6 +123,24 @@ class Transformations(JaxTest):
         self.assert_agree(lambda f: gradient(f)(W, XS), dense, plain)
         self.assert_agree(lambda f: jax.vmap(gradient(f), (None, 0))(W, jnp.stack([XS, -XS])), dense, plain)
 
+    def test_a_loss_keeps_its_gradient(self):
+        energy, xs = ksc.load(Path(__file__).with_name("layers.ks")).energy, jnp.tile(XS, (10, 1))
+        layers = [(W, X[:2]), (W[:1, :2], X[:1])]
+
+        def plain(x, layers):
+            for w, bias in layers:
+                x = jnp.tanh(x @ w.T + bias)
+            return jnp.square(x).sum()
+
+        saved = jax.tree.leaves(jax.vjp(lambda layers: energy(xs, layers), layers)[1])
+        self.assertEqual([each.shape for each in saved].count((1, 2)), 2)
+        self.assert_agree(lambda f: jax.value_and_grad(lambda each: 3 * f(xs, each))(layers), energy, plain)
+
+        def mixed(f):
+            return jax.grad(lambda x: jax.value_and_grad(f, 1)(x, layers)[0])(xs)
+
+        self.assert_agree(mixed, energy, plain)
+
     def test_shard_map(self):
         mesh = jax.make_mesh((2,), ("rows",), (jax.sharding.AxisType.Auto,))
 

@@ -94,6 +94,41 @@ class Products(PackageTest):
                 self.assertEqual(self.products_in(forward), layers)
                 self.assertEqual(self.products_in(forward.reverse(varies, (True,))), 2 * layers)
 
+    def test_layers_of_several_widths_are_products_in_both_passes(self):
+        varies = True, True
+        forward = m.each_deep._operator.for_recording(Situation(32, varies, ((64, 32), (3, 48, 48)), stacks=(1,)))
+        self.assertEqual([self.products_in(each) for each in (forward, forward.reverse(varies, (True,)))], [1, 2])
+
+
+class KeptGradients(PackageTest):
+    X = torch.linspace(-1, 1, 120, dtype=torch.float64).reshape(40, 3)
+
+    def energy(self, *parts, function=m.energy):
+        return function(self.X, [parts[:2], parts[2:]])
+
+    def twin(self, *parts):
+        return dense(dense(self.X, *parts[:2]), *parts[2:]).square().sum()
+
+    def test_a_loss_keeps_its_gradient_unless_the_batch_is_small(self):
+        layers = tuple(shapes((1, 256, 64), (1, 256)))
+        for batch, is_kept in (512, True), (8, False):
+            kept = kept_shapes(m.energy, torch.empty(batch, 64, device="meta"), layers)
+            self.assertEqual((1, 256, 64) in kept, is_kept)
+
+    def test_it_is_scaled_by_the_adjoint_and_differentiated_again(self):
+        parts = leaves((4, 3), 4, (2, 4), 2)
+        for _ in range(2):  # The second call takes the shortcut.
+            self.assertIn((2, 4), kept_shapes(self.energy, *parts))
+            assert_close(gradients(self.energy, parts), gradients(self.twin, parts))
+            some = parts[0].detach(), *parts[1:]
+            assert_close(gradients(self.energy, some), gradients(self.twin, some))
+        self.assertTrue(gradgradcheck(self.energy, parts))
+
+    def test_a_rule_sees_the_adjoint_itself(self):
+        parts = leaves((4, 3), 4, (2, 4), 2)
+        found = torch.autograd.grad(5 * self.energy(*parts, function=m.clipped_energy), parts)
+        assert_close(found, torch.autograd.grad(2 * self.twin(*parts), parts))
+
 
 class Gradients(PackageTest):
     def test_the_reverse_pass_reads_the_kept_product(self):

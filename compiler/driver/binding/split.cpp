@@ -32,20 +32,34 @@ std::vector<types::Type> float_leaves(types::Type type) {
   return leaves;
 }
 
-// These give the function the signature of a pass. Its definition is never lowered.
-void declare_forward_pass(types::Function& function, std::span<const ad::Sum> kept) {
-  std::vector<types::Type> results = {function.result};
-  for (const ad::Sum& sum : kept) results.push_back(source_type(sum.type()));
-  function.result = types::Type::tuple(std::move(results));
+// Those of the flagged parameters.
+std::vector<types::Type> adjoint_leaves(const types::Function& function, const std::vector<bool>& flags) {
+  std::vector<types::Type> adjoints;
+  for (std::size_t k = 0; k < flags.size(); ++k) {
+    if (flags[k]) std::ranges::copy(float_leaves(function.parameters.at(k).type), std::back_inserter(adjoints));
+  }
+  return adjoints;
 }
 
-void declare_reverse_pass(types::Function& function, std::span<const ad::Sum> kept, const std::vector<bool>& varies) {
-  std::vector<types::Type> adjoints;
-  for (std::size_t k = 0; k < varies.size(); ++k) {
-    if (varies[k]) std::ranges::copy(float_leaves(function.parameters[k].type), std::back_inserter(adjoints));
-  }
+// From one for each parameter.
+std::vector<bool> flags_of_leaves(const types::Function& function, const std::vector<bool>& flags) {
+  std::vector<bool> leaves;
+  for (std::size_t k = 0; k < flags.size(); ++k)
+    leaves.insert(leaves.end(), ir::leaf_count(function.parameters.at(k).type), flags[k]);
+  return leaves;
+}
+
+// These give the function the signature of a pass. Its definition is never lowered.
+void declare_forward_pass(types::Function& function, std::vector<types::Type> kept) {
+  kept.insert(kept.begin(), function.result);
+  function.result = types::Type::tuple(std::move(kept));
+}
+
+void declare_reverse_pass(types::Function& function, std::span<const types::Type> kept,
+                          const std::vector<bool>& varies) {
+  std::vector<types::Type> adjoints = adjoint_leaves(function, varies);
   for (const types::Type seed : float_leaves(function.result)) function.parameters.push_back({"d_result", seed});
-  for (const ad::Sum& sum : kept) function.parameters.push_back({"kept", source_type(sum.type())});
+  for (const types::Type type : kept) function.parameters.push_back({"kept", type});
   function.argument = types::argument_type(function.parameters);
   function.result = types::Type::tuple(std::move(adjoints));
 }
@@ -79,10 +93,12 @@ json Split::describe() {
                     {"is_square", sum.is_square}});
   }
   const ir::FunctionId function = module_.entries.front().fast;
-  return {{"sums", sums}, {"sizes", writer.write_results(codegen::result_size_formulas(module_, function))}};
+  return {{"sums", sums},
+          {"can_keep_gradient", ad::can_keep_gradient(module_, function)},
+          {"sizes", writer.write_results(codegen::result_size_formulas(module_, function))}};
 }
 
-void Split::define_pass() {
+std::vector<ad::Sum> Split::chosen_sums() const {
   std::vector<ad::Sum> kept;
   for (const json& choice : request_.at("kept")) {
     const std::size_t position = choice.at(0);
@@ -91,18 +107,29 @@ void Split::define_pass() {
       throw UserError(fmt::format("`{}` must be traced again for this width of Float", entry_.name));
     kept.push_back(sums_[position]);
   }
+  return kept;
+}
+
+void Split::define_pass() {
   types::Function& function = program_.functions[entry_.function.index()];
+  const bool keeps_gradient = request_.contains("gradient");
+  const auto gradient = request_.value("gradient", std::vector<bool>());
+  const std::vector<bool> is_kept = flags_of_leaves(function, gradient);
+  const std::vector<ad::Sum> sums = keeps_gradient ? std::vector<ad::Sum>() : chosen_sums();
+  std::vector<types::Type> kept = adjoint_leaves(function, gradient);
+  for (const ad::Sum& sum : sums) kept.push_back(source_type(sum.type()));
+
   ir::FunctionId pass = module_.entries.front().fast;
   if (request_.contains("varies")) {
     const std::vector<bool> varies = request_.at("varies");
-    std::vector<bool> leaves;
-    for (std::size_t k = 0; k < varies.size(); ++k)
-      leaves.insert(leaves.end(), ir::leaf_count(function.parameters.at(k).type), varies[k]);
-    pass = ad::define_reverse_pass(module_, pass, kept, leaves, request_.at("is_used"));
+    const std::vector<bool> leaves = flags_of_leaves(function, varies);
+    pass = keeps_gradient ? ad::define_scaling_pass(module_, pass, is_kept, leaves)
+                          : ad::define_reverse_pass(module_, pass, sums, leaves, request_.at("is_used"));
     declare_reverse_pass(function, kept, varies);
     options_.storage.kept_params = kept.size();
   } else {
-    pass = ad::define_forward_pass(module_, pass, kept);
+    pass = keeps_gradient ? ad::define_gradient_pass(module_, pass, is_kept)
+                          : ad::define_forward_pass(module_, pass, sums);
     declare_forward_pass(function, kept);
     options_.storage.kept_results = kept.size();
   }

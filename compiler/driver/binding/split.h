@@ -15,11 +15,12 @@ class Split {
   // The request has these fields:
   //   stacks   The inputs that have a box for each layer.
   //   kept     For each sum to keep, its position and the ranks of its tensor.
+  //   gradient Instead of those: a flag for each parameter whose gradient is kept.
   //   varies   For the reverse pass only: a flag for each parameter,
   //   is_used  and one for each result of Floats.
   Split(const Compilation& compilation, nlohmann::json request, const pipeline::CompileOptions& options);
 
-  // The sums that could be kept, and the sizes of the results.
+  // The sums that could be kept, whether the gradient could, and the sizes of the results.
   nlohmann::json describe();
   // For each kept sum, whether the reverse pass reads it.
   nlohmann::json find_read();
@@ -31,6 +32,7 @@ class Split {
   const pipeline::CompileOptions& options() const { return options_; }
 
  private:
+  std::vector<ad::Sum> chosen_sums() const;
   void define_pass();
 
   const Sources& sources_;

@@ -46,8 +46,8 @@ class Framework(Protocol):
     def apply(self, operator: Operator, dtype: Any, values: list[Any]) -> list[Any]:
         """Calls the operator on checked values."""
 
-    def shortcut(self, operator: Operator, arguments: Sequence[Any]) -> list[Any] | None:
-        """Calls an operator from arrays to arrays, or gives None if that needs more than the compiled checks."""
+    def shortcut(self, operator: Operator, values: Sequence[Any]) -> list[Any] | None:
+        """Calls the operator on unchecked values, or gives None if that needs more than the compiled checks."""
 
 
 def holds(kind: type, value: Any) -> bool:

@@ -68,9 +68,6 @@ class Callee(abc.ABC):
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         if is_being_traced():
             return Traced(self._key)(*arguments, **keywords)
-        shortcut = self._shortcut
-        if shortcut and arguments and not keywords and (results := shortcut(arguments)):
-            return results[0]
         return self._call(arguments, keywords)
 
     @abc.abstractmethod

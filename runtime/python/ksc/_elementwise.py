@@ -48,6 +48,8 @@ class Elementwise(Callee, Translatable):
             self._once = translator.read_once(function)  # It may be defined by the first call.
 
     def _call(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+        if self._shortcut and not keywords and (results := self._shortcut(arguments)):
+            return results[0]
         values = bind(self._function.__name__, self._names, arguments, keywords, self._defaults)
         framework = framework_of(values)
         checker = Checker(framework, self._leaves, values)

@@ -11,7 +11,7 @@ from ksc._compiler import Program
 from ksc._error import Error
 from ksc._operator import Operator
 from ksc._precision import PRECISIONS
-from ksc._ragged import to_lists
+from ksc._ragged import layout_of, to_lists
 from ksc._signature import Signature
 
 Backend = Literal["cpp", "cuda"]
@@ -59,10 +59,11 @@ class Function(Callee):
     def _call(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
         operator = self._operator
         values = self._signature.take_apart(arguments, keywords)
-        framework = framework_of(values)
-        checker = Checker(framework, operator.inputs, values)
-        results = framework.apply(operator, checker.dtype, list(map(checker.check, operator.inputs, values)))
-        self._expect(framework, operator if self._signature.is_of_arrays else None)
+        if not (self._shortcut and (results := self._shortcut(values))):
+            framework = framework_of(values)
+            checker = Checker(framework, operator.inputs, values)
+            results = framework.apply(operator, checker.dtype, list(map(checker.check, operator.inputs, values)))
+            self._expect(framework, None if any(layout_of(results)) else operator)
         return self._signature.put_together(map(to_lists, results))
 
     def _field_names(self) -> tuple[str, ...]:

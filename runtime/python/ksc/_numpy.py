@@ -59,11 +59,14 @@ def may_pass_as_scalar(array: Any) -> bool:
     return True
 
 
-def shortcut(operator: Operator, arguments: Sequence[Any]) -> list[Any] | None:
-    for argument in arguments:
-        if type(argument) is not numpy.ndarray:
+def shortcut(operator: Operator, values: Sequence[Any]) -> list[Any] | None:
+    if (unchecked := operator.unchecked(values)) is None:
+        return None
+    for array in unchecked.arrays:
+        if type(array) is not numpy.ndarray:
             return None
-    return operator.try_run(_EXCHANGE, precisions.get(arguments[0].dtype), arguments)
+    values = unchecked.values()
+    return operator.try_run(_EXCHANGE, precisions.get(operator.float_dtype(values)), values)
 
 
 def apply(operator: Operator, dtype: Any, values: list[Any]) -> list[Any]:

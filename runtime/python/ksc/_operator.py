@@ -11,10 +11,29 @@ from ksc._error import Error
 from ksc._formulas import Formulas, for_batch
 from ksc._precision import Precision
 from ksc._signature import Leaf
-from ksc._split import Situation, choose_sums, split_option
+from ksc._split import Situation, choose_sums, prefers_gradient, split_option
 
 Flags = tuple[bool, ...]
-_MOST_SITUATIONS = 1024
+MOST_SITUATIONS = 1024
+_NUMBER_TYPES = {"Float": float, "Integer": int, "Bool": bool}
+
+
+class Unchecked(NamedTuple):
+    """Arguments that only the compiled function will check."""
+
+    form: list[Any]  # For each input: a scalar, None for an array, or the outer sizes of a list of arrays.
+    arrays: Sequence[Any]
+
+    def values(self) -> list[Any]:
+        unread = iter(self.arrays)
+        return [
+            next(unread)
+            if each is None
+            else (each, tuple(itertools.islice(unread, *each)))
+            if type(each) is tuple
+            else each
+            for each in self.form
+        ]
 
 
 class Gpu(NamedTuple):
@@ -77,12 +96,15 @@ class Operator:
         self.whole = whole or self
         self.is_batched = any(option.startswith("--then=map") for option in request)
         self.gradient_of: list[int] = []  # For a reverse derivative, the input whose shape each output has.
+        self.keeps_gradient_of: list[int] = []  # The same for the kept tensors of a forward pass.
         self.gives_arrays = all(len(leaf.ranks) < 2 and leaf.scalar != "String" for leaf in outputs)
+        self._first_floats = next((k for k, leaf in enumerate(inputs) if leaf.is_float and leaf.axes), None)
+        self.shortcuts: dict[Any, Any] = {}  # What a framework remembers of its calls.
         self._kernels: dict[tuple[Precision | None, Gpu | None, tuple[str, ...]], _native.Kernel] = {}
         self._batches: dict[tuple[tuple[int | None, ...], tuple[int, ...]], Operator] = {}
         self._derivatives: dict[tuple[Flags, Flags | None], Operator] = {}
         self.choices: dict[Situation, Operator] = {}  # The answers of `for_recording`.
-        self._forward_passes: dict[tuple[tuple[int, ...], tuple[int, ...]], Operator] = {}
+        self._forward_passes: dict[str, Operator] = {}
 
     def run(self, exchange: _native.Exchange, precision: Precision, values: list[Any]) -> list[Any]:
         try:
@@ -104,6 +126,30 @@ class Operator:
             return self.kernel(precision, gpu, self._flags_for(values)).call_on_gpu(exchange, values, stream, allocate)
         except _native.Failure as failure:
             raise self._error(failure, values) from None
+
+    def unchecked(self, values: Sequence[Any]) -> Unchecked | None:
+        """None unless each scalar is of Python's own type for it. The caller must see to the types of the arrays."""
+        if len(values) != len(self.inputs):
+            return None
+        form: list[Any] = []
+        arrays = []
+        for leaf, value in zip(self.inputs, values):
+            if not leaf.axes:
+                if type(value) is not _NUMBER_TYPES.get(leaf.scalar):
+                    return None
+                form.append(value)
+            elif type(value) is list and leaf.ranks[0] == 1 < len(leaf.ranks) and value:
+                form.append((len(value),))
+                arrays += value
+            else:
+                form.append(None)
+                arrays.append(value)
+        return Unchecked(form, arrays) if self._first_floats is not None else None
+
+    def float_dtype(self, values: Sequence[Any]) -> Any:
+        """Of values that `Unchecked` gave."""
+        first = values[self._first_floats or 0]
+        return (first[1][0] if type(first) is tuple else first).dtype
 
     def try_run(
         self, exchange: _native.Exchange, precision: Precision | None, values: Sequence[Any]
@@ -143,7 +189,7 @@ class Operator:
                 f"{_digits(varies)}:{_digits(is_used)}",
                 [leaf.tangent(self.parameter_count) for leaf in self.outputs if leaf.is_float],
                 [self.inputs[k].tangent(0) for k in varying],
-                lambda: [[["size", k, axis] for axis in range(self.inputs[k].axes)] for k in varying],
+                lambda: list(map(self._sizes_of_input, varying)),
             )
             self._derivatives[varies, is_used].gradient_of = varying
         return self._derivatives[varies, is_used]
@@ -207,7 +253,7 @@ class Operator:
         if _debugging.checks_nans or self.program.options.debug_nans:
             return self  # The passes are found in optimised code.
         if situation not in self.choices:
-            if len(self.choices) == _MOST_SITUATIONS:
+            if len(self.choices) == MOST_SITUATIONS:
                 self.choices.clear()
             self.choices[situation] = self._choose(situation)
         return self.choices.get(situation, self)
@@ -223,14 +269,26 @@ class Operator:
         if not sums and not stacks:
             self.may_split = False
         kept = choose_sums(description, situation)
+        varying = self.varying_inputs(situation.varies)
+        can_keep_gradient = description["can_keep_gradient"] and all(self.inputs[k].axes for k in varying)
+        if can_keep_gradient and prefers_gradient([sums[k] for k in kept], situation.extents, varying):
+            gradient = [{"ranks": self.inputs[k].ranks, "sizes": self._sizes_of_input(k)} for k in varying]
+            return self._forward_pass(gradient, varying, stacks=stacks, gradient=situation.varies)
         if kept:
             is_used = [True for leaf in self.outputs if leaf.is_float]
             is_read = ask(kept=[(k, sums[k]["ranks"]) for k in kept], varies=situation.varies, is_used=is_used)["split"]
             kept = list(itertools.compress(kept, is_read))
         if not kept:
             return self
-        key = stacks, tuple(kept)
-        return self._forward_passes.setdefault(key, ForwardPass(self, stacks, {k: sums[k] for k in kept}))
+        return self._forward_pass(
+            [sums[k] for k in kept], [], stacks=stacks, kept=[(k, sums[k]["ranks"]) for k in kept]
+        )
+
+    def _forward_pass(self, tensors: list[Any], gradient_of: list[int], **choice: Any) -> "Operator":
+        return self._forward_passes.setdefault(split_option(**choice), ForwardPass(self, tensors, gradient_of, choice))
+
+    def _sizes_of_input(self, position: int) -> list[Any]:
+        return [["size", position, axis] for axis in range(self.inputs[position].axes)]
 
     def _derive(
         self, mode: str, flags: str, tangents: list[Leaf], outputs: list[Leaf], size_formulas: Callable[[], Formulas]
@@ -262,9 +320,9 @@ class Operator:
 
 
 class ForwardPass(Operator):
-    def __init__(self, whole: Operator, stacks: tuple[int, ...], sums: dict[int, Any]) -> None:
-        self._option = functools.partial(split_option, stacks, kept=[(k, sums[k]["ranks"]) for k in sums])
-        self._kept = [Leaf("kept", "Float", each["ranks"]) for each in sums.values()]
+    def __init__(self, whole: Operator, kept: list[Any], gradient_of: list[int], choice: dict[str, Any]) -> None:
+        self._option = functools.partial(split_option, **choice)
+        self._kept = [Leaf("kept", "Float", each["ranks"]) for each in kept]
         self._reverse_passes: dict[tuple[Flags, Flags], Operator] = {}
         super().__init__(
             whole.name,
@@ -273,9 +331,10 @@ class ForwardPass(Operator):
             whole.parameter_count,
             whole.inputs,
             whole.outputs + self._kept,
-            lambda: whole.size_formulas() + [each["sizes"] for each in sums.values()],
+            lambda: whole.size_formulas() + [each["sizes"] for each in kept],
             whole=whole,
         )
+        self.keeps_gradient_of = gradient_of
 
     def reverse(self, varies: Flags, is_used: Flags) -> Operator:
         """The reverse pass."""

@@ -48,6 +48,18 @@ def map_atoms(function: Callable[[Any], Any], value: Any) -> Any:
     return function(value)
 
 
+def is_stack(value: Any) -> bool:
+    """Whether a ragged value is a list of rectangular layers."""
+    sizes, rows = value
+    return len(sizes) == 1 and bool(rows) and not any(layout_of(rows))
+
+
+def extent_of_stack(value: Any) -> tuple[Any, ...]:
+    """Each size is that of the layer in which it is largest."""
+    sizes, rows = value
+    return *sizes, *map(max, zip(*(row.shape for row in rows)))
+
+
 def to_lists(value: Any) -> Any:
     """As the user sees it."""
     if type(value) is not tuple:

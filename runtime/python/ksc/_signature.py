@@ -134,8 +134,6 @@ class Signature:
         self._parameters = tuple(_read_form(parameter["form"], k) for k, parameter in enumerate(parameters))
         self._result = _read_form(description["result"]["form"], 0)
         self._is_flat = all(isinstance(form, Leaf) for form in self._parameters)
-        forms = (*self._parameters, self._result)
-        self.is_of_arrays = all(isinstance(form, Leaf) and len(form.ranks) == 1 for form in forms)
         self.field_names = tuple(sorted(set().union(*map(_field_names, self._parameters))))
         self.inputs = [leaf for form in self._parameters for leaf in _leaves(form)]
         self.outputs = _leaves(self._result)

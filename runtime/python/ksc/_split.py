@@ -14,6 +14,9 @@ _LONGEST_EQUAL_AXES = 4
 _LONGEST_SQUARE = 1
 # Fewer additions than this take less time than saving a tensor does.
 _LEAST_WORK = 4096
+# A gradient is kept instead of the sums if scaling it is a small part of the work, and it takes little more memory.
+_LEAST_WORK_FOR_EACH_SLOPE = 16
+_MOST_SLOPES_FOR_EACH_SUM = 4
 
 
 class Situation(NamedTuple):
@@ -37,6 +40,14 @@ def choose_sums(description: Any, situation: Situation) -> list[int]:
     shapes = [shape for shape in (*extents, *results) if isinstance(shape, tuple | list) and None not in shape]
     largest = max(map(math.prod, shapes), default=0)
     return [k for k, each in enumerate(description["sums"]) if _is_worth(each, extents, largest, situation.may_grow)]
+
+
+def prefers_gradient(sums: list[Any], extents: Extents, varying: list[int]) -> bool:
+    """To these sums. The gradient is by the inputs at those positions."""
+    slopes = sum(math.prod(extents[k]) for k in varying)
+    counts = [math.prod(evaluate(size, extents) or 0 for size in each["sizes"]) for each in sums]
+    work = sum(count * (evaluate(each["terms"], extents) or 0) for count, each in zip(counts, sums))
+    return bool(0 < slopes <= min(work / _LEAST_WORK_FOR_EACH_SLOPE, sum(counts) * _MOST_SLOPES_FOR_EACH_SUM))
 
 
 def _is_worth(candidate: Any, extents: Extents, largest: int, may_grow: bool) -> bool:

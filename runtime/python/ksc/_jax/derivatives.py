@@ -9,7 +9,7 @@ from jax.interpreters import ad
 from ksc._jax.call import PRECISION_OF, Call, bind, is_constant, spec_of
 from ksc._jax.shapes import extent_of, specs_of
 from ksc._operator import Flags, Operator
-from ksc._ragged import atoms_of, from_atoms, layout_of, map_atoms
+from ksc._ragged import atoms_of, extent_of_stack, from_atoms, is_stack, layout_of, map_atoms
 from ksc._split import Situation
 
 
@@ -23,20 +23,26 @@ def _varying_parameters(operator: Operator, is_active: Sequence[bool]) -> Flags:
     return tuple(parameter in varying for parameter in range(operator.parameter_count))
 
 
-def _with_kept_sums(call: Call, varies: Flags, values: Sequence[Any]) -> tuple[Operator, Sequence[Any]]:
+def _with_kept(call: Call, varies: Flags, values: Sequence[Any]) -> tuple[Operator, Sequence[Any]]:
     """The forward pass and its results, if keeping anything pays. Otherwise the call's own."""
     operator = call.operator
-    if not operator.may_split or call.checks_nans or any(layout_of([*values, *call.results])):
+    stacks = tuple(k for k, value in enumerate(values) if type(value) is tuple)
+    is_ragged = any(layout_of(call.results)) or not all(is_stack(values[k]) for k in stacks)
+    # With a list of layers, only the gradient of a Float has sizes that are known for each.
+    if not operator.may_split or call.checks_nans or is_ragged or (stacks and call.results[0].shape):
         return operator, call.results
     # Only shapes count: whether a number is traced differs from one transformation to the next.
-    extents = tuple(extent_of(leaf, value) if leaf.axes else None for leaf, value in zip(operator.inputs, values))
+    extents = tuple(
+        extent_of_stack(value) if type(value) is tuple else extent_of(leaf, value) if leaf.axes else None
+        for leaf, value in zip(operator.inputs, values)
+    )
     if not all(isinstance(size, int) for extent in extents for size in extent or ()):
         return operator, call.results
-    chosen = operator.for_recording(Situation(PRECISION_OF[call.dtype].bits, varies, extents))
-    if chosen is operator:
-        return operator, call.results
+    chosen = operator.for_recording(Situation(PRECISION_OF[call.dtype].bits, varies, extents, stacks))
     count, wide = len(operator.outputs), jax.numpy.promote_types(call.dtype, "float32")
-    kept = specs_of(chosen.outputs[count:], chosen.size_formulas()[count:], extents, wide)
+    kept = [spec_of(values[k], wide) for k in chosen.keeps_gradient_of]
+    if chosen is not operator and not kept and not stacks:
+        kept = specs_of(chosen.outputs[count:], chosen.size_formulas()[count:], extents, wide) or []
     return (chosen, [*call.results, *kept]) if kept else (operator, call.results)
 
 
@@ -46,7 +52,7 @@ def jvp(operands: Sequence[Any], tangents: Sequence[Any], *, call: Call) -> tupl
     varies = _varying_parameters(whole, [any(map(_is_nonzero, atoms_of([tangent]))) for tangent in given])
     floats = [k for k, leaf in enumerate(whole.outputs) if leaf.is_float]
     is_active = any(varies) and bool(floats)
-    operator, specs = _with_kept_sums(call, varies, values) if is_active else (call.operator, call.results)
+    operator, specs = _with_kept(call, varies, values) if is_active else (call.operator, call.results)
     results = bind(operator, call.dtype, values, specs, call.origin)
     outputs = results[: len(call.results)]
     changes = [map_atoms(lambda atom: ad.Zero(jax.typeof(atom).to_tangent_aval()), value) for value in outputs]
@@ -54,7 +60,7 @@ def jvp(operands: Sequence[Any], tangents: Sequence[Any], *, call: Call) -> tupl
         directions = [
             0.0 if given[k] is None else map_atoms(ad.instantiate_zeros, given[k]) for k in whole.varying_inputs(varies)
         ]
-        # The kept sums are there for the transpose.
+        # What is kept is there for the transpose.
         arguments = [*values[: len(whole.inputs)], *directions, *results[len(whole.outputs) :]]
         origin = operator if len(results) > len(whole.outputs) else whole, varies
         found = bind(whole.forward(varies), call.dtype, arguments, [specs[k] for k in floats], origin)

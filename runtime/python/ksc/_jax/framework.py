@@ -77,7 +77,7 @@ def may_pass_as_scalar(array: Any) -> bool:
     return True
 
 
-def shortcut(operator: Operator, arguments: Sequence[Any]) -> list[Any] | None:
+def shortcut(operator: Operator, values: Sequence[Any]) -> list[Any] | None:
     return None
 
 

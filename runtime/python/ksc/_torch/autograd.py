@@ -25,7 +25,12 @@ def apply(operator: Operator, dtype: Any, values: list[Any]) -> list[Any]:
 
 
 def has_tangent(tensors: Sequence[Any]) -> bool:
-    return any(unpack_dual(tensor).tangent is not None for tensor in tensors)
+    for tensor in tensors:
+        primal, tangent = unpack_dual(tensor)
+        # Outside any level of forward mode, it gives back the tensor itself.
+        if tangent is not None or primal is tensor:
+            return tangent is not None
+    return False
 
 
 class Call:

@@ -28,7 +28,7 @@ def dtype_of(leaf: Leaf, float_dtype: Any) -> Any:
 
 
 def result_dtypes(operator: Operator, float_dtype: Any) -> list[Any]:
-    """The sums that a forward pass keeps are never rounded."""
+    """What a forward pass keeps is never rounded."""
     dtypes = [dtype_of(leaf, float_dtype) for leaf in operator.whole.outputs]
     return dtypes + [torch.promote_types(float_dtype, torch.float32)] * (len(operator.outputs) - len(dtypes))
 
@@ -75,8 +75,12 @@ def execute(operator: Operator, dtype: Any, values: list[Any]) -> list[Any]:
     if device is not _CPU:
         return gpu.run(operator, EXCHANGE, PRECISION_OF[dtype], arguments, device, result_dtypes(operator, dtype))
     share_thread_count()
-    results = operator.run(EXCHANGE, PRECISION_OF[dtype], arguments)
+    return as_tensors(operator, dtype, operator.run(EXCHANGE, PRECISION_OF[dtype], arguments))
+
+
+def as_tensors(operator: Operator, dtype: Any, results: list[Any]) -> list[Any]:
+    """Replaces the numbers among the results of a call on the CPU."""
     for k, leaf in enumerate(operator.outputs):
         if not leaf.axes and leaf.scalar != "String":
-            results[k] = torch.tensor(results[k], dtype=dtype_of(leaf, dtype), device=device)
+            results[k] = torch.tensor(results[k], dtype=dtype_of(leaf, dtype), device=_CPU)
     return results

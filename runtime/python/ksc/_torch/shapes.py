@@ -6,7 +6,7 @@ import torch
 
 from ksc._formulas import evaluate, for_symbols
 from ksc._operator import Flags, Operator
-from ksc._ragged import layout_of
+from ksc._ragged import extent_of_stack, is_stack
 from ksc._signature import Leaf
 from ksc._split import Situation
 
@@ -21,20 +21,14 @@ def _extent(leaf: Leaf, value: Any) -> Any:
     return value if isinstance(value, int | torch.SymInt) else None
 
 
-def _is_stack(value: Any) -> bool:
-    sizes, rows = value
-    return len(sizes) == 1 and bool(rows) and not any(layout_of(rows))
-
-
 def situation_of(operator: Operator, bits: int, varies: Flags, values: list[Any]) -> Situation | None:
     """None if some value is more ragged than a list of rectangular layers."""
     extents = list(map(_extent, operator.inputs, values))
     stacks = tuple(k for k, value in enumerate(values) if type(value) is tuple)
     for k in stacks:
-        if not _is_stack(values[k]):
+        if not is_stack(values[k]):
             return None
-        sizes, rows = values[k]
-        extents[k] = (*sizes, *map(max, zip(*(row.shape for row in rows))))
+        extents[k] = extent_of_stack(values[k])
     symbols = []
 
     # Comparing a symbol itself would tie a traced graph to the answer.
