@@ -1,6 +1,6 @@
 """examples/models in JAX, over lists of weights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import jax
 from jax import numpy as jnp
@@ -42,7 +42,12 @@ def kan_with_base(weights: Weights, xs: Array) -> Array:
     return h[:, 0]
 
 
-FITTERS = {"mlp": mlp, "kan": kan, "kan_with_base": kan_with_base}
+def predictor(model: str) -> Callable[..., Array]:
+    return {"mlp": mlp, "kan": kan, "kan_with_base": kan_with_base}[model]
+
+
+def fitting_loss(model: str) -> Callable[..., Array]:
+    return lambda weights, xs, ys: jnp.square(predictor(model)(weights, xs) - ys).mean()
 
 
 def layer_norm(x: Array, gain: Array, bias: Array) -> Array:

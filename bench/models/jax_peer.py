@@ -3,9 +3,8 @@ import itertools
 import jax
 from jax import numpy as jnp
 
-from bench.models import jax_models
 from bench.models.layout import Array
-from bench.models.peer import ADAM_RATE, Call, Training
+from bench.models.peer import ADAM_RATE, Call, Models, Training
 
 State = tuple[list[Array], list[Array], list[Array], Array]  # The weights, Adam's two means, and its steps.
 
@@ -29,24 +28,22 @@ def adam(state: State, gradient: list[Array]) -> State:
 
 
 class JaxPeer:
-    def __init__(self) -> None:
+    def __init__(self, models: Models) -> None:
+        self.models = models
         jax.devices()  # Starts the back end, which then counts as a library.
 
     def forward(self, model: str, weights: list[Array], xs: Array) -> Call:
-        return waiting(lambda weights, xs: [jax_models.FITTERS[model](weights, xs)], weights, xs)
+        return waiting(lambda weights, xs: [self.models.predictor(model)(weights, xs)], weights, xs)
 
     def gradient(self, model: str, weights: list[Array], xs: Array, ys: Array) -> Call:
-        def loss(weights: list[Array], xs: Array, ys: Array) -> Array:
-            return jnp.square(jax_models.FITTERS[model](weights, xs) - ys).mean()
-
-        return waiting(jax.grad(loss), weights, xs, ys)
+        return waiting(jax.grad(self.models.fitting_loss(model)), weights, xs, ys)
 
     def classify(self, weights: list[Array], heads: int, images: Array) -> Call:
-        return waiting(lambda weights, images: [jax_models.vit(weights, heads, images)], weights, images)
+        return waiting(lambda weights, images: [self.models.vit(weights, heads, images)], weights, images)
 
     def train(self, weights: list[Array], heads: int, batches: Array) -> Training:
         def advance(state: State, batch: Array) -> tuple[Array, State]:
-            loss, gradient = jax.value_and_grad(jax_models.gpt_loss)(state[0], heads, batch)
+            loss, gradient = jax.value_and_grad(self.models.gpt_loss)(state[0], heads, batch)
             return loss, adam(state, gradient)
 
         compiled = jax.jit(advance, donate_argnums=0)

@@ -1,6 +1,6 @@
 """What a framework provides for the models' benchmark."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,12 +9,25 @@ from bench.models.layout import Array
 Call = Callable[[], list[Array]]
 
 ADAM_RATE = 1e-3
+UNROLLED = "ksc.unrolled"
 
 
 @dataclass
 class Training:
     step: Callable[[], Array]  # Takes the next batch, and gives its loss.
     mean_gradient: Call  # Adam's.
+
+
+class Models(Protocol):
+    """Functions of a list of weights and the data, on one framework's arrays."""
+
+    def predictor(self, model: str) -> Callable[..., Array]: ...
+
+    def fitting_loss(self, model: str) -> Callable[..., Array]: ...
+
+    def gpt_loss(self, weights: Sequence[Array], heads: int, batch: Array) -> Array: ...
+
+    def vit(self, weights: Sequence[Array], heads: int, images: Array) -> Array: ...
 
 
 class Peer(Protocol):

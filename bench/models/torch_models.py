@@ -38,10 +38,12 @@ def kan_with_base(weights: Weights, xs: Array) -> Array:
     return h[:, 0]
 
 
-FITTERS = {"mlp": mlp, "kan": kan, "kan_with_base": kan_with_base}
+def predictor(model: str) -> Callable[..., Array]:
+    return {"mlp": mlp, "kan": kan, "kan_with_base": kan_with_base}[model]
 
 
-def fitting_loss(predict: Callable[[Weights, Array], Array]) -> Callable[[Weights, Array, Array], Array]:
+def fitting_loss(model: str) -> Callable[..., Array]:
+    predict = predictor(model)
     return lambda weights, xs, ys: functional.mse_loss(predict(weights, xs), ys)
 
 

@@ -5,9 +5,8 @@ from collections.abc import Callable
 import torch
 
 from bench.driver.torch_compile import compiled, load_compiler
-from bench.models import torch_models
 from bench.models.layout import Array
-from bench.models.peer import ADAM_RATE, Call, Training
+from bench.models.peer import ADAM_RATE, Call, Models, Training
 
 
 def tensors(arrays: list[Array], requires_grad: bool = False) -> list[Array]:
@@ -23,8 +22,8 @@ def inference(function: Callable[..., Array], *arguments: object) -> Call:
 
 
 class TorchPeer:
-    def __init__(self, compiles: bool) -> None:
-        self.compiles = compiles
+    def __init__(self, models: Models, compiles: bool) -> None:
+        self.models, self.compiles = models, compiles
         # Optimisers and torch.compile would load these later, when they would count as the model's memory.
         importlib.import_module("torch._dynamo")
         if compiles:
@@ -34,18 +33,18 @@ class TorchPeer:
         return compiled(function) if self.compiles else function
 
     def forward(self, model: str, weights: list[Array], xs: Array) -> Call:
-        return inference(self.wrap(torch_models.FITTERS[model]), tensors(weights), torch.tensor(xs))
+        return inference(self.wrap(self.models.predictor(model)), tensors(weights), torch.tensor(xs))
 
     def gradient(self, model: str, weights: list[Array], xs: Array, ys: Array) -> Call:
-        loss = self.wrap(torch_models.fitting_loss(torch_models.FITTERS[model]))
+        loss = self.wrap(self.models.fitting_loss(model))
         leaves, data = tensors(weights, requires_grad=True), tensors([xs, ys])
         return lambda: torch.autograd.grad(loss(leaves, *data), leaves)
 
     def classify(self, weights: list[Array], heads: int, images: Array) -> Call:
-        return inference(self.wrap(torch_models.vit), tensors(weights), heads, torch.tensor(images))
+        return inference(self.wrap(self.models.vit), tensors(weights), heads, torch.tensor(images))
 
     def train(self, weights: list[Array], heads: int, batches: Array) -> Training:
-        loss_of = self.wrap(torch_models.gpt_loss)
+        loss_of = self.wrap(self.models.gpt_loss)
         leaves, data = tensors(weights, requires_grad=True), itertools.cycle(tensors(list(batches)))
         adam = torch.optim.Adam(leaves, ADAM_RATE, fused=True)
 

@@ -1,4 +1,4 @@
-"""A peer in a process of its own. Arguments: CONTENDER MODEL TASK INPUTS
+"""A contender in Python, in a process of its own. Arguments: CONTENDER MODEL TASK INPUTS
 
 This and ksc's programs print a line once their libraries are loaded, and then answer each command with a line:
 
@@ -10,28 +10,38 @@ This and ksc's programs print a line once their libraries are loaded, and then a
 
 import ctypes
 import gc
+import importlib
 import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 from bench.driver.race import time_turn
 from bench.models import arrays
 from bench.models.layout import Array
-from bench.models.peer import Call, Peer, Training
+from bench.models.peer import UNROLLED, Call, Models, Peer, Training
 
 CHECKED_STEPS = 3
 GPT_TENSORS_BEFORE_BLOCKS = 2
 
 
+def load_models(contender: str) -> Models:
+    family = contender.partition(".")[0]
+    module = importlib.import_module(f"bench.models.{family}_models")
+    if family != "ksc":
+        return cast(Models, module)
+    return cast(Models, module.Unrolled() if contender == UNROLLED else module.Examples())
+
+
 def load_peer(contender: str) -> Peer:
-    if contender == "jax.jit":
+    if "jax" in contender:
         from bench.models.jax_peer import JaxPeer
 
-        return JaxPeer()
+        return JaxPeer(load_models(contender))
     from bench.models.torch_peer import TorchPeer
 
-    return TorchPeer(compiles=contender == "torch.compile")
+    return TorchPeer(load_models(contender), compiles=contender == "torch.compile")
 
 
 def training_results(training: Training) -> list[Array]:

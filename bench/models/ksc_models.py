@@ -1,0 +1,61 @@
+"""examples/models as PyTorch and JAX call them, over the peers' lists of weights."""
+
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import ksc
+
+from bench.driver.settings import ROOT
+from bench.models.layout import Array, halves, split_blocks
+
+Weights = Sequence[Array]
+
+
+@functools.cache
+def example(name: str) -> ksc.Module:
+    return ksc.load(ROOT / "examples/models" / f"{name}.ks")
+
+
+def pairs(weights: Weights) -> tuple[Any, ...]:
+    return tuple(zip(weights[::2], weights[1::2], strict=True))
+
+
+def blocks_to_head(weights: Weights) -> tuple[Any, ...]:
+    return [pairs(block) for block in split_blocks(weights)], *pairs(weights[-4:])
+
+
+class Examples:
+    """The layers are a list."""
+
+    NETS: dict[str, Callable[[Weights], Any]] = {
+        "mlp": lambda weights: (list(halves(weights[:-2])), tuple(weights[-2:])),
+        "kan": list,
+        "kan_with_base": lambda weights: list(halves(weights)),
+    }
+
+    def fitting(self, model: str, function: str) -> Callable[..., Array]:
+        file = model.removesuffix("_with_base")
+        compiled, net_of = example(file)[function + model.removeprefix(file)], self.NETS[model]
+        return lambda weights, *data: compiled(net_of(weights), *data)
+
+    def predictor(self, model: str) -> Callable[..., Array]:
+        return self.fitting(model, "predict")
+
+    def fitting_loss(self, model: str) -> Callable[..., Array]:
+        return self.fitting(model, "loss")
+
+    def gpt_loss(self, weights: Weights, heads: int, batch: Array) -> Array:
+        return example("gpt").loss((*weights[:2], *blocks_to_head(weights[2:])), heads, batch)
+
+    def vit(self, weights: Weights, heads: int, images: Array) -> Array:
+        return example("vit").classify((tuple(weights[:2]), *weights[2:4], *blocks_to_head(weights[4:])), heads, images)
+
+
+class Unrolled(Examples):
+    """Each tensor of weights is an argument."""
+
+    def fitting(self, model: str, function: str) -> Callable[..., Array]:
+        compiled = ksc.load(Path(__file__).with_name("unrolled.ks"))[f"{model}_{function}"]
+        return lambda weights, *data: compiled(*weights, *data)
