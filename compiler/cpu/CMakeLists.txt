@@ -3,4 +3,5 @@ ksc_add_stage(cpu
           interchange.cpp jam_loops.cpp keep_values.cpp lane_analysis.cpp narrow_elements.cpp
           place_buffers.cpp place_updates.cpp row_sizes.cpp skip_clearing.cpp stage_windows.cpp threads.cpp tighten_bounds.cpp tile_products.cpp
           vector_body.cpp vectorize.cpp
+          hoist_transposes.cpp
   DEPENDS transform)

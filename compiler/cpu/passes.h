@@ -63,6 +63,9 @@ bool jam_loops(const ir::Unit& unit);
 // the nest is copied and chooses when it runs.
 bool choose_lanes(const ir::Unit& unit);
 
+// Transposes a matrix ahead of a loop, each step of which would stage its rows again.
+bool hoist_transposes(const ir::Unit& unit);
+
 // Cuts each outermost parallel loop into chunks for threads. The cuts depend on the sizes alone, and the chunks are
 // combined in order, so the number of threads changes no bit of any result.
 bool spread_over_threads(const ir::Unit& unit);

@@ -12,6 +12,7 @@
 
 #include "analysis/cost.h"
 #include "analysis/dependence.h"
+#include "analysis/nest.h"
 #include "analysis/ranges.h"
 #include "analysis/trip_counts.h"
 #include "cpu/passes.h"
@@ -71,10 +72,13 @@ class Threader : public Rewriter {
     }
     if (elements) {
       const Value each = builder.div(work, elements);
-      const Value pair = builder.min(
-          builder.mul(each, builder.number(1 / tuning.threads.least_work_per_copied_element)), builder.number(2));
-      wanted = builder.min(
-          wanted, builder.max(builder.mul(each, builder.number(1 / tuning.threads.work_per_copied_element)), pair));
+      const auto copies = [&](double work_per_element, double limit) {
+        return builder.min(builder.mul(each, builder.number(1 / work_per_element)), builder.number(limit));
+      };
+      const Value pair = copies(tuning.threads.least_work_per_copied_element, 2);
+      const Value enough = copies(tuning.threads.work_per_copied_element, tuning.threads.enough_copies);
+      const Value further = copies(tuning.threads.work_per_further_element, static_cast<double>(most));
+      wanted = builder.min(wanted, builder.max(builder.max(pair, enough), further));
     }
     // An even number shares out better.
     const Value pairs = builder.scalar(Prim::kToInt, {builder.mul(wanted, builder.number(0.5))});
@@ -156,7 +160,8 @@ class Threader : public Rewriter {
     return adds_records ? "it adds up the records of calls" : "";
   }
 
-  bool try_threads(const Inst& loop) {
+  // A spare loop takes threads only when the one around it has a single chunk, and is not worth copies or partial sums.
+  bool try_threads(const Inst& loop, bool is_spare) {
     // Inside something that repeats, a flat loop is seldom long enough to repay the test of its length.
     if (!can_regroup(loop) || graph_.prints(loop) ||
         (repeats_ && !contains_op(loop.body(), Op::kLoop) && !contains_op(loop, Op::kCall)))
@@ -165,13 +170,16 @@ class Threader : public Rewriter {
     if (work.is_constant() && work.as_number() < tuning.threads.work_per_chunk * tuning.threads.least_chunks)
       return false;
     const Values shared = find_conflicts(loop);
+    if (is_spare && !(shared.empty() && loop.results.empty())) return false;
     if (const std::string reason = obstacle(loop, shared); !reason.empty()) {
       builder.remark(loop.origin, "not threaded: " + reason, true);
       return false;
     }
     builder.remark(loop.origin,
                    shared.empty() ? "threaded when large" : "threaded when large, each chunk adding into its own copy");
+    const bool was_in_spare = std::exchange(is_in_spare_, is_spare);
     split(loop, work, shared);
+    is_in_spare_ = was_in_spare;
     return true;
   }
 
@@ -181,10 +189,16 @@ class Threader : public Rewriter {
     return tile && tile->number == threaded_->index() && contains_op(loop, Op::kContract);
   }
 
+  // So would a batch of one sample, if that is much work.
+  bool is_part_of_heavy_sample(const Inst& loop) const {
+    return contains_op(*threaded_, Op::kContract) || (!is_in_spare_ && loop_depth(loop.body()) >= 2);
+  }
+
   void visit(const Inst& inst) override {
     if (inst.op != Op::kLoop || is_in_lanes_) return copy(inst);
     const bool was_in_lanes = std::exchange(is_in_lanes_, inst.is_at(Level::kLanes));
-    if ((threaded_ != nullptr && !is_heavy_part_of_tile(inst)) || !try_threads(inst)) {
+    const bool is_spare = threaded_ != nullptr && !is_heavy_part_of_tile(inst);
+    if ((is_spare && !is_part_of_heavy_sample(inst)) || !try_threads(inst, is_spare)) {
       const bool repeated = std::exchange(repeats_, true);
       copy(inst);
       repeats_ = repeated;
@@ -195,6 +209,7 @@ class Threader : public Rewriter {
   const CallGraph& graph_;
   bool repeats_;
   bool is_in_lanes_ = false;
+  bool is_in_spare_ = false;
   const Inst* threaded_ = nullptr;  // The innermost one around.
 };
 

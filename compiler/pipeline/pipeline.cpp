@@ -129,6 +129,7 @@ constexpr Step kScheduleForCpu[] = {
     kStoreProducts,
     {"jam-loops", cpu::jam_loops, Then::kRemoveDeadCode},
     {"choose-lanes", cpu::choose_lanes},
+    {"hoist-transposes", cpu::hoist_transposes, Then::kRemoveDeadCode},
     {"threads", cpu::spread_over_threads},
     {"vectorize", cpu::vectorize},
 };

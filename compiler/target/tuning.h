@@ -120,6 +120,7 @@ struct Tuning {
     std::int64_t longest_prefix = 8;   // Of a row that is read at constant places, and kept in registers.
     std::int64_t staged_block = 16;    // A cache line of each row.
     std::int64_t shortest_staged = 2;
+    std::int64_t repeats_to_transpose = 4;  // Staging a matrix fewer times is as quick as a copy of it.
   } lanes;
 
   struct Threads {
@@ -131,6 +132,9 @@ struct Tuning {
     // Copies are merged one at a time, so they must be a small part of the work, or else be only one.
     double work_per_copied_element = 32;
     double least_work_per_copied_element = 4;
+    // Past this many copies, more gain little, and must be a smaller part still.
+    double enough_copies = 16;
+    double work_per_further_element = 128;
     double elements_per_box = 256;  // As many as take the time of its allocation.
   } threads;
 

@@ -41,6 +41,56 @@ TEST_CASE("threads: chunks add into copies only where two iterations may meet") 
   CHECK(count(after({cpu::spread_over_threads}, with(kScatter, "loop %n", "loop.lanes(1) 100")), "threads") == 0);
 }
 
+TEST_CASE("threads: a heavy sample is divided too, in case it is the only one") {
+  const std::string text = R"(func @"f"(%batch: i, %n: i) -> (f) {
+  %total: f = loop.sum %batch { (%b: i)
+    %rows: &[f] = allocate %n
+    loop %n { (%i: i)
+      %row: f = loop.sum %n { (%j: i)
+        %sum: f = loop.sum %j { (%k: i)
+          %at: i = add %i, %k
+          %x: f = to_float %at
+          yield %x
+        }
+        yield %sum
+      }
+      store %rows, %i, %row
+    }
+    %frozen: [f] = freeze %rows
+    %one: f = index %frozen, %b
+    yield %one
+  }
+  yield %total
+})";
+  CHECK(count(after({cpu::spread_over_threads}, text, {{std::int64_t{1}, std::int64_t{50}}}), "loop.threads") == 2);
+}
+
+TEST_CASE("hoist-transposes: a matrix that each step would stage is transposed before the first") {
+  const std::string text = R"(func @"f"(%m: [.f], %steps: i) -> (f) {
+  %n: i = size %m
+  %width: i = size(1) %m
+  %total: f = loop.sum %steps { (%t: i)
+    %time: f = to_float %t
+    %all: f = loop.sum.lanes(1) %n { (%i: i)
+      %row: [f] = index %m, %i
+      %sum: f = loop.sum %width { (%j: i)
+        %x: f = index %row, %j
+        %term: f = max %x, %time
+        yield %term
+      }
+      %square: f = mul %sum, %sum
+      yield %square
+    }
+    yield %all
+  }
+  yield %total
+})";
+  const std::vector<Data> calls = {{sample({5, 3}), std::int64_t{4}}, {sample({5, 3}), std::int64_t{0}}};
+  CHECK(depth_of(after({cpu::hoist_transposes}, text, calls), "allocate") == 0);
+  CHECK(count(after({cpu::hoist_transposes}, with(text, "sum %steps", "sum 2")), "allocate") == 0);
+  CHECK(count(after({cpu::hoist_transposes}, with(text, "sum %width", "sum %t")), "allocate") == 0);
+}
+
 TEST_CASE("place-buffers: what is small is on the stack, and only what escapes is on the heap") {
   const std::string text = R"(func @"f"(%n: i) -> (f, [f]) {
   %a: &[f] = zeros 8

@@ -66,9 +66,13 @@ template <class T>
 void add_product_on_threads(const Product<T>& p) {
   constexpr Int kLongestTile = 512;
   constexpr Int kLeastWorkPerLine = 1024;
-  const bool cuts_columns = p.columns > p.rows;
-  const Int count = max(p.rows, p.columns);
-  if (count <= kLongestTile || min(p.rows, p.columns) * p.inner < kLeastWorkPerLine) return add_slabs(p);
+  constexpr Int kLeastWork = 1 << 22;
+  // A short one is cut between panels, which costs one thread nothing.
+  const bool is_short = max(p.rows, p.columns) <= kLongestTile;
+  const bool cuts_columns = is_short || p.columns > p.rows;
+  const Int count = cuts_columns ? p.columns : p.rows;
+  const Int work_per_line = (cuts_columns ? p.rows : p.columns) * p.inner;
+  if (work_per_line < (is_short ? kLeastWork / count : kLeastWorkPerLine)) return add_slabs(p);
   const Int length =
       even_length(count, 2 * pieces_of(count, 2 * kLongestTile), cuts_columns ? kPanelWidth<T> : kBlockRows);
   for_chunks(pieces_of(count, length), true, [=](Int tile) {

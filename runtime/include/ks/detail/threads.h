@@ -40,15 +40,29 @@ inline bool is_forked = pthread_atfork(nullptr, nullptr, [] { is_forked = true; 
 }
 #endif
 
+// Whether this is one of several chunks, so that the threads are taken already.
+inline bool& is_in_chunk() {
+  static constinit thread_local bool flag = false;
+  return flag;
+}
+
+template <class Body>
+void run_chunk(const void* body, Int chunk) {
+  struct Scope {
+    Scope() { is_in_chunk() = true; }
+    ~Scope() { is_in_chunk() = false; }
+  } const scope;
+  (*static_cast<const Body*>(body))(chunk);
+}
+
 // Chunks of even cost go to the same thread each time, and so find their data in its cache.
 template <class Body>
 void for_chunks(Int chunks, [[maybe_unused]] bool is_uneven, const Body& body) {
 #if defined(_OPENMP) || defined(KS_HOST_THREADS)
-  if (chunks > 1) {
+  if (chunks > 1 && !is_in_chunk()) {
     // Only a copy has its address taken, so that a small call keeps what the body captures in registers.
     const Body shared = body;
-    return run_chunks(
-        chunks, is_uneven, [](const void* self, Int chunk) { (*static_cast<const Body*>(self))(chunk); }, &shared);
+    return run_chunks(chunks, is_uneven, run_chunk<Body>, &shared);
   }
 #endif
   for (Int chunk = 0; chunk < chunks; ++chunk) body(chunk);
