@@ -29,6 +29,14 @@ class FoldPermuter {
   }
 
  private:
+  // Of a row of a dense tensor from outside. As views, such rows would each get a box.
+  Values sizes_if_row(Value value) {
+    const Inst* row = def_if(value, Op::kIndex);
+    if (row == nullptr || !from_.holds(value) || from_.holds(row->operands[0]) || !row->operands[0].type().is_dense())
+      return {};
+    return to_values(ValueSpan(builder_.sizes(from_.outside.map(row->operands[0]))).subspan(1));
+  }
+
   // A state whose sizes never change stays dense. Other rows that turn out to be alike lose their boxes when the
   // function is next built.
   Values stack_starts() {
@@ -38,7 +46,8 @@ class FoldPermuter {
     };
     for (std::size_t k = 0; const Value initial : fold_.initial()) {
       const bool is_copied = keeps_sizes(k++) && !from_.holds(initial) && initial.type().is_tensor();
-      state_outputs_.push_back({Combine::kStack, is_copied ? builder_.sizes(from_.outside.map(initial)) : Values()});
+      state_outputs_.push_back(
+          {Combine::kStack, is_copied ? builder_.sizes(from_.outside.map(initial)) : sizes_if_row(initial)});
     }
     Values starts =
         for_each_iteration([&](Distribution::Copier& copier, Value) { return copier.map_all(fold_.initial()); });
