@@ -25,6 +25,7 @@ from bench.driver.settings import MODES, ROOT, Settings, Suite, selects
 from bench.driver.tables import tables
 from bench.gradbench import suite as gradbench
 from bench.jobs import suite as jobs
+from bench.kernels import suite as kernels
 from bench.language import suite as language
 from bench.loops import suite as loops
 from bench.models import suite as models
@@ -37,6 +38,7 @@ SUITES: dict[str, Suite] = {
     "loops": loops,
     "spellings": spellings,
     "language": language,
+    "kernels": kernels,
     "jobs": jobs,
     "gradbench": gradbench,
     "models": models,

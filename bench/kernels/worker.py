@@ -57,9 +57,9 @@ def deterministically(run: Run) -> Run:
     return switched
 
 
-def work(name: str, device: str, dtype: str, threads: int, deterministic: bool) -> None:
+def contenders(name: str, device: str, dtype: str) -> dict[str, list[Run]]:
+    """For each tool, the forward pass and then both passes. Nothing is compiled until they run."""
     on_gpu = device == "cuda"
-    torch.set_num_threads(threads)
     torch.backends.cudnn.allow_tf32 = False
     torch.manual_seed(0)
     kernel = next(each for each in KERNELS if each.name == name)
@@ -83,6 +83,23 @@ def work(name: str, device: str, dtype: str, threads: int, deterministic: bool) 
     if kernel.compiles:
         tools["compile"] = passes(torch.compile(kernel.twin, dynamic=False))
     tools["ksc"] = passes(getattr(ksc.load(Path(__file__).with_name(kernel.source)), kernel.function))
+    return tools
+
+
+def largest_error(tools: dict[str, list[Run]]) -> float:
+    """Of ksc's results, relative to those of eager PyTorch."""
+    errors = [
+        float((a.float() - b.float()).norm() / b.float().norm())
+        for ours, theirs in zip(tools["ksc"], tools["eager"])
+        for a, b in zip(ours(), theirs(), strict=True)
+    ]
+    return max(math.inf if math.isnan(error) else error for error in errors)
+
+
+def work(name: str, device: str, dtype: str, threads: int, deterministic: bool) -> None:
+    on_gpu = device == "cuda"
+    torch.set_num_threads(threads)
+    tools = contenders(name, device, dtype)
     if deterministic:
         tools["ksc"] = list(map(deterministically, tools["ksc"]))
     row: dict[str, Any] = {"name": name}
@@ -92,12 +109,7 @@ def work(name: str, device: str, dtype: str, threads: int, deterministic: bool) 
     print("ready", flush=True)
     sys.stdin.readline()
 
-    errors = [
-        float((a.float() - b.float()).norm() / b.float().norm())
-        for ours, theirs in zip(tools["ksc"], tools["eager"])
-        for a, b in zip(ours(), theirs(), strict=True)
-    ]
-    row["error"] = max(math.inf if math.isnan(error) else error for error in errors)
+    row["error"] = largest_error(tools)
     row["seconds"] = {tool: [usual_seconds(run, on_gpu) for run in pair] for tool, pair in tools.items()}
     if on_gpu:
         row["launches"] = [longest_launches(run) for run in tools["ksc"]]

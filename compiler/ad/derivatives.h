@@ -130,6 +130,7 @@ class Derivatives {
   case Op::kLoadRows:                  \
   case Op::kStoreRows:                 \
   case Op::kAddRows:                   \
+  case Op::kPrefetch:                  \
   case Op::kMerge:                     \
   case Op::kContract
 [[noreturn]] inline void never_differentiated() {

@@ -48,7 +48,7 @@ void Liveness::mark_all(ValueSpan values) {
 void Liveness::mark_checks(const Region& region) {
   for (const Inst* inst : region.insts) {
     // The checks of a kernel may guard what follows it.
-    if (inst->op == Op::kCheck || inst->op == Op::kBarrier ||
+    if (inst->op == Op::kCheck || inst->op == Op::kBarrier || inst->op == Op::kPrefetch ||
         (inst->op == Op::kKernel && contains_op(*inst, Op::kCheck)))
       mark(*inst);
   }

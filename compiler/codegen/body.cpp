@@ -196,6 +196,7 @@ void BodyEmitter::emit(const Inst& inst) {
     case Op::kLoadLanes:
     case Op::kStoreLanes:
     case Op::kAddLanes:
+    case Op::kPrefetch:
     case Op::kLoadRows:
     case Op::kStoreRows:
     case Op::kAddRows:

@@ -231,6 +231,8 @@ class CpuEmitter final : public BodyEmitter {
     if (inst.op == Op::kLoadLanes || inst.op == Op::kStoreLanes || inst.op == Op::kAddLanes) return emit_lanes(inst);
     if (inst.op == Op::kCheck && inst.operands[0].type().is_varying) return emit_check_of_lanes(inst);
     if (inst.op == Op::kLoadRows || inst.op == Op::kStoreRows || inst.op == Op::kAddRows) return emit_move_rows(inst);
+    if (inst.op == Op::kPrefetch)
+      return code.line("prefetch({}.data, {});", name(inst.operands[0]), name(inst.operands[1]));
     if (inst.op == Op::kMerge) return code.line("turn.merge({});", join(names(inst.operands)));
     if (inst.op == Op::kContract) return emit_contraction(*this, inst);
     if (inst.is_at(Level::kThreads)) return emit_threaded(inst);

@@ -191,6 +191,7 @@ void LaneAnalysis::analyze(const Inst& inst) {
         refuse("it moves strings or the records of calls");
       return;
     case Op::kSize:
+    case Op::kPrefetch:
     case Op::kCheck: return;
     case Op::kIndex:
     case Op::kAddTo:

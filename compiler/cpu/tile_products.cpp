@@ -37,13 +37,24 @@ class Tiler : public Rewriter {
   Tiler(Builder& target, const ProductSites& sites) : Rewriter(target), sites_(sites) { builder.hoists = true; }
 
  private:
+  Value wanted_length(const ProductSite& site, const Inst& nest) {
+    const Value shortest = Value::integer(tuning.products.shortest_tile);
+    Value widest = shortest;
+    Value is_thin = Value::boolean(false);
+    for (const Inst* loop : loops_of(std::span(site.path).subspan(1))) {
+      if (loop->is_sequential() || is_inside(loop->count(), nest)) continue;
+      widest = builder.max(widest, map(loop->count()));
+      is_thin = builder.either(is_thin, builder.le(map(loop->count()), shortest));
+    }
+    const Value is_long = builder.le(Value::integer(tuning.products.long_row), widest);
+    return builder.select(builder.both(is_thin, is_long), shortest, widest);
+  }
+
   // Of tiles that are about alike.
   Value choose_length(const Inst& nest) {
     Value widest = Value::integer(tuning.products.shortest_tile);
     for (const ProductSite& site : sites_.at(&nest)) {
-      for (const Inst* loop : loops_of(std::span(site.path).subspan(1))) {
-        if (!loop->is_sequential() && !is_inside(loop->count(), nest)) widest = builder.max(widest, map(loop->count()));
-      }
+      widest = builder.max(widest, wanted_length(site, nest));
     }
     const Value count = builder.max(map(nest.count()), Value::integer(1));
     const Value tiles = ceiling(builder, count, builder.min(widest, Value::integer(tuning.products.longest_tile)));

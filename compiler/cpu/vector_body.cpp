@@ -325,6 +325,11 @@ class BodyVectorizer : public Rewriter {
     }
   }
 
+  void visit_prefetch(const Inst& inst) {
+    for (std::size_t r = 0; r < count_ && mask_[r].is_constant(); ++r)
+      builder.emit(inst, {map(inst.operands[0]), base_of(lanes(inst.operands[1]), r)}, std::span<Type>());
+  }
+
   // Control.
 
   void visit_check(const Inst& check) {
@@ -545,6 +550,7 @@ class BodyVectorizer : public Rewriter {
 
   void visit(const Inst& inst) override {
     if (inst.op == Op::kIndex || inst.op == Op::kAddTo || inst.op == Op::kStore) return visit_access(inst);
+    if (inst.op == Op::kPrefetch) return visit_prefetch(inst);
     if (inst.op == Op::kCheck) return visit_check(inst);
     if (inst.op == Op::kIf || inst.op == Op::kCheckpoint) return visit_branches(inst);
     if (inst.op == Op::kLoop) return visit_loop(inst);

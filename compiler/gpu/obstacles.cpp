@@ -61,6 +61,7 @@ std::string obstacle_of_operation(const Inst& inst, const Module& module) {
     case Op::kBarrier:
     case Op::kStage:
     case Op::kUnstage:
+    case Op::kPrefetch:
     case Op::kLoadRows:
     case Op::kStoreRows:
     case Op::kAddRows:

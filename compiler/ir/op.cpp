@@ -55,6 +55,7 @@ constexpr OpInfo kOps[] = {
     {Op::kLoadRows,     "load_rows",     7, kExactly, kNone,     kLate | kWrites},
     {Op::kStoreRows,    "store_rows",    7, kExactly, kNone,     kLate | kWrites},
     {Op::kAddRows,      "add_rows",      7, kExactly, kNone,     kLate | kWrites},
+    {Op::kPrefetch,     "prefetch",      2, kExactly, kNone,     kLate},
     {Op::kMerge,        "merge",         2, kExactly, kNone,     kLate | kWrites},
 };
 // clang-format on

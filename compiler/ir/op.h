@@ -65,7 +65,8 @@ enum class Op : std::uint8_t {
   kLoadRows,
   kStoreRows,
   kAddRows,
-  kMerge,  // (reference, tensor): adds it in, after the earlier iterations of the threaded loop have added theirs.
+  kPrefetch,  // (tensor, offset): asks for the cache line of that flat element, which need not exist.
+  kMerge,     // (reference, tensor): adds it in, after the earlier iterations of the threaded loop have added theirs.
 };
 
 // What passes need to know of an operation.

@@ -142,6 +142,7 @@ Values Rewriter::copy_results(const Inst& inst) {
     case Op::kBarrier:
     case Op::kStage:
     case Op::kUnstage:
+    case Op::kPrefetch:
     case Op::kLoadRows:
     case Op::kStoreRows:
     case Op::kAddRows:

@@ -162,6 +162,7 @@ class Verifier {
       case Op::kClear: return in[0].is_ref;
       case Op::kStage: return in[0].axes == 1 && out[0] == in[0] && std::ranges::count(in, kInt) == 3;
       case Op::kUnstage: return in[0].is_ref && in[0] == in[1] && in[2] == kInt && in[3] == kInt;
+      case Op::kPrefetch: return in[0].is_tensor() && in[0].is_dense() && in[1] == kInt;
       case Op::kMerge: return in[0] == in[1].as_ref();
       case Op::kContract: {
         const auto is_matrix = [](Type type) { return type.is_dense() && type.holds_floats(); };

@@ -67,11 +67,12 @@ bool has_outgrown(const Inst& copy, const Inst& original) {
 
 class ProducerInliner : public Rewriter {
  public:
-  ProducerInliner(Builder& target, const analysis::Analyses& analyses, bool& changed)
+  ProducerInliner(Builder& target, const analysis::Analyses& analyses, bool takes_nests, bool& changed)
       : Rewriter(target),
         analyses_(analyses),
         users_(analyses.users()),
         updates_(analyses.function.body),
+        takes_nests_(takes_nests),
         changed_(changed) {
     builder.hoists = true;
   }
@@ -166,7 +167,8 @@ class ProducerInliner : public Rewriter {
     const Inst* producer = tensor.def();
     if (is_speculatable(index) || positions.size() == 1 || !producers_.contains(producer) || printing_loops_ > 0)
       return {};
-    if (!views_.contains(producer) && (index.result().type().is_tensor() || !reads_nest_once(index))) return {};
+    if (!views_.contains(producer) && (!takes_nests_ || index.result().type().is_tensor() || !reads_nest_once(index)))
+      return {};
     const std::uint64_t start = Value::next_id();
     for (const Value position : std::views::reverse(positions)) {
       const bool is_part =
@@ -214,7 +216,7 @@ class ProducerInliner : public Rewriter {
 
   void visit(const Inst& inst) override {
     if (inst.op == Op::kIndex) return visit_index(inst);
-    if (inst.op == Op::kSet && is_between_loops(inst)) return select_point(inst);
+    if (inst.op == Op::kSet && takes_nests_ && is_between_loops(inst)) return select_point(inst);
     if (inst.regions.empty()) return copy(inst);
     const int prints = inst.op == Op::kLoop && contains_op(inst, Op::kPrint) ? 1 : 0;
     printing_loops_ += prints;
@@ -232,6 +234,7 @@ class ProducerInliner : public Rewriter {
   const analysis::Analyses& analyses_;
   const Users& users_;
   const analysis::Updates updates_;
+  const bool takes_nests_;
   bool& changed_;
   std::vector<const Inst*> enclosing_;
   int printing_loops_ = 0;
@@ -239,16 +242,21 @@ class ProducerInliner : public Rewriter {
   std::unordered_set<const Inst*> views_;
 };
 
-}  // namespace
-
-bool inline_producers(const Unit& unit) {
+bool inline_where(const Unit& unit, bool takes_nests) {
   bool changed = false;
   for (const FunctionId id : unit.functions) {
-    const auto reads_loop = [](const Inst& inst) { return inst.op == Op::kIndex && stacked_yield(inst.operands[0]); };
+    const auto reads_loop = [](const Inst& inst) {
+      return (inst.op == Op::kIndex || inst.op == Op::kSet) && stacked_yield(inst.operands[0]);
+    };
     if (contains(unit.module[id].body, reads_loop))
-      rewrite_function<ProducerInliner>(unit.module, id, analysis::Analyses(unit.module[id]), changed);
+      rewrite_function<ProducerInliner>(unit.module, id, analysis::Analyses(unit.module[id]), takes_nests, changed);
   }
   return changed;
 }
+
+}  // namespace
+
+bool inline_producers(const Unit& unit) { return inline_where(unit, false); }
+bool inline_nests(const Unit& unit) { return inline_where(unit, true); }
 
 }  // namespace ksc::opt

@@ -87,6 +87,9 @@ bool unroll_recursion(const ir::Unit& unit);
 bool delinearize(const ir::Unit& unit);
 // Makes one reduction of a maximum and the sums of exponentials that it shifts. See Note [Running maximum].
 bool fuse_running_maxima(const ir::Unit& unit);
+// As `inline_producers`, for a whole nest that is read under branches or through an update of one element. Before
+// differentiation, that would have the reverse of a stencil repeat the work for each of its points.
+bool inline_nests(const ir::Unit& unit);
 // Finds outside a loop those results of an inner loop that do not vary in it.
 bool hoist_parts(const ir::Unit& unit);
 // Gives the overlapping additions of a stencil's reverse loops of their own, in which each element is a sum.

@@ -95,6 +95,7 @@ constexpr Step kReshapeForCpu[] = {
     kExtractProducts,
     {"stage-windows", cpu::stage_windows, Then::kImproveLoops},
     kUnfoldWindows,
+    {"inline-nests", opt::inline_nests, Then::kImproveAndRepeat},
     {"tighten-bounds", cpu::tighten_bounds, Then::kImproveAndRepeat},
     kSink,
     {"flip-triangles", cpu::flip_triangles, Then::kRemoveDeadCode},
@@ -136,6 +137,7 @@ constexpr Step kScheduleForCpu[] = {
     {"choose-lanes", cpu::choose_lanes},
     {"hoist-transposes", cpu::hoist_transposes, Then::kRemoveDeadCode},
     {"threads", cpu::spread_over_threads},
+    {"prefetch-rows", cpu::prefetch_rows},
     {"vectorize", cpu::vectorize},
 };
 constexpr Step kScheduleForGpu[] = {

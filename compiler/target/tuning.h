@@ -83,6 +83,7 @@ struct Tuning {
     // Each tile packs the other operand anew, so tiles grow with it until that no longer shows.
     std::int64_t shortest_tile = 128;
     std::int64_t longest_tile = 512;
+    std::int64_t long_row = 1024;  // A thin operand this long is cheap to pack, beside a tile of rows that long.
     std::int64_t tile_elements = 1 << 25;  // But a tile of very long rows is cut, down to one row.
     std::int64_t block_terms = 4096;       // How much of a computed operand is stored at a time.
   } products;
@@ -100,6 +101,8 @@ struct Tuning {
     std::int64_t shortest_row = 3;       // Shorter rows of a flat loop are not worth a loop each.
     std::int64_t running_tile = 16384;   // It stays in the second-level cache between two passes.
     std::int64_t staged_rows = 32;  // Of a padded copy at a time. The window's height is copied again for each tile.
+    std::int64_t longest_prefetched = 1 << 15;  // A few such rows fit the second-level cache beside those in use.
+    std::size_t most_prefetched = 4;            // More streams fill the queue of misses.
     int jammed = 4;
   } nests;
 

@@ -130,6 +130,62 @@ class Products(LoopTest):
         self.assertNotIn("matrix product", self.explain(KERNELS / "matmul.ks", "tensor", "--strict-float"))
 
 
+class Convolutions(LoopTest):
+    SOURCE = ROOT / "tests/loops/convolutions.ks"
+
+    def test_each_spelling_is_a_product_and_so_are_both_halves_of_its_reverse(self):
+        for name in ("padded", "channels_last", "circular"):
+            for form, products in [(name, 1), (f"[rev {name}]", 2)]:
+                with self.subTest(form):
+                    text = self.ksc("explain", self.SOURCE, form, "--dump", "sink").stderr
+                    self.assertGreaterEqual(text.count("contract"), products)
+
+    def test_a_padded_one_agrees_and_its_padding_makes_no_nan(self):
+        weight, image, seed = numbers(5, 2, 3, 3), numbers(2, 20, 17), numbers(5, 20, 17)
+        self.assert_agrees(self.SOURCE, "[rev padded]", weight, image, seed)
+        self.assert_agrees(self.SOURCE, "[rev padded]", weight[:2], image, seed[:2])
+        seed[1][0][0] = math.inf
+        self.assert_agrees(self.SOURCE, "[rev padded]", weight, image, seed)
+        error = self.call(self.SOURCE, "[rev padded]", [weight, image[:1], seed], status=1).stderr
+        self.assertIn("index 1 is out of range", error)
+
+    def test_a_strided_one_with_channels_last_agrees(self):
+        arguments = numbers(3, 2, 3, 6), numbers(41, 32, 3), numbers(20, 16, 6)
+        self.assert_agrees(self.SOURCE, "[rev channels_last]", *arguments)
+
+
+class Masks(LoopTest):
+    SOURCE = ROOT / "tests/loops/masks.ks"
+
+    def test_a_window_or_a_tensor_of_bools_leaves_the_products(self):
+        for name in ("windowed", "masked"):
+            self.assertIn("both sides of its mask", self.explain(self.SOURCE, name))
+
+    def test_a_window_of_any_reach_agrees_and_a_zero_weight_still_meets_an_infinity(self):
+        q, k, v = numbers(150, 16), numbers(150, 16), numbers(150, 16)
+        for reach in (1, 40, 2**63 - 1):
+            self.assert_agrees(self.SOURCE, "windowed", q, k, v, reach)
+        v[149][3] = math.inf
+        result = json.loads(self.call(self.SOURCE, "windowed", [q, k, v, 5]).stdout)
+        self.assertTrue(math.isnan(result[0][3]) and math.isfinite(result[0][2]))
+
+
+class Whiles(LoopTest):
+    def test_each_lane_stops_at_its_own_step(self):
+        source = self.source(
+            """(def f (Vec (Tuple Float Integer)) ((targets : Vec Float) (table : Vec Float))
+                 (map (lam a
+                        (while (lam (x n) (> (abs (- (* x x) a)) (index n table)))
+                               (lam (x n) (tuple (* 0.5 (+ x (/ a x))) (+ n 1)))
+                               (tuple 1.0 0)))
+                      targets))"""
+        )
+        self.assertIn("vectorised, with the loops inside it", self.explain(source, "f"))
+        targets = [1.0, *(10 ** random.uniform(-3, 4) for _ in range(36))]
+        self.assert_agrees(source, "f", targets, [1e-6] * 30)
+        self.assertIn("index 3 is out of range", self.call(source, "f", [targets, [1e-6] * 3], status=1).stderr)
+
+
 class Folds(LoopTest):
     RECURRENT = """(def f Float ((weights : Tensor 2 Float) (sequences : Tensor 3 Float))
                      (let ((count length width) (size sequences))

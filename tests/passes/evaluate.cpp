@@ -127,8 +127,9 @@ Datum& element(const Datum& tensor, double offset) {
 void contract(const Inst& inst, const Data& x, std::size_t axis, std::array<double, 3> at) {
   if (inst.has(kOverwrites) && axis + 4 == x.size()) element(x[0], at[0]).number = 0;
   if (axis == x.size()) {
-    const double left = element(x[1], at[1]).number, product = left * element(x[2], at[2]).number;
-    if (left != 0 || !inst.has(kGuarded)) element(x[0], at[0]).number += inst.has(kNegated) ? -product : product;
+    const double left = element(x[1], at[1]).number, right = element(x[2], at[2]).number;
+    if ((left != 0 || !inst.has(kGuarded)) && (right != 0 || !inst.has(kGuardsRight)))
+      element(x[0], at[0]).number += (inst.has(kNegated) ? -left : left) * right;
     return;
   }
   for (int i = 0; i < x[axis].number; ++i) {
@@ -220,6 +221,7 @@ class Frame {
       case Op::kClear: clear(x[0]); return {};
       case Op::kStage: return {x[0]};
       case Op::kUnstage:
+      case Op::kPrefetch:
       case Op::kBarrier: return {};
       case Op::kMerge: add_all(x[0], x[1]); return {};
       default: unknown(info(inst.op).name);

@@ -19,6 +19,31 @@ inline const char* const kRowSums = R"(func @"f"(%a: [.f]) -> ([f], f) {
   yield %sums, %total
 })";
 
+// Each row less its largest element, over the sum of the exponentials of those differences.
+inline const char* const kShiftedRows = R"(func @"f"(%a: [.f]) -> ([.f]) {
+  %n: i = size %a
+  %b: [.f] = loop.stack(1000) %n { (%i: i)
+    %row: [f] = index %a, %i
+    %top: f = loop.max 1000 { (%j: i)
+      %x: f = index %row, %j
+      yield %x
+    }
+    %gaps: [f], %total: f = loop.stack.sum 1000 { (%k: i)
+      %y: f = index %row, %k
+      %gap: f = sub %y, %top
+      %e: f = exp %gap
+      yield %gap, %e
+    }
+    %shares: [f] = loop.stack 1000 { (%l: i)
+      %z: f = index %gaps, %l
+      %share: f = div %z, %total
+      yield %share
+    }
+    yield %shares
+  }
+  yield %b
+})";
+
 inline const char* const kColumnSums = R"(func @"f"(%a: [.f]) -> ([f]) {
   %n: i = size %a
   %m: i = size(1) %a

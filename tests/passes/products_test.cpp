@@ -69,5 +69,61 @@ TEST_CASE("batch-folds: a fold leaves the loop over samples, if its steps then m
   CHECK(depth_of(after({opt::batch_folds}, with(kLayers, "loop %depth", "loop %i"), calls), "= loop %") == 1);
 }
 
+TEST_CASE("extract-products: a mask that may be dense is no obstacle, and the product stops at its hull") {
+  const auto masked = [](const char* test) {
+    const std::string opened =
+        with(kProduct, "%sum: f = loop.sum %p", std::string(test) + "\n%kept: f = if %sees {\n%sum: f = loop.sum %p");
+    return with(with(opened, "yield %sum", "yield %sum\n} { yield 7f }\nyield %kept"), "%b: [.f]", "%b: [.f], %d: i");
+  };
+  std::vector<Data> calls;
+  for (const int shift : {-9, -2, 0, 1, 9}) calls.push_back({sample({4, 3}), sample({6, 3}), shift});
+  const auto products = [&](const char* test) {
+    return count(after({opt::extract_products}, masked(test), calls), "contract");
+  };
+  CHECK(products("%last: i = add %i, %d\n%sees: b = le %j, %last") == 1);
+  CHECK(products("%gap: i = sub %j, %i\n%sees: b = in_range %gap, 2") == 1);
+  CHECK(products("%low: b = lt %j, %d\n%high: b = lt %i, %j\n%sees: b = or %low, %high") == 1);
+  CHECK(products("%sees: b = ne %i, %j") == 1);
+  CHECK(products("%sees: b = eq %i, %j") == 0);
+}
+
+// Needs: w has as many channels as v.
+const char* const kConvolution = R"(func @"f"(%w: [..f], %v: [.f], %n: i) -> ([.f]) {
+  %filters: i = size %w
+  %channels: i = size(1) %w
+  %taps: i = size(2) %w
+  %out: [.f] = loop.stack(%n) %filters { (%o: i)
+    %filter: [.f] = index %w, %o
+    %row: [f] = loop.stack %n { (%x: i)
+      %sum: f = loop.sum %channels { (%c: i)
+        %weights: [f] = index %filter, %c
+        %signal: [f] = index %v, %c
+        %part: f = loop.sum %taps { (%d: i)
+          %at: i = add %x, %d
+          %a: f = index %weights, %d
+          %b: f = index %signal, %at
+          %term: f = mul %a, %b
+          yield %term
+        }
+        yield %part
+      }
+      yield %sum
+    }
+    yield %row
+  }
+  yield %out
+})";
+
+TEST_CASE("unfold-windows: a convolution of several filters is a product for each tile of its windows") {
+  const std::vector<Data> calls = {{sample({5, 2, 3}), sample({2, 302}), 300},
+                                   {sample({2, 2, 3}), sample({2, 6}), 4},
+                                   {sample({4, 0, 3}), sample({0, 6}), 4}};
+  const std::string text = after({cpu::unfold_windows}, kConvolution, calls);
+  CHECK(count(text, "contract") == 1);
+  CHECK(count(text, "tile_start") == 1);
+  CHECK(count(after({cpu::unfold_windows}, with(kConvolution, "mul %a", "max %a")), "contract") == 0);
+  CHECK(count(after({cpu::unfold_windows}, with(kConvolution, "(%n) %filters", "(%n) 2")), "contract") == 0);
+}
+
 }  // namespace
 }  // namespace ksc::test

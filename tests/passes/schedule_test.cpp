@@ -110,5 +110,25 @@ TEST_CASE("place-buffers: what is small is on the stack, and only what escapes i
   CHECK(count(placed, "zeros 8") == 1);
 }
 
+TEST_CASE("choose-lanes: long rows that are read several times are not staged") {
+  CHECK(count(after({cpu::bufferize, cpu::choose_lanes}, kShiftedRows), ".lanes") == 3);
+}
+
+TEST_CASE("prefetch-rows: the heaviest of several passes fetches the next row of each matrix") {
+  const std::string text =
+      after({cpu::bufferize, cpu::choose_lanes, cpu::prefetch_rows}, kShiftedRows, {{sample({2, 1000})}});
+  CHECK(count(text, "prefetch") == 2);
+  CHECK(text.find("loop.sum") < text.find("prefetch"));
+  CHECK(text.rfind("prefetch") < text.find("exp"));
+  CHECK(count(after({cpu::bufferize, cpu::choose_lanes, cpu::prefetch_rows}, kRowSums), "prefetch") == 0);
+}
+
+TEST_CASE("rematerialize: a difference is found again, and an exponential is stored") {
+  const std::vector<Data> calls = {{sample({2, 1000})}};
+  CHECK(count(after({cpu::rematerialize}, kShiftedRows, calls), "stack.sum") == 0);
+  const std::string costly = with(kShiftedRows, "yield %gap, %e", "yield %e, %e");
+  CHECK(count(after({cpu::rematerialize}, costly, calls), "stack.sum") == 1);
+}
+
 }  // namespace
 }  // namespace ksc::test

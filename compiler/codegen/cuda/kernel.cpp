@@ -399,6 +399,7 @@ class KernelEmitter final : public Statements {
       case Op::kPack:
       case Op::kUnpack:
       case Op::kKernel:
+      case Op::kPrefetch:
       case Op::kLoadRows:
       case Op::kStoreRows:
       case Op::kAddRows:

@@ -84,10 +84,17 @@ KS_INLINE void add_lanes_strided(T* first, Int stride, simd<T, N> values, Mask l
   scatter_add(first, iota<N>(0) * simd<Int, N>(stride), values, lanes);
 }
 
-// Long bodies leave the hardware's own prefetching behind. The address is never read, so it may lie anywhere.
+// The element is never read, so it may lie anywhere.
+template <class T>
+KS_INLINE void prefetch(const T* first, Int offset) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(first) +
+                                                   static_cast<std::uintptr_t>(offset) * sizeof(T)));
+}
+
+// Long bodies leave the hardware's own prefetching behind.
 KS_INLINE void prefetch_after(const void* element) {
-  constexpr std::uintptr_t kBytesAhead = 1024;
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(element) + kBytesAhead));
+  constexpr Int kBytesAhead = 1024;
+  prefetch(static_cast<const char*>(element), kBytesAhead);
 }
 
 // A sum of 32-bit vectors that keeps four digits over any number of terms: no running total takes more than a few

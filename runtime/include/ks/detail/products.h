@@ -28,9 +28,13 @@ void add_slab(Product<T> p) {
   constexpr Int kFewestColumnsToPack = 256;
   constexpr Int kFewestRowsToPack = 3 * kBlockRows;
   constexpr Int kCacheWayBytes = 4096;
+  constexpr Int kAliasedBytes = 1024;
+  // Terms that lie so far apart share a few sets of the cache, and each is a miss.
+  const bool terms_alias = p.left.row_stride == 1 && p.left.column_stride * Int{sizeof(T)} % kAliasedBytes == 0;
   const bool packs_left =
-      p.columns >= kFewestColumnsToPack &&
-      (kPacksContiguousRows || p.left.column_stride != 1 || p.left.row_stride * Int{sizeof(T)} % kCacheWayBytes == 0);
+      (terms_alias && p.columns >= kPanelWidth<T>) ||
+      (p.columns >= kFewestColumnsToPack &&
+       (kPacksContiguousRows || p.left.column_stride != 1 || p.left.row_stride * Int{sizeof(T)} % kCacheWayBytes == 0));
   const bool packs_right =
       p.right.column_stride != 1 ||
       (p.rows >= kFewestRowsToPack && p.inner * abs(p.right.row_stride) * Int{sizeof(T)} > kSlabBytes);

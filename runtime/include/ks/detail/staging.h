@@ -91,6 +91,10 @@ template <Move How, class T, class Mask>
   if (all(mask)) {
     if (length == 3 && stride == 3) return move_short_rows<How, 3>(rows, buffer, lanes);
     if (length == 2 && stride == 2) return move_short_rows<How, 2>(rows, buffer, lanes);
+    // The loop around will want the next rows, and can compute while they arrive.
+    constexpr Int kLongestPrefetched = 64;
+    for (Int n = 0; stride == length && length <= kLongestPrefetched && n < length; ++n)
+      prefetch(rows, lanes * length + n * kWidth);
     constexpr Int kAliasedBytes = 1024;
     if (length % kWidth == 0 && stride * Int{sizeof(T)} % kAliasedBytes == 0) {
       for (; k < length; k += kWidth) move_square<How>(rows + k, stride, buffer + k * lanes, lanes);
