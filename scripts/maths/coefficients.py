@@ -138,9 +138,13 @@ def s_curve(struct: Struct, function: Function, edges: Sequence[mpf], origins: S
         *map(piece, edges[1:], edges[2:], origins[1:]),
         Polynomial([mpf(1)] + [mpf(0)] * degree, 1 - function(edges[-1])),
     ]
+    piece_table(struct, pieces)
+
+
+def piece_table(struct: Struct, pieces: Sequence[Polynomial]) -> None:
     rows = ", ".join(struct.braces(row) for row in zip(*(p.coefficients for p in pieces)))
     comment = f"By power, then by piece, with a relative error of {float(max(p.error for p in pieces)):.1e}."
-    struct.define(comment, f"kCoefficients[{degree + 1}][{len(pieces)}]", f"{{{rows}}}", aligned=True)
+    struct.define(comment, f"kCoefficients[{len(pieces[0].coefficients)}][{len(pieces)}]", f"{{{rows}}}", aligned=True)
 
 
 def equal_pieces(name: str, function: Function, form: Format, count: int, width: mpf, degree: int) -> Struct:
@@ -178,7 +182,26 @@ def erf() -> Iterator[Struct]:
     yield rational("RationalErf", mp.erf, mpf(4), 6)
 
 
+def erfc_pieces() -> Struct:
+    """e^(x^2) erfc x, about each x for which 1 + x has three binary places in its mantissa. Those and the exponent's
+    last two bits are the piece's number."""
+    centres = [mp.ldexp(1 + mpf(k % 8) / 8, k // 8) - 1 for k in range(33)]
+    edges = [mpf(0), *((a + b) / 2 for a, b in pairwise(centres))]
+
+    def piece(centre: mpf, low: mpf, high: mpf) -> Polynomial:
+        def scaled(offset: mpf) -> mpf:
+            return mp.exp((centre + offset) ** 2) * mp.erfc(centre + offset)
+
+        return fit(scaled, low - centre, high - centre, 4, FLOAT, fixed=[1] * (centre == 0))
+
+    pieces = list(map(piece, centres, edges, edges[1:]))
+    struct = Struct("ErfcPieces", FLOAT)
+    piece_table(struct, pieces[8:] + pieces[:8])
+    return struct
+
+
 def erfc() -> Iterator[Struct]:
+    yield erfc_pieces()
     for form, centre, limit, degree in (FLOAT, mpf(2), mpf("10.25"), 9), (DOUBLE, mpf(4), mpf("27.5"), 21):
 
         def scaled(q: mpf, centre: mpf = centre) -> mpf:

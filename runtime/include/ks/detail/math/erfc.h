@@ -3,6 +3,7 @@
 
 #include "ks/detail/math/coefficients/erfc.h"
 #include "ks/detail/math/exp.h"
+#include "ks/detail/math/s_curve.h"
 
 namespace ks::detail {
 inline namespace KS_TARGET {
@@ -20,6 +21,16 @@ KS_INLINE simd<T, N> error_of_square(simd<T, N> a, simd<T, N> square) {
 #endif
 }
 
+// e^(a^2) erfc a. Its pieces widen with 1 + a, whose leading bits number them.
+template <class T, int N>
+KS_INLINE simd<T, N> scaled_erfc_by_pieces(simd<T, N> a) {
+  constexpr int kDropped = native::kMantissaBits<T> - 3;
+  const simd<T, N> one(T(1));
+  const auto index = ((native::bits(a + one) >> (kDropped - 1)) + 1) >> 1;
+  const simd<T, N> centre = native::from_register<T, N>(index << kDropped) - one;
+  return piecewise(a - centre, native::from_register<T, N>(index), coefficients::ErfcPieces<T>::kCoefficients);
+}
+
 }  // namespace approx
 
 template <native::Floating T, int N>
@@ -29,11 +40,17 @@ KS_INLINE simd<T, N> erfc(simd<T, N> x) {
   const V one(T(1));
   const V a = native::at_most(abs(x), V(Coefficients::kLimit));
   const V square = rounded(a * a), e = exp(-square);
-  const V u = a / (a + V(Coefficients::kCentre));
-  const V p = u * approx::polynomial(fma(u, V(T(2)), -one), Coefficients::kScaled);
-  // e (1 + p) / (1 + 2 a), corrected for the rounding of the square.
-  const V excess = fma(one + p, -approx::error_of_square(a, square), p);
-  const V tail = fma(e, excess, e) / fma(a, V(T(2)), one);
+  const V correction = -approx::error_of_square(a, square);
+  V tail;
+  if constexpr (approx::kSuitsGradedPieces<N>) {
+    const V scaled = approx::scaled_erfc_by_pieces(a);
+    tail = e * fma(scaled, correction, scaled);
+  } else {
+    const V u = a / (a + V(Coefficients::kCentre));
+    const V p = u * approx::polynomial(fma(u, V(T(2)), -one), Coefficients::kScaled);
+    // e (1 + p) / (1 + 2 a).
+    tail = fma(e, fma(one + p, correction, p), e) / fma(a, V(T(2)), one);
+  }
   return select(x < V(T(0)), V(T(2)) - tail, tail);
 }
 

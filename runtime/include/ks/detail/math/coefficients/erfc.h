@@ -4,7 +4,45 @@
 namespace ks::detail::coefficients {
 
 template <class T>
+struct ErfcPieces;
+
+template <class T>
 struct ErfcCoefficients;
+
+template <>
+struct ErfcPieces<float> {
+  // By power, then by piece, with a relative error of 7.2e-08.
+  alignas(64) static constexpr float kCoefficients[5][32] = {
+      {0x1.b5d878p-2f, 0x1.78a692p-2f, 0x1.494dbp-2f,  0x1.23cfc2p-2f, 0x1.058672p-2f, 0x1.d94446p-3f, 0x1.afbb4p-3f,
+       0x1.8c9eb6p-3f, 0x1.6e9828p-3f, 0x1.3e0a9ap-3f, 0x1.18932cp-3f, 0x1.f5b2ap-4f,  0x1.c5723ap-4f, 0x1.9d8a9p-4f,
+       0x1.7c0348p-4f, 0x1.5f75c4p-4f, 0x1.46dc6cp-4f, 0x1.1ea8c4p-4f, 0x1.fe6cc4p-5f, 0x1.cbe832p-5f, 0x1.a273c6p-5f,
+       0x1.7fd46cp-5f, 0x1.627bccp-5f, 0x1.494bb2p-5f, 0x1p+0f,        0x1.bf16fp-1f,  0x1.8a6adcp-1f, 0x1.5f28aep-1f,
+       0x1.3b3bc4p-1f, 0x1.1d16b6p-1f, 0x1.038d54p-1f, 0x1.db747ep-2f},
+      {-0x1.17c4e8p-2f, -0x1.abaa7p-3f,  -0x1.4f1954p-3f, -0x1.0c3d34p-3f, -0x1.b5701p-4f,  -0x1.6a70bcp-4f,
+       -0x1.3086c8p-4f, -0x1.03056ep-4f, -0x1.bd6aecp-5f, -0x1.52856cp-5f, -0x1.0948eep-5f, -0x1.aa3e7ep-6f,
+       -0x1.5d8414p-6f, -0x1.238c94p-6f, -0x1.ed7f4ep-7f, -0x1.a6e2cp-7f,  -0x1.6e4b4cp-7f, -0x1.1a5834p-7f,
+       -0x1.c0461ap-8f, -0x1.6c559ep-8f, -0x1.2ddd24p-8f, -0x1.fc475ep-9f, -0x1.b1be36p-9f, -0x1.767114p-9f,
+       -0x1.20dd7p+0f,  -0x1.d1f50ep-1f, -0x1.7c8566p-1f, -0x1.3a5c58p-1f, -0x1.067f1cp-1f, -0x1.babdp-2f,
+       -0x1.78cdccp-2f, -0x1.4369eep-2f},
+      {0x1.3c2c24p-3f,  0x1.b56f64p-4f,  0x1.37e9f6p-4f,  0x1.c8d83ep-5f,  0x1.567052p-5f,  0x1.0618b4p-5f,
+       0x1.988f56p-6f,  0x1.43be02p-6f,  0x1.044558p-6f,  0x1.5d564p-7f,   0x1.e94064p-8f,  0x1.62c22cp-8f,
+       0x1.08cf12p-8f,  0x1.951e28p-9f,  0x1.3c799ap-9f,  0x1.f761dp-10f,  0x1.96ace2p-10f, 0x1.14104ap-10f,
+       0x1.8765b6p-11f, 0x1.1f3db8p-11f, 0x1.b1c462p-12f, 0x1.4f6ad2p-12f, 0x1.089a2cp-12f, 0x1.a8c40ap-13f,
+       0x1.fff9ecp-1f,  0x1.84d45cp-1f,  0x1.2b4ce2p-1f,  0x1.d28b24p-2f,  0x1.6ff6aap-2f,  0x1.257344p-2f,
+       0x1.d90f34p-3f,  0x1.80f6aap-3f},
+      {-0x1.4492ccp-4f,  -0x1.9cd8cp-5f,   -0x1.0e97a2p-5f,  -0x1.6dae52p-6f,  -0x1.fbc83ap-7f,  -0x1.693ddcp-7f,
+       -0x1.06ac8p-7f,   -0x1.8588bcp-8f,  -0x1.25a656p-8f,  -0x1.5ff71cp-9f,  -0x1.ba5a12p-10f, -0x1.2272fep-10f,
+       -0x1.8bc1cap-11f, -0x1.163304p-11f, -0x1.91ca8cp-12f, -0x1.28f446p-12f, -0x1.bf7122p-13f, -0x1.0d344cp-13f,
+       -0x1.54fd8ap-14f, -0x1.c41e38p-15f, -0x1.373986p-15f, -0x1.ba1ab2p-16f, -0x1.42792ap-16f, -0x1.e14912p-17f,
+       -0x1.80005ep-1f,  -0x1.16bc8ap-1f,  -0x1.98465cp-2f,  -0x1.2efb1ap-2f,  -0x1.c7515ep-3f,  -0x1.5a3636p-3f,
+       -0x1.0a370cp-3f,  -0x1.9dd10cp-4f},
+      {0x1.201964p-5f,  0x1.69698cp-6f,  0x1.b7951ap-7f,  0x1.0df618p-7f,  0x1.68ffecp-8f,  0x1.d07bd6p-9f,
+       0x1.4db774p-9f,  0x1.b506c8p-10f, 0x1.290e8ep-10f, 0x1.58d282p-11f, 0x1.86136ap-12f, 0x1.cf86f6p-13f,
+       0x1.22e79ep-13f, 0x1.832bf4p-14f, 0x1.effb36p-15f, 0x1.5596a2p-15f, 0x1.c2c2ap-16f,  0x1.03763cp-16f,
+       0x1.244be2p-17f, 0x1.6140dap-18f, 0x1.c2341p-19f,  0x1.1d1894p-19f, 0x1.8332eep-20f, 0x1.f5f8ap-21f,
+       0x1.d376cp-2f,   0x1.68bbf4p-2f,  0x1.e656aap-3f,  0x1.62ea76p-3f,  0x1.01460cp-3f,  0x1.7feabp-4f,
+       0x1.f4c34ep-5f,  0x1.81c558p-5f}};
+};
 
 template <>
 struct ErfcCoefficients<float> {
