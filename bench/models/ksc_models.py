@@ -12,6 +12,12 @@ from bench.models.layout import Array, halves, split_blocks
 
 Weights = Sequence[Array]
 
+NETS: dict[str, Callable[[Weights], Any]] = {
+    "mlp": lambda weights: (list(halves(weights[:-2])), tuple(weights[-2:])),
+    "kan": list,
+    "kan_with_base": lambda weights: list(halves(weights)),
+}
+
 
 @functools.cache
 def example(name: str) -> ksc.Module:
@@ -22,22 +28,15 @@ def pairs(weights: Weights) -> tuple[Any, ...]:
     return tuple(zip(weights[::2], weights[1::2], strict=True))
 
 
-def blocks_to_head(weights: Weights) -> tuple[Any, ...]:
-    return [pairs(block) for block in split_blocks(weights)], *pairs(weights[-4:])
-
-
 class Examples:
-    """The layers are a list."""
+    """Layers of several sizes are a list, and each part of the blocks is one tensor."""
 
-    NETS: dict[str, Callable[[Weights], Any]] = {
-        "mlp": lambda weights: (list(halves(weights[:-2])), tuple(weights[-2:])),
-        "kan": list,
-        "kan_with_base": lambda weights: list(halves(weights)),
-    }
+    def blocks_to_head(self, weights: Weights) -> tuple[Any, ...]:
+        return pairs(weights[:-4]), *pairs(weights[-4:])
 
     def fitting(self, model: str, function: str) -> Callable[..., Array]:
         file = model.removesuffix("_with_base")
-        compiled, net_of = example(file)[function + model.removeprefix(file)], self.NETS[model]
+        compiled, net_of = example(file)[function + model.removeprefix(file)], NETS[model]
         return lambda weights, *data: compiled(net_of(weights), *data)
 
     def predictor(self, model: str) -> Callable[..., Array]:
@@ -47,14 +46,18 @@ class Examples:
         return self.fitting(model, "loss")
 
     def gpt_loss(self, weights: Weights, heads: int, batch: Array) -> Array:
-        return example("gpt").loss((*weights[:2], *blocks_to_head(weights[2:])), heads, batch)
+        return example("gpt").loss((*weights[:2], *self.blocks_to_head(weights[2:])), heads, batch)
 
     def vit(self, weights: Weights, heads: int, images: Array) -> Array:
-        return example("vit").classify((tuple(weights[:2]), *weights[2:4], *blocks_to_head(weights[4:])), heads, images)
+        net = tuple(weights[:2]), *weights[2:4], *self.blocks_to_head(weights[4:])
+        return example("vit").classify(net, heads, images)
 
 
-class Unrolled(Examples):
-    """Each tensor of weights is an argument."""
+class Respelt(Examples):
+    """Each tensor of a layer is an argument, and the blocks are a list."""
+
+    def blocks_to_head(self, weights: Weights) -> tuple[Any, ...]:
+        return [pairs(block) for block in split_blocks(weights)], *pairs(weights[-4:])
 
     def fitting(self, model: str, function: str) -> Callable[..., Array]:
         compiled = ksc.load(Path(__file__).with_name("unrolled.ks"))[f"{model}_{function}"]

@@ -7,6 +7,8 @@ Array = Any  # NumPy's, PyTorch's or JAX's.
 
 BLOCK_TENSORS = 12
 TENSORS_AFTER_BLOCKS = 4
+# These contenders keep each part of a block as one tensor, with an axis for the depth.
+STACKING = ["ksc.torch", "ksc.jax"]
 
 
 def split_blocks(from_first_block: Sequence[Array]) -> list[Sequence[Array]]:

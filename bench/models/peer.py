@@ -9,7 +9,6 @@ from bench.models.layout import Array
 Call = Callable[[], list[Array]]
 
 ADAM_RATE = 1e-3
-UNROLLED = "ksc.unrolled"
 
 
 @dataclass

@@ -19,7 +19,6 @@ from bench.driver.race import race, turn_of
 from bench.driver.results import Measurement
 from bench.driver.settings import ROOT, Settings, in_mode, output_of
 from bench.models.memory import MemoryWatch
-from bench.models.peer import UNROLLED
 
 HERE = Path(__file__).resolve().parent
 REFERENCE = "torch.eager"
@@ -59,10 +58,8 @@ def peer_command(case: str, contender: str, inputs: Path) -> Command:
     return [sys.executable, "-m", "bench.models.worker", contender, *case.split("/")[1:3], inputs]
 
 
-def python_contenders(case: str, settings: Settings) -> list[str]:
-    ours = {"ksc.torch": "torch", "ksc.jax": "jax"}
-    if target_of(case) not in ("bench_gpt", "bench_vit"):
-        ours[UNROLLED] = "torch"
+def python_contenders(settings: Settings) -> list[str]:
+    ours = {"ksc.torch": "torch", "ksc.respelt": "torch", "ksc.jax": "jax"}
     installed = [name for name, framework in ours.items() if is_installed("ksc") and is_installed(framework)]
     return [name for name in installed + PEERS if settings.wants(name)]
 
@@ -109,7 +106,7 @@ def measure(case: str, settings: Settings) -> list[Measurement]:
         inputs = folder / "inputs"
         write_once("ksc", ksc_command(case, settings.modes[0], settings), f"inputs {inputs}")
         commands = {in_mode("ksc", mode): ksc_command(case, mode, settings) for mode in settings.ksc_modes}
-        commands |= {name: peer_command(case, name, inputs) for name in python_contenders(case, settings)}
+        commands |= {name: peer_command(case, name, inputs) for name in python_contenders(settings)}
 
         workers, watches = {}, {}
         for name, command in commands.items():

@@ -19,8 +19,8 @@ from typing import cast
 
 from bench.driver.race import time_turn
 from bench.models import arrays
-from bench.models.layout import Array
-from bench.models.peer import UNROLLED, Call, Models, Peer, Training
+from bench.models.layout import STACKING, Array
+from bench.models.peer import Call, Models, Peer, Training
 
 CHECKED_STEPS = 3
 GPT_TENSORS_BEFORE_BLOCKS = 2
@@ -31,7 +31,7 @@ def load_models(contender: str) -> Models:
     module = importlib.import_module(f"bench.models.{family}_models")
     if family != "ksc":
         return cast(Models, module)
-    return cast(Models, module.Unrolled() if contender == UNROLLED else module.Examples())
+    return cast(Models, module.Examples() if contender in STACKING else module.Respelt())
 
 
 def load_peer(contender: str) -> Peer:
@@ -44,22 +44,26 @@ def load_peer(contender: str) -> Peer:
     return TorchPeer(load_models(contender), compiles=contender == "torch.compile")
 
 
-def training_results(training: Training) -> list[Array]:
+def training_results(training: Training, is_stacked: bool) -> list[Array]:
     """As `write_results` in gpt.cpp."""
     losses = [float(training.step())]
-    means = arrays.restack([mean.__array__().copy() for mean in training.mean_gradient()], GPT_TENSORS_BEFORE_BLOCKS)
+    means = [mean.__array__().copy() for mean in training.mean_gradient()]
     losses += [float(training.step()) for _ in range(1, CHECKED_STEPS)]
-    return [*means, losses]
+    return [*(means if is_stacked else arrays.restack(means, GPT_TENSORS_BEFORE_BLOCKS)), losses]
 
 
-def make_workload(peer: Peer, model: str, task: str, inputs: Path) -> tuple[Callable[[], object], Call]:
+def make_workload(
+    peer: Peer, model: str, task: str, inputs: Path, is_stacked: bool
+) -> tuple[Callable[[], object], Call]:
     """What is timed, and what gives the results."""
     *weights, first, second = arrays.read(inputs)
+    if model.startswith(("gpt", "vit")) and not is_stacked:
+        weights = arrays.unstack(weights)
     if model == "gpt":
-        training = peer.train(arrays.unstack(weights), int(first), second)
-        return training.step, lambda: training_results(training)
+        training = peer.train(weights, int(first), second)
+        return training.step, lambda: training_results(training, is_stacked)
     if model.startswith("vit"):
-        call = peer.classify(arrays.unstack(weights), int(first), second)
+        call = peer.classify(weights, int(first), second)
     elif task == "forward":
         call = peer.forward(model, weights, first)
     else:
@@ -82,7 +86,7 @@ def main(contender: str, model: str, task: str, inputs: str) -> None:
     workload = None
     for line in sys.stdin:
         command, _, operand = line.removesuffix("\n").partition(" ")
-        call, results = workload = workload or make_workload(peer, model, task, Path(inputs))
+        call, results = workload = workload or make_workload(peer, model, task, Path(inputs), contender in STACKING)
         answer = ""
         match command:
             case "results":
