@@ -29,8 +29,8 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 12)
 endif()
 
 # A stage depends only on those before it.
-foreach(stage support syntax types value data gradcheck interp target ir lower analysis transform ad opt cpu gpu codegen
-              pipeline driver)
+foreach(stage support syntax format types value data gradcheck interp target ir lower analysis transform ad opt cpu gpu
+              codegen pipeline driver)
   add_subdirectory(compiler/${stage})
 endforeach()
 add_subdirectory(runtime)

@@ -9,9 +9,9 @@ ksc_add_stage(driver
     backend/interpreted.cpp backend/nvrtc.cpp backend/run_time_error.cpp backend/shared_library.cpp backend/toolchain.cpp
     binding/formulas.cpp binding/split.cpp binding/steps.cpp
     commands/bench.cpp commands/bind.cpp commands/build.cpp commands/call.cpp commands/explain.cpp
-    commands/gradcheck.cpp commands/legacy.cpp commands/run.cpp
+    commands/format.cpp commands/gradcheck.cpp commands/legacy.cpp commands/run.cpp
     system/guarded_thread.cpp system/process.cpp
-  DEPENDS support syntax types interp ad codegen pipeline data gradcheck)
+  DEPENDS support syntax format types interp ad codegen pipeline data gradcheck)
 target_link_libraries(ksc_driver PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 # Both are relative to the executable's folder.

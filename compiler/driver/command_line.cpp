@@ -261,6 +261,13 @@ void define(CLI::App& app, Explain& explain) {
   add_compile_options(app, explain.options);
 }
 
+void define(CLI::App& app, Format& format) {
+  app.add_option("FILE", format.paths, "A .ks file, a folder of them, or - for standard input")
+      ->required()
+      ->type_name("");
+  app.add_flag("--check", format.only_checks, "Write nothing, and fail if a file would change");
+}
+
 void define(CLI::App& app, Bind& bind) {
   app.add_option("--path", bind.path)->required();
   app.add_option("--name", bind.function.name);
@@ -340,6 +347,7 @@ Command parse_current(const Words& arguments) {
                       "ksc bench activations.ks vgelu --size 16 --size 65536");
   commands.add<Explain>("explain", "Say what was fused, vectorised, threaded, stored or recomputed",
                         "ksc explain activations.ks '[rev vgelu]'");
+  commands.add<Format>("fmt", "Lay out source files in the standard way, in place", "ksc fmt --check activations.ks");
   if (!arguments.empty() && arguments[0] == "bind") commands.add<Bind>("bind", "Serve the Python package", "");
   app.footer(
       "Example:\n  ksc call activations.ks '[grad gelu]' 0.5\n\n"

@@ -84,7 +84,11 @@ void write_file(const fs::path& path, std::string_view contents, Access access) 
   const bool keeps_mode = access == Access::kData && stat(target.c_str(), &old) == 0;
   const mode_t mode = keeps_mode ? old.st_mode & ACCESSPERMS : permissions(access);
   int cause = open_and_write(draft, O_CREAT | O_EXCL, mode, contents);
-  if (cause == 0 && keeps_mode) chmod(draft.c_str(), mode);  // Undoes the umask, where the file system has modes.
+  if (cause == 0 && keeps_mode) {
+    // Each holds only where the file system and the user's rights allow.
+    [[maybe_unused]] const int refused = chown(draft.c_str(), geteuid() == 0 ? old.st_uid : geteuid(), old.st_gid);
+    chmod(draft.c_str(), mode);  // Undoes the umask.
+  }
   if (cause == 0 && std::rename(draft.c_str(), target.c_str()) != 0) cause = errno;
   if (cause != 0) {
     fs::remove(draft, error);

@@ -11,7 +11,7 @@ ATOM : (ASCII_NAME_CHARACTER | OTHER_NAME_CHARACTER)+ ;
 STRING : '"' STRING_PART* '"' ;
 
 SPACE : (ASCII_SPACE | OTHER_SPACE)+ -> skip ;
-LINE_COMMENT : ';' ~'\n'* -> skip ;
+LINE_COMMENT : ';' ~'\n'* ;
 OPEN_COMMENT : '#|' -> pushMode(IN_COMMENT) ;
 
 UNCLOSED_STRING : '"' STRING_PART* '\\'? ;

@@ -63,6 +63,25 @@ std::optional<Character> first_character_in(std::string_view bytes, const Encodi
   return Character{0x10000 + ((*unit - 0xD800) << 10U) + (*low - 0xDC00), 4};
 }
 
+void append_character_in(std::string& bytes, char32_t code, const Encoding& encoding) {
+  if (encoding.unit_bytes == 1) return append_character(bytes, code);
+  if (encoding.unit_bytes == 2 && code > 0xFFFF) {
+    append_character_in(bytes, 0xD800 + ((code - 0x10000) >> 10U), encoding);
+    return append_character_in(bytes, 0xDC00 + (code & 0x3FFU), encoding);
+  }
+  for (std::size_t i = 0; i < encoding.unit_bytes; ++i)
+    bytes += static_cast<char>(code >> 8 * (encoding.order == std::endian::big ? encoding.unit_bytes - 1 - i : i));
+}
+
+std::u32string_view first_line_ending(std::string_view bytes, const Encoding& encoding) {
+  while (const auto unit = first_unit(bytes, encoding)) {
+    bytes.remove_prefix(encoding.unit_bytes);
+    if (*unit == '\n') break;
+    if (*unit == '\r') return first_unit(bytes, encoding) == U'\n' ? U"\r\n" : U"\r";
+  }
+  return U"\n";
+}
+
 }  // namespace
 
 DecodedText decode(std::string_view bytes) {
@@ -87,6 +106,19 @@ DecodedText decode(std::string_view bytes) {
     bytes.remove_prefix(size);
   }
   return decoded;
+}
+
+std::string encode_like(std::string_view model, std::string_view text) {
+  const Encoding encoding = detect_encoding(model);
+  const std::u32string_view line_ending = first_line_ending(model, encoding);
+  std::string bytes(encoding.mark);
+  while (!text.empty()) {
+    const Character character = first_character(text).value();
+    for (const char32_t code : character.code == '\n' ? line_ending : std::u32string_view(&character.code, 1))
+      append_character_in(bytes, code, encoding);
+    text.remove_prefix(character.bytes);
+  }
+  return bytes;
 }
 
 }  // namespace ksc::syntax

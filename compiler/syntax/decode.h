@@ -21,4 +21,7 @@ struct DecodedText {
 // Reads UTF-8, UTF-16 or UTF-32, whose lines end in LF, CRLF or CR.
 DecodedText decode(std::string_view bytes);
 
+// The bytes of valid text in the encoding of `model`, with its byte-order mark and the ending of its first line.
+std::string encode_like(std::string_view model, std::string_view text);
+
 }  // namespace ksc::syntax

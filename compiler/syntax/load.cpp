@@ -19,9 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Past this the file is not a program at all, and its errors would only fill the memory.
-constexpr std::size_t kMaxMalformedForms = 1000;
-
 struct EmbeddedFile {
   std::string_view name;
   std::string_view text;
@@ -86,23 +83,12 @@ class Loader {
     const fs::path canonical = imports_.is_snapshot ? fs::path(input.path) : fs::canonical(input.path, error);
     if (!seen_.insert(error ? input.path : canonical.string()).second) return;
 
-    std::string bytes = input.bytes.value_or("");
-    if (error = input.bytes ? std::error_code() : read_bytes(input.path, bytes, kMaxFileBytes); error) {
-      fail(named_at, fmt::format("cannot read `{}`: {}", input.path, error.message()));
-      return;
+    const auto bytes = input.bytes ? input.bytes : read_source(input.path, named_at, diagnostics_);
+    if (const FileId file = bytes ? add_source(input.path, *bytes, named_at, sources_, diagnostics_) : FileId()) {
+      add_text(file, origin);
+    } else {
+      complete_ = false;
     }
-    if (bytes.size() > kMaxFileBytes) {
-      fail(named_at,
-           fmt::format("`{}` is larger than {} MiB, the limit for a source file", input.path, kMaxFileBytes >> 20U));
-      return;
-    }
-    DecodedText decoded = decode(bytes);
-    const FileId file = sources_.add(input.path, std::move(decoded.text));
-    if (decoded.fault) {
-      fail({file, decoded.fault->offset, 1}, decoded.fault->message).help("save the file as UTF-8");
-      return;
-    }
-    add_text(file, origin);
   }
 
   void add_text(FileId id, Origin origin) {
@@ -134,6 +120,28 @@ class Loader {
 };
 
 }  // namespace
+
+std::optional<std::string> read_source(const std::string& path, Location named_at, Diagnostics& diagnostics) {
+  std::string bytes;
+  const std::error_code error = read_bytes(path, bytes, kMaxFileBytes);
+  if (!error) return bytes;
+  diagnostics.error(named_at, fmt::format("cannot read `{}`: {}", path, error.message()));
+  return std::nullopt;
+}
+
+FileId add_source(const std::string& path, std::string_view bytes, Location named_at, Sources& sources,
+                  Diagnostics& diagnostics) {
+  if (bytes.size() > kMaxFileBytes) {
+    diagnostics.error(
+        named_at, fmt::format("`{}` is larger than {} MiB, the limit for a source file", path, kMaxFileBytes >> 20U));
+    return {};
+  }
+  DecodedText decoded = decode(bytes);
+  const FileId file = sources.add(path, std::move(decoded.text));
+  if (!decoded.fault) return file;
+  diagnostics.error({file, decoded.fault->offset, 1}, decoded.fault->message).help("save the file as UTF-8");
+  return {};
+}
 
 std::optional<std::vector<File>> load(std::span<const Input> inputs, Sources& sources, Diagnostics& diagnostics,
                                       Imports* imports) {

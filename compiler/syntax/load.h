@@ -33,6 +33,11 @@ struct Input {
 std::optional<std::vector<File>> load(std::span<const Input> inputs, Sources& sources, Diagnostics& diagnostics,
                                       Imports* imports = nullptr);
 
+// The first steps of that, for one file: to its bytes, and from those to its text. Each gives nothing after an error.
+std::optional<std::string> read_source(const std::string& path, Location named_at, Diagnostics& diagnostics);
+FileId add_source(const std::string& path, std::string_view bytes, Location named_at, Sources& sources,
+                  Diagnostics& diagnostics);
+
 // The name of the library that defines such a function, for a program that has forgotten to import it.
 std::optional<std::string_view> find_library_of(std::string_view function);
 

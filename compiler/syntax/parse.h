@@ -28,6 +28,11 @@ std::optional<Parameter> parse_parameter(const SExpr& form, Diagnostics& diagnos
 bool is_type_word(std::string_view name);
 bool is_scalar_type(const SExpr& form);
 
+// Whether the list after `let` is a pattern and an expression, and not a list of such bindings.
+bool is_one_binding(const SExpr& list);
+// Whether what follows `lam` is a parameter with a type, and not a pattern.
+bool has_type(const SExpr& parameter);
+
 bool is_identifier(const SExpr& form);
 // `role` says what was expected: "a variable".
 std::optional<Word> parse_identifier(const SExpr& form, std::string_view role, Diagnostics& diagnostics);

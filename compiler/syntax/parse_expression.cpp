@@ -12,30 +12,6 @@ namespace {
 using Kind = SExpr::Kind;
 using Form = decltype(Expr::form);
 
-bool starts_with(const SExpr& form, std::string_view keyword) {
-  return form.is(Kind::kRound) && !form.items.empty() && form.items.front().is(keyword);
-}
-
-// The list after `let` is one binding when it is a pattern and an expression. Both readings fit only `((a b) (f x))`,
-// and a second item that starts with a pattern, as in `((a b) ((c d) x))`, is no expression.
-bool is_one_binding(const SExpr& list) {
-  if (list.items.empty()) return false;
-  const SExpr& first = list.items.front();
-  if (!first.is(Kind::kRound)) return true;
-  // `tuple` is reserved, so this is no second binding, whatever the pattern looks like.
-  if (list.items.size() == 2 && starts_with(list.items.back(), "tuple")) return true;
-  if (list.items.size() != 2 || !std::all_of(first.items.begin(), first.items.end(), is_identifier)) return false;
-  const SExpr& second = list.items.back();
-  return second.items.empty() || !second.items.front().is(Kind::kRound);
-}
-
-// A colon among the first two items, even one that a missing space has made part of a name, shows a type.
-bool has_type(const SExpr& parameter) {
-  const std::span items = std::span(parameter.items).first(std::min<std::size_t>(parameter.items.size(), 2));
-  return std::ranges::any_of(
-      items, [](const SExpr& item) { return item.is(Kind::kName) && item.text.find(':') != std::string_view::npos; });
-}
-
 class ExpressionParser {
  public:
   explicit ExpressionParser(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
@@ -170,7 +146,7 @@ class ExpressionParser {
   Form parse_let(const SExpr& form) {
     Let let;
     const SExpr* rest = &form;
-    for (; starts_with(*rest, "let"); rest = &rest->items[2]) {
+    for (; rest->starts_with("let"); rest = &rest->items[2]) {
       if (!expect_items(*rest, 2, "(let (NAME VALUE) BODY) or (let ((NAME VALUE)...) BODY)", diagnostics_) ||
           !parse_bindings(rest->items[1], let.bindings)) {
         return Malformed{};
@@ -217,6 +193,26 @@ class ExpressionParser {
 };
 
 }  // namespace
+
+// Both readings fit only `((a b) (f x))`, and a second item that starts with a pattern, as in `((a b) ((c d) x))`, is
+// no expression.
+bool is_one_binding(const SExpr& list) {
+  if (list.items.empty()) return false;
+  const SExpr& first = list.items.front();
+  if (!first.is(Kind::kRound)) return true;
+  // `tuple` is reserved, so this is no second binding, whatever the pattern looks like.
+  if (list.items.size() == 2 && list.items.back().starts_with("tuple")) return true;
+  if (list.items.size() != 2 || !std::all_of(first.items.begin(), first.items.end(), is_identifier)) return false;
+  const SExpr& second = list.items.back();
+  return second.items.empty() || !second.items.front().is(Kind::kRound);
+}
+
+// A colon among the first two items, even one that a missing space has made part of a name, shows a type.
+bool has_type(const SExpr& parameter) {
+  const std::span items = std::span(parameter.items).first(std::min<std::size_t>(parameter.items.size(), 2));
+  return std::ranges::any_of(
+      items, [](const SExpr& item) { return item.is(Kind::kName) && item.text.find(':') != std::string_view::npos; });
+}
 
 ExprPtr parse_expression(const SExpr& form, Diagnostics& diagnostics) {
   return ExpressionParser(diagnostics).parse(form);

@@ -59,20 +59,36 @@ TokenKind kind_of(const antlr4::Token& token) {
     case SExprLexer::CLOSE_SQUARE: return TokenKind::kClose;
     case SExprLexer::ATOM:
     case SExprLexer::STRING: return TokenKind::kLeaf;
-    case SExprLexer::OPEN_COMMENT: return TokenKind::kOpenComment;
-    case SExprLexer::CLOSE_COMMENT: return TokenKind::kCloseComment;
+    case SExprLexer::LINE_COMMENT:
+    case SExprLexer::OPEN_COMMENT: return TokenKind::kComment;
     case SExprLexer::UNCLOSED_STRING: return TokenKind::kUnclosedString;
     case SExprLexer::CURLY_STRING: return TokenKind::kCurlyString;
     default: return TokenKind::kStray;
   }
 }
 
-SExpr::Kind kind_of(std::string_view text) {
-  if (text.starts_with('(')) return SExpr::Kind::kRound;
-  if (text.starts_with('[')) return SExpr::Kind::kSquare;
-  if (text.starts_with('"')) return SExpr::Kind::kString;
-  const char first = text.size() > 1 && (text[0] == '+' || text[0] == '-') ? text[1] : text[0];
-  return first >= '0' && first <= '9' ? SExpr::Kind::kNumber : SExpr::Kind::kName;
+Location locate(FileId file, const antlr4::Token& first, const antlr4::Token& last) {
+  return {file, static_cast<std::uint32_t>(first.getStartIndex()),
+          static_cast<std::uint32_t>(last.getStopIndex() + 1 - first.getStartIndex())};
+}
+
+// Passes each token to `accept`, with the lexer's own, for as long as that gives true. Says whether it reached the end.
+template <class Accept>
+bool lex(std::string_view text, FileId file, const Accept& accept) {
+  Utf8Stream stream(text);
+  SExprLexer lexer(&stream);
+  for (auto lexed = lexer.nextToken(); lexed->getType() != antlr4::Token::EOF; lexed = lexer.nextToken()) {
+    Token token{kind_of(*lexed), locate(file, *lexed, *lexed)};
+    for (int depth = lexed->getType() == SExprLexer::OPEN_COMMENT ? 1 : 0; depth > 0;) {
+      const std::size_t inner = lexer.nextToken()->getType();
+      token.location.length = static_cast<std::uint32_t>(stream.index()) - token.location.offset;
+      if (inner == antlr4::Token::EOF) token.kind = TokenKind::kUnclosedComment;
+      depth = inner == antlr4::Token::EOF ? 0 : depth + (inner == SExprLexer::OPEN_COMMENT ? 1 : -1);
+    }
+    stream.skip_blanks();
+    if (!accept(token, std::move(lexed))) return false;
+  }
+  return true;
 }
 
 class Reader {
@@ -85,34 +101,24 @@ class Reader {
   // The parser recurses and cannot explain a fault, so it sees only tokens that have passed the check. It takes one
   // top-level expression at a time, which keeps its large tokens and trees out of memory.
   std::optional<std::vector<SExpr>> read(Diagnostics& diagnostics) {
-    Utf8Stream stream(text_);
-    SExprLexer lexer(&stream);
     TokenCheck check(text_, diagnostics);
     std::vector<SExpr> expressions;
     Tokens pending;
-    for (auto token = lexer.nextToken(); token->getType() != antlr4::Token::EOF; token = lexer.nextToken()) {
-      stream.skip_blanks();
-      const TokenKind kind = kind_of(*token);
-      if (!check.accept(kind, locate(*token, *token))) return std::nullopt;
-      if (!check.passed() || kind == TokenKind::kOpenComment || kind == TokenKind::kCloseComment) continue;
-      pending.push_back(std::move(token));
+    const auto accept = [&](Token token, std::unique_ptr<antlr4::Token> lexed) {
+      if (!check.accept(token.kind, token.location)) return false;
+      if (!check.passed() || token.kind == TokenKind::kComment) return true;
+      pending.push_back(std::move(lexed));
       if (check.at_top_level()) expressions.push_back(parse(std::exchange(pending, {})));
-    }
-    check.finish();
+      return true;
+    };
+    if (lex(text_, file_, accept)) check.finish();
     if (!check.passed()) return std::nullopt;
     return expressions;
   }
 
  private:
-  Location locate(const antlr4::Token& first, const antlr4::Token& last) const {
-    return {file_, static_cast<std::uint32_t>(first.getStartIndex()),
-            static_cast<std::uint32_t>(last.getStopIndex() + 1 - first.getStartIndex())};
-  }
-
   SExpr spanning(const antlr4::Token& first, const antlr4::Token& last) const {
-    const Location location = locate(first, last);
-    const std::string_view text = text_.substr(location.offset, location.length);
-    return {kind_of(text), location, text, {}};
+    return SExpr::at(locate(file_, first, last), text_);
   }
 
   SExpr parse(Tokens tokens) {
@@ -151,6 +157,15 @@ class Reader {
 
 std::optional<std::vector<SExpr>> read(const Sources& sources, FileId file, Diagnostics& diagnostics) {
   return Reader(sources, file).read(diagnostics);
+}
+
+std::vector<Token> tokenize(const Sources& sources, FileId file) {
+  std::vector<Token> tokens;
+  lex(sources.text(file), file, [&](Token token, std::unique_ptr<antlr4::Token>) {
+    tokens.push_back(token);
+    return true;
+  });
+  return tokens;
 }
 
 }  // namespace ksc::syntax

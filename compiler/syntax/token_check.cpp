@@ -17,7 +17,7 @@ char closer_of(char opener) { return opener == '(' ? ')' : ']'; }
 }  // namespace
 
 bool TokenCheck::accept(TokenKind kind, Location token) {
-  if (kind == TokenKind::kOpen && starts_declaration(token)) {
+  if (kind == TokenKind::kOpen && starts_declaration(text_, token)) {
     if (!recovering_ && !at_top_level()) report_unclosed().note(token, "the next declaration starts here");
     open_brackets_.clear();
     declaration_end_ = {};
@@ -28,9 +28,12 @@ bool TokenCheck::accept(TokenKind kind, Location token) {
   switch (kind) {
     case TokenKind::kOpen: open(token); break;
     case TokenKind::kClose: close(token); break;
-    case TokenKind::kLeaf: break;
-    case TokenKind::kOpenComment: open_comments_.push_back(token); break;
-    case TokenKind::kCloseComment: open_comments_.pop_back(); break;
+    case TokenKind::kLeaf:
+    case TokenKind::kComment: break;
+    case TokenKind::kUnclosedComment:
+      report({token.file, token.offset, 2}, "this comment is never closed")
+          .help("comments nest, so each `#|` needs its `|#`");
+      break;
     case TokenKind::kUnclosedString: report_unclosed_string(token); break;
     case TokenKind::kCurlyString:
       report(token, "a curly quote cannot start a string").help("use straight double quotes: \"...\"");
@@ -41,12 +44,7 @@ bool TokenCheck::accept(TokenKind kind, Location token) {
 }
 
 void TokenCheck::finish() {
-  if (recovering_) return;
-  if (!open_comments_.empty()) {
-    report(open_comments_.front(), "this comment is never closed").help("comments nest, so each `#|` needs its `|#`");
-  } else if (!at_top_level()) {
-    report_unclosed();
-  }
+  if (!recovering_ && !at_top_level()) report_unclosed();
 }
 
 void TokenCheck::open(Location bracket) {
@@ -73,7 +71,7 @@ void TokenCheck::close(Location bracket) {
     return;
   }
   open_brackets_.pop_back();
-  if (at_top_level() && starts_declaration(opener)) declaration_end_ = bracket;
+  if (at_top_level() && starts_declaration(text_, opener)) declaration_end_ = bracket;
 }
 
 void TokenCheck::report_stray(Location character) {
@@ -112,9 +110,9 @@ Diagnostic& TokenCheck::report(Location location, std::string message) {
 }
 
 // These words are reserved, so they never start a form inside a declaration.
-bool TokenCheck::starts_declaration(Location bracket) const {
-  if (bracket.offset > 0 && text_[bracket.offset - 1] != '\n') return false;
-  const std::string_view rest = text_.substr(bracket.offset);
+bool starts_declaration(std::string_view text, Location bracket) {
+  if (bracket.offset > 0 && text[bracket.offset - 1] != '\n') return false;
+  const std::string_view rest = text.substr(bracket.offset);
   return rest.starts_with("(def ") || rest.starts_with("(edef ") || rest.starts_with("(rule ");
 }
 

@@ -1,24 +1,16 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 #include <vector>
 
 #include "support/diagnostics.h"
 #include "support/source.h"
+#include "syntax/token.h"
 
 namespace ksc::syntax {
 
-enum class TokenKind : std::uint8_t {
-  kOpen,
-  kClose,
-  kLeaf,
-  kOpenComment,
-  kCloseComment,
-  kUnclosedString,
-  kCurlyString,
-  kStray,
-};
+// Whether the bracket is one that no earlier fault can have left inside another declaration.
+bool starts_declaration(std::string_view text, Location bracket);
 
 // Reports faulty tokens and brackets that do not pair up, as the tokens of a file go by. One fault upsets the brackets
 // after it, so the check is silent from there until the next line that starts a declaration.
@@ -40,12 +32,10 @@ class TokenCheck {
   void report_unclosed_string(Location string);
   Diagnostic& report_unclosed();
   Diagnostic& report(Location location, std::string message);
-  bool starts_declaration(Location bracket) const;
 
   std::string_view text_;
   Diagnostics& diagnostics_;
   std::vector<Location> open_brackets_;
-  std::vector<Location> open_comments_;
   Location declaration_end_;  // The bracket that closed the latest declaration, if it is closed.
   int faults_ = 0;
   bool recovering_ = false;

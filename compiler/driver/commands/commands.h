@@ -81,6 +81,11 @@ struct Explain {
 // What it prints for the last entry.
 std::string explain(const Compilation& compilation, const pipeline::CompileOptions& options);
 
+struct Format {
+  std::vector<std::string> paths;  // Of files or folders, or `-` for standard input.
+  bool only_checks = false;
+};
+
 // The original Knossos's command line.
 struct Legacy {
   std::vector<std::string> files;
@@ -119,6 +124,7 @@ void execute(const Build& command, Sources& sources);
 void execute(const Gradcheck& command, Sources& sources);
 void execute(const Bench& command, Sources& sources);
 void execute(const Explain& command, Sources& sources);
+void execute(const Format& command, Sources& sources);
 void execute(const Legacy& command, Sources& sources);
 void execute(const Bind& command, Sources& sources);
 
