@@ -30,7 +30,7 @@ endif()
 
 # A stage depends only on those before it.
 foreach(stage support syntax format types value data gradcheck interp target ir lower analysis transform ad opt cpu gpu
-              codegen pipeline driver)
+              codegen pipeline editor driver)
   add_subdirectory(compiler/${stage})
 endforeach()
 add_subdirectory(runtime)

@@ -9,6 +9,7 @@ install(FILES cmake/kscConfig.cmake cmake/KscAddLibrary.cmake "${PROJECT_BINARY_
         DESTINATION "${package_dir}")
 install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY editors DESTINATION "${CMAKE_INSTALL_DATADIR}/ksc" PATTERN node_modules EXCLUDE)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

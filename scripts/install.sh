@@ -71,7 +71,7 @@ enable_python_package() {
   if [[ -z ${KSC_PYTHON:-} ]]; then
     python3 -c 'import os, sysconfig; exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' ||
       install_packages python3-dev
-    install_python_tools .venv-test nanobind==3.1.0 numpy mpmath
+    install_python_tools .venv-test nanobind==3.1.0 numpy mpmath pytest-lsp==1.0.1
   fi
   configure
   grep -qxF "Python_EXECUTABLE:FILEPATH=$python" build/CMakeCache.txt ||

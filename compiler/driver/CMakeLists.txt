@@ -10,8 +10,9 @@ ksc_add_stage(driver
     binding/formulas.cpp binding/split.cpp binding/steps.cpp
     commands/bench.cpp commands/bind.cpp commands/build.cpp commands/call.cpp commands/explain.cpp
     commands/format.cpp commands/gradcheck.cpp commands/legacy.cpp commands/run.cpp
-    system/guarded_thread.cpp system/process.cpp
-  DEPENDS support syntax format types interp ad codegen pipeline data gradcheck)
+    lsp/answers.cpp lsp/channel.cpp lsp/coordinates.cpp lsp/server.cpp lsp/workspace.cpp
+    system/background.cpp system/guarded_thread.cpp system/process.cpp
+  DEPENDS support syntax format types interp ad codegen pipeline editor data gradcheck)
 target_link_libraries(ksc_driver PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 # Both are relative to the executable's folder.
@@ -21,6 +22,8 @@ set_property(SOURCE backend/toolchain.cpp PROPERTY COMPILE_DEFINITIONS
 set_property(SOURCE command_line.cpp PROPERTY COMPILE_DEFINITIONS KSC_VERSION="${PROJECT_VERSION}")
 # Optimising CLI11 takes a long time, and gains nothing.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+# The server's time goes to the checker, and its JSON compiles in half the time so.
+set_source_files_properties(lsp/answers.cpp lsp/server.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 add_executable(ksc main.cpp)
 add_executable(ksc::ksc ALIAS ksc)

@@ -268,6 +268,10 @@ void define(CLI::App& app, Format& format) {
   app.add_flag("--check", format.only_checks, "Write nothing, and fail if a file would change");
 }
 
+void define(CLI::App& app, LanguageServer&) {
+  app.add_flag("--stdio")->description("Talk on standard input and output, as it always does");
+}
+
 void define(CLI::App& app, Bind& bind) {
   app.add_option("--path", bind.path)->required();
   app.add_option("--name", bind.function.name);
@@ -348,6 +352,7 @@ Command parse_current(const Words& arguments) {
   commands.add<Explain>("explain", "Say what was fused, vectorised, threaded, stored or recomputed",
                         "ksc explain activations.ks '[rev vgelu]'");
   commands.add<Format>("fmt", "Lay out source files in the standard way, in place", "ksc fmt --check activations.ks");
+  commands.add<LanguageServer>("lsp", "Serve an editor, by the Language Server Protocol", "ksc lsp");
   if (!arguments.empty() && arguments[0] == "bind") commands.add<Bind>("bind", "Serve the Python package", "");
   app.footer(
       "Example:\n  ksc call activations.ks '[grad gelu]' 0.5\n\n"

@@ -8,7 +8,8 @@
 
 namespace ksc::driver {
 
-using Command = std::variant<Print, Check, Run, Call, Build, Gradcheck, Bench, Explain, Format, Legacy, Bind>;
+using Command =
+    std::variant<Print, Check, Run, Call, Build, Gradcheck, Bench, Explain, Format, LanguageServer, Legacy, Bind>;
 
 // Throws a UsageError.
 Command parse_command_line(const std::vector<std::string>& arguments);

@@ -5,6 +5,7 @@
 #include "format/layout.h"
 #include "format/tree.h"
 #include "support/error.h"
+#include "syntax/draft.h"
 #include "syntax/parse.h"
 #include "syntax/read.h"
 #include "syntax/size_limits.h"
@@ -27,18 +28,18 @@ bool has_same_tokens(std::string_view text, std::span<const syntax::Token> token
 std::optional<std::string> format_file(const Sources& sources, FileId file, Diagnostics& diagnostics) {
   const std::string_view text = sources.text(file);
   const std::size_t earlier_errors = diagnostics.errors().size();
-  const auto forms = syntax::read(sources, file, diagnostics);
-  if (!forms) return std::nullopt;
-  for (const syntax::SExpr& form : *forms) {
+  const syntax::Draft draft = syntax::read_draft(sources, file);
+  for (const Diagnostic& fault : draft.faults) diagnostics.add(fault);
+  if (!draft.faults.empty()) return std::nullopt;
+  for (const syntax::SExpr& form : draft.forms) {
     if (diagnostics.errors().size() > earlier_errors + syntax::kMaxMalformedForms) break;
     syntax::parse_declaration(form, text, diagnostics);
   }
   if (diagnostics.errors().size() > earlier_errors) return std::nullopt;
 
-  const std::vector<syntax::Token> tokens = syntax::tokenize(sources, file);
-  std::string formatted = lay_out(make_tree(text, *forms, tokens));
+  std::string formatted = lay_out(make_tree(text, draft.forms, draft.tokens));
   // The result replaces the user's only copy.
-  expect(has_same_tokens(text, tokens, formatted), "formatting would change a token or a comment");
+  expect(has_same_tokens(text, draft.tokens, formatted), "formatting would change a token or a comment");
   return formatted;
 }
 

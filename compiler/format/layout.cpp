@@ -22,11 +22,12 @@ namespace {
 constexpr std::size_t kLineWidth = 120;
 constexpr std::size_t kStep = 2;
 // Items that would line up beyond this go below their head instead.
-constexpr std::size_t kLastAlignment = 80;
+constexpr std::size_t kLastAlignment = 72;
 // Without a limit, the text of a deep nest would be quadratic in its depth.
 constexpr std::size_t kDeepestIndent = 100;
 // Arguments that are all this short share lines.
 constexpr std::size_t kShortArgument = 24;
+constexpr std::size_t kLongestSeparator = 4;
 
 bool has_body(const Node& list) {
   return list.shape == Shape::kDeclaration || list.shape == Shape::kLet || list.shape == Shape::kAssert ||
@@ -38,6 +39,40 @@ bool lets_last_item_hang(const Node& list) {
 }
 
 bool has_break_between_items(const Node& list) { return std::ranges::any_of(list.items, &Node::starts_line); }
+
+// A short string, as stands between the items of a `print`. It stays on the line where the item before it ends.
+bool is_separator(const Node& item) {
+  return item.text.starts_with('"') && item.width <= kLongestSeparator && !item.starts_line() && item.comments.empty();
+}
+
+// The columns that must follow an item on its last line, if `tail` must follow the list.
+std::size_t tail_of(const Node& list, std::size_t position, std::size_t tail) {
+  const std::size_t count = list.items.size();
+  const bool has_separator = position + 1 < count && is_separator(list.items[position + 1]);
+  const bool ends_list = position + (has_separator ? 2 : 1) == count && list.last_comments.empty();
+  return (has_separator ? 1 + list.items[position + 1].width : 0) + (ends_list ? 1 + tail : 0);
+}
+
+bool is_long(const Node& item) { return item.shape != Shape::kLeaf && item.width > kShortArgument; }
+
+// Whether the last item would hide the others if it hung.
+bool has_weighty_items(const Node& list) {
+  const bool ends_in_lam = list.items.back().shape == Shape::kLam;
+  const auto is_weighty = [&](const Node& item) {
+    return item.shape == Shape::kLam || (!ends_in_lam && is_long(item));
+  };
+  return std::any_of(list.items.begin(), list.items.end() - 1, is_weighty);
+}
+
+// A call such as `iterate`, with a `lam` after its first argument that stands as a body does.
+bool is_block(const Node& list) {
+  const auto is_body = [&](const Node& item) {
+    if (item.shape != Shape::kLam) return false;
+    return !item.is_one_line || (item.starts_line() && &item == &list.items.back() && !has_weighty_items(list));
+  };
+  return list.shape == Shape::kCall && list.items.size() > 2 &&
+         std::any_of(list.items.begin() + 2, list.items.end(), is_body);
+}
 
 class Layout {
  public:
@@ -96,9 +131,8 @@ class Layout {
     if (node.is_one_line) ++node.width;
   }
 
-  // `closers` brackets follow the node.
-  static bool fits(const Node& node, std::size_t column, std::size_t closers) {
-    return column + node.width + (node.is_one_line ? closers : 0) <= kLineWidth;
+  static bool fits(const Node& node, std::size_t column, std::size_t tail) {
+    return column + node.width + (node.is_one_line ? tail : 0) <= kLineWidth;
   }
 
   static bool can_hang(const Node& node, std::size_t column) {
@@ -112,13 +146,15 @@ class Layout {
   }
 
   void add_breaks(Node& list, std::size_t first) {
-    for (std::size_t k = first; k < list.items.size(); ++k) add_break(list.items[k]);
+    for (std::size_t k = first; k < list.items.size(); ++k) {
+      if (list.shape != Shape::kCall || !is_separator(list.items[k])) add_break(list.items[k]);
+    }
   }
 
   // Those that the list needs as a whole.
-  void add_breaks_of_shape(Node& list, std::size_t closers) {
+  void add_breaks_of_shape(Node& list, std::size_t tail) {
     if (column_ >= kDeepestIndent) return;
-    const bool is_too_long = !fits(list, column_, closers);
+    const bool is_too_long = !fits(list, column_, tail);
     const bool takes_lines = is_too_long || !list.is_one_line;
     if (list.shape == Shape::kLam) {
       if (is_too_long || (takes_lines && list.items.back().hang_width == 0)) add_break(list.items.back());
@@ -129,22 +165,21 @@ class Layout {
     } else if (list.shape == Shape::kBindings) {
       if (is_too_long) add_breaks(list, 1);
     } else if (list.shape == Shape::kCall && is_too_long && !has_break_between_items(list) &&
-               !can_hang(list, column_)) {
-      const auto is_long = [](const Node& item) { return item.shape != Shape::kLeaf && item.width > kShortArgument; };
+               (!can_hang(list, column_) || has_weighty_items(list))) {
       if (std::ranges::any_of(list.items, is_long)) add_breaks(list, 2);
     }
   }
 
   // Whether an item that would start at this column had better start a line, at `indent`.
   static bool should_move(const Node& list, std::size_t position, std::size_t column, std::size_t indent,
-                          std::size_t closers) {
+                          std::size_t tail) {
     const Node& item = list.items[position];
-    if (indent >= std::min(column, kDeepestIndent) || fits(item, column, closers)) return false;
+    if (indent >= std::min(column, kDeepestIndent) || fits(item, column, tail)) return false;
     if (position + 1 == list.items.size() && can_hang(item, column)) return false;
     const bool is_beside_head = list.shape == Shape::kDeclaration || list.shape == Shape::kPhrase ||
                                 (position == 1 && (list.shape == Shape::kCall || list.shape == Shape::kBinding));
     if (!is_beside_head) return true;
-    return item.shape == Shape::kLeaf ? fits(item, indent, closers) : column > kLastAlignment;
+    return item.shape == Shape::kLeaf ? fits(item, indent, tail) : column > kLastAlignment;
   }
 
   // Where the items go that start lines, unless they line up under the first argument.
@@ -153,18 +188,13 @@ class Layout {
     return bracket + (has_body(list) || list.shape == Shape::kIf || list.shape == Shape::kPhrase ? kStep : 1);
   }
 
-  // A `lam` on a line of its own stands as a body does, unless the first argument is one too.
-  static bool lines_up(const Node& list) {
-    const auto is_body = [](const Node& item) { return item.shape == Shape::kLam && item.starts_line(); };
-    if (list.shape != Shape::kCall) return list.shape == Shape::kIf;
-    return list.items[1].shape == Shape::kLam || std::ranges::none_of(list.items, is_body);
-  }
-
-  void write(Node& node, std::size_t anchor, std::size_t closers) {
+  void write(Node& node, std::size_t anchor, std::size_t tail) {
     if (node.shape == Shape::kLeaf) return put(node.text);
-    add_breaks_of_shape(node, closers);
+    add_breaks_of_shape(node, tail);
     const std::size_t bracket = column_;
     const std::size_t first_line = line_;
+    const bool is_a_block = is_block(node);
+    const bool lines_up = node.shape == Shape::kIf || (node.shape == Shape::kCall && !is_a_block);
     std::size_t indent = indent_of(node, bracket, anchor);
     put(node.text.substr(0, 1));
     is_after_bracket_ = true;
@@ -173,16 +203,19 @@ class Layout {
     for (std::size_t k = 0; k < node.items.size(); ++k) {
       Node& item = node.items[k];
       const bool is_last = k + 1 == node.items.size();
-      const std::size_t item_closers = is_last && node.last_comments.empty() ? closers + 1 : 0;
+      const std::size_t item_tail = tail_of(node, k, tail);
       // A chain of `let`s is one list of bindings, and does not drift to the right.
       if (is_last && node.shape == Shape::kLet && item.shape == Shape::kLet) indent = bracket;
+      if (node.shape == Shape::kDeclaration) indent = bracket + (k < node.first_of_body ? 2 * kStep : kStep);
       write_comments(item.comments, indent);
-      if (follows_lines || should_move(node, k, column_ + 1, indent, item_closers)) add_break(item);
+      if ((follows_lines && !is_separator(item)) || should_move(node, k, column_ + 1, indent, item_tail))
+        add_break(item);
       separate(item.gap, indent);
-      if (k == 1 && line_ == first_line && lines_up(node)) indent = column_;
+      if (k == 1 && line_ == first_line && lines_up) indent = column_;
       const std::size_t item_line = line_;
-      write(item, is_last && line_ == first_line && lets_last_item_hang(node) ? anchor : column_, item_closers);
-      follows_lines = line_ != item_line;
+      const bool hangs = is_last ? lets_last_item_hang(node) : is_a_block && item.shape == Shape::kLam;
+      write(item, hangs && line_ == first_line ? anchor : column_, item_tail);
+      follows_lines = line_ != item_line || (follows_lines && is_separator(item));
     }
 
     write_comments(node.last_comments, indent);

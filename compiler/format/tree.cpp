@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/locations.h"
 #include "syntax/parse.h"
 #include "syntax/roles.h"
 
@@ -90,7 +91,7 @@ class TreeMaker {
     const Location token = tokens_.front().location;
     const auto breaks = std::ranges::count(text_.substr(taken_, token.offset - taken_), '\n');
     tokens_ = tokens_.subspan(1);
-    taken_ = token.offset + token.length;
+    taken_ = end_of(token);
     return breaks == 0 ? Gap::kSpace : breaks == 1 ? Gap::kLine : Gap::kBlankLine;
   }
 

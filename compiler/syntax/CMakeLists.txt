@@ -13,7 +13,7 @@ endforeach()
 file(CONFIGURE OUTPUT generated/prelude_files.inc CONTENT "@prelude_rows@" @ONLY)
 
 ksc_add_stage(syntax
-  SOURCES decode.cpp form_messages.cpp literal.cpp load.cpp parse_declaration.cpp parse_expression.cpp parse_name.cpp
-          parse_type.cpp read.cpp roles.cpp token_check.cpp
+  SOURCES decode.cpp draft.cpp form_messages.cpp literal.cpp load.cpp parse_declaration.cpp parse_expression.cpp
+          parse_name.cpp parse_type.cpp read.cpp roles.cpp token_check.cpp
   DEPENDS support)
 target_link_libraries(ksc_syntax PRIVATE ksc_grammar)

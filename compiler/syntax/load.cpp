@@ -30,10 +30,15 @@ constexpr auto kPrelude = std::to_array<EmbeddedFile>({
 
 bool is_library(const EmbeddedFile& file) { return file.name == "nn.ks" || file.name == "linalg.ks"; }
 
+struct Editor {
+  const OpenFiles& open;
+  std::map<FileId, Draft>& drafts;
+};
+
 class Loader {
  public:
-  Loader(Sources& sources, Diagnostics& diagnostics, Imports& imports)
-      : sources_(sources), diagnostics_(diagnostics), imports_(imports) {}
+  Loader(Sources& sources, Diagnostics& diagnostics, Imports& imports, const Editor* editor = nullptr)
+      : sources_(sources), diagnostics_(diagnostics), imports_(imports), editor_(editor) {}
 
   std::optional<std::vector<File>> load(std::span<const Input> inputs) {
     for (const EmbeddedFile& file : kPrelude) {
@@ -43,7 +48,7 @@ class Loader {
     while (!pending_.empty()) {
       for (const auto& [path, location] : std::exchange(pending_, {})) add_import(path, location);
     }
-    if (!complete_) return std::nullopt;
+    if (!complete_ && editor_ == nullptr) return std::nullopt;
     return std::move(files_);
   }
 
@@ -54,7 +59,7 @@ class Loader {
   }
 
   void add_embedded(const EmbeddedFile& file) {
-    const std::string path = fmt::format("<prelude>/{}", file.name);
+    const std::string path = fmt::format("{}{}", kPreludeFolder, file.name);
     if (!seen_.insert(path).second) return;
     add_text(sources_.add(path, std::string(file.text)), is_library(file) ? Origin::kLibrary : Origin::kPrelude);
   }
@@ -83,7 +88,7 @@ class Loader {
     const fs::path canonical = imports_.is_snapshot ? fs::path(input.path) : fs::canonical(input.path, error);
     if (!seen_.insert(error ? input.path : canonical.string()).second) return;
 
-    const auto bytes = input.bytes ? input.bytes : read_source(input.path, named_at, diagnostics_);
+    const auto bytes = input.bytes ? input.bytes : find_bytes(input.path, named_at);
     if (const FileId file = bytes ? add_source(input.path, *bytes, named_at, sources_, diagnostics_) : FileId()) {
       add_text(file, origin);
     } else {
@@ -91,14 +96,27 @@ class Loader {
     }
   }
 
-  void add_text(FileId id, Origin origin) {
-    const auto forms = read(sources_, id, diagnostics_);
-    if (!forms) {
-      complete_ = false;
-      return;
+  std::optional<std::string> find_bytes(const std::string& path, Location named_at) {
+    if (editor_ != nullptr) {
+      std::error_code ignored;
+      const auto open = editor_->open.find(fs::weakly_canonical(path, ignored));
+      if (open != editor_->open.end()) return std::string(open->second);
+      // Reading a pipe would stop the editor's server, or take its input.
+      if (fs::is_other(path, ignored))
+        return fail(named_at, fmt::format("`{}` is not a plain file", path)), std::nullopt;
     }
+    return read_source(path, named_at, diagnostics_);
+  }
+
+  void add_text(FileId id, Origin origin) {
+    if (editor_ != nullptr) return add_forms((editor_->drafts[id] = read_draft(sources_, id)).forms, id, origin);
+    if (const auto forms = read(sources_, id, diagnostics_)) return add_forms(*forms, id, origin);
+    complete_ = false;
+  }
+
+  void add_forms(std::span<const SExpr> forms, FileId id, Origin origin) {
     File& file = files_.emplace_back(File{origin, {}});
-    for (const SExpr& form : *forms) {
+    for (const SExpr& form : forms) {
       if (diagnostics_.errors().size() > kMaxMalformedForms) {
         complete_ = false;
         return;
@@ -113,6 +131,7 @@ class Loader {
   Sources& sources_;
   Diagnostics& diagnostics_;
   Imports& imports_;
+  const Editor* editor_;
   std::vector<File> files_;
   std::vector<std::pair<std::string, Location>> pending_;  // The imports that are not yet loaded.
   std::set<std::string> seen_;
@@ -147,6 +166,13 @@ std::optional<std::vector<File>> load(std::span<const Input> inputs, Sources& so
                                       Imports* imports) {
   Imports unwanted;
   return Loader(sources, diagnostics, imports != nullptr ? *imports : unwanted).load(inputs);
+}
+
+std::vector<File> load_drafts(const Input& input, const OpenFiles& open, std::map<FileId, Draft>& drafts,
+                              Sources& sources, Diagnostics& diagnostics) {
+  Imports unwanted;
+  const Editor editor{open, drafts};
+  return Loader(sources, diagnostics, unwanted, &editor).load({&input, 1}).value();
 }
 
 std::optional<std::string_view> find_library_of(std::string_view function) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,9 +12,13 @@
 #include "support/diagnostics.h"
 #include "support/source.h"
 #include "syntax/ast.h"
+#include "syntax/draft.h"
 #include "syntax/imports.h"
 
 namespace ksc::syntax {
+
+// Starts the path of each file of the prelude.
+inline constexpr std::string_view kPreludeFolder = "<prelude>/";
 
 // A library is a part of the prelude that a program has only if it imports it, and that also lends it its types.
 enum class Origin : std::uint8_t { kPrelude, kLibrary, kGiven, kImported };
@@ -21,6 +26,8 @@ enum class Origin : std::uint8_t { kPrelude, kLibrary, kGiven, kImported };
 struct File {
   Origin origin;
   std::vector<Declaration> declarations;
+
+  bool is_built_in() const { return origin == Origin::kPrelude || origin == Origin::kLibrary; }
 };
 
 struct Input {
@@ -33,7 +40,15 @@ struct Input {
 std::optional<std::vector<File>> load(std::span<const Input> inputs, Sources& sources, Diagnostics& diagnostics,
                                       Imports* imports = nullptr);
 
-// The first steps of that, for one file: to its bytes, and from those to its text. Each gives nothing after an error.
+// The bytes of the files that an editor has open, by their canonical paths.
+using OpenFiles = std::map<std::string, std::string_view>;
+
+// The same for an editor, which wants all that can be made of faulty files. It gives a draft of each file that is text.
+std::vector<File> load_drafts(const Input& input, const OpenFiles& open, std::map<FileId, Draft>& drafts,
+                              Sources& sources, Diagnostics& diagnostics);
+
+// The first steps of loading, for one file: to its bytes, and from those to its text. Each gives nothing after an
+// error.
 std::optional<std::string> read_source(const std::string& path, Location named_at, Diagnostics& diagnostics);
 FileId add_source(const std::string& path, std::string_view bytes, Location named_at, Sources& sources,
                   Diagnostics& diagnostics);

@@ -25,8 +25,7 @@ class ScopeChecker {
   void check(std::span<const syntax::File> files) {
     std::vector<Item> items;
     for (const syntax::File& file : files) {
-      const bool is_built_in = file.origin == syntax::Origin::kPrelude || file.origin == syntax::Origin::kLibrary;
-      if (is_built_in != (resolver_.scope() == Scope::kPrelude)) continue;
+      if (file.is_built_in() != (resolver_.scope() == Scope::kPrelude)) continue;
       for (const auto& declaration : file.declarations)
         items.push_back({&declaration, file.origin == syntax::Origin::kGiven});
     }
@@ -180,6 +179,13 @@ void check_external_identifiers(const Program& program, Diagnostics& diagnostics
   }
 }
 
+void check_scopes(Environment& environment, Diagnostics& diagnostics) {
+  for (const Scope scope : {Scope::kPrelude, Scope::kUser})
+    ScopeChecker(environment, scope, diagnostics).check(*environment.files);
+  check_external_identifiers(environment.program, diagnostics);
+  complete_functions(environment, diagnostics);
+}
+
 std::optional<Module> check_inputs(std::span<const syntax::Input> inputs, Sources& sources, Diagnostics& diagnostics,
                                    syntax::Imports* imports, bool has_headers) {
   const std::size_t earlier_errors = diagnostics.errors().size();
@@ -206,11 +212,16 @@ std::optional<Module> check_loaded(std::shared_ptr<const std::vector<syntax::Fil
   auto environment = std::make_unique<Environment>();
   environment->files = std::move(files);
   environment->has_headers = has_headers;
-  for (const Scope scope : {Scope::kPrelude, Scope::kUser})
-    ScopeChecker(*environment, scope, diagnostics).check(*environment->files);
-  check_external_identifiers(environment->program, diagnostics);
-  complete_functions(*environment, diagnostics);
+  check_scopes(*environment, diagnostics);
   if (diagnostics.errors().size() > earlier_errors) return std::nullopt;
+  return Module(std::move(environment));
+}
+
+Module check_drafts(std::vector<syntax::File> files, Diagnostics& diagnostics) {
+  auto environment = std::make_unique<Environment>();
+  environment->files = std::make_shared<std::vector<syntax::File>>(std::move(files));
+  environment->annotations.emplace();
+  check_scopes(*environment, diagnostics);
   return Module(std::move(environment));
 }
 

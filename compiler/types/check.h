@@ -28,6 +28,7 @@ class Module {
 
   const Program& program() const;
   Environment& environment() { return *environment_; }
+  const Environment& environment() const { return *environment_; }
 
  private:
   std::unique_ptr<Environment> environment_;
@@ -46,5 +47,8 @@ std::optional<Module> check_text(std::string text, Sources& sources, Diagnostics
 // The part of those that follows `syntax::load`.
 std::optional<Module> check_loaded(std::shared_ptr<const std::vector<syntax::File>> files, Diagnostics& diagnostics,
                                    bool has_headers = false);
+
+// The same for an editor: the environment has annotations, and is given despite errors. Its program must then not run.
+Module check_drafts(std::vector<syntax::File> files, Diagnostics& diagnostics);
 
 }  // namespace ksc::types

@@ -70,9 +70,19 @@ class BodyChecker {
   }
   ExprId faulty(Location at) { return add(at, Type(), Dummy{}); }
 
+  void annotate(Location at, Type type, FunctionId callee = {}) {
+    if (auto& annotations = resolver_.environment().annotations) annotations->push_back({at, type, callee});
+  }
+
+  Local bind(std::string_view name, Location at, Type type) {
+    annotate(at, type);
+    return variables_.bind(name, type);
+  }
+
   ExprId check(const syntax::Expr& expr) {
     const ExprId id = std::visit([&](const auto& form) { return this->check(form, expr.location); }, expr.form);
     program_.exprs[id.index()].type = limit_weight(type_of(id), expr.location, diagnostics_);
+    annotate(expr.location, type_of(id));
     return id;
   }
 
@@ -141,7 +151,7 @@ class BodyChecker {
 
   // Gives the variable for the whole, and adds the bindings that take it apart.
   VariableId bind_nested(const syntax::Pattern& pattern, Type type, std::vector<Binding>& bindings) {
-    const VariableId whole = variables_.bind(pattern.name, type).id;
+    const VariableId whole = bind(pattern.name, pattern.location, type).id;
     if (!pattern.name.empty()) return whole;
     const bool fits = can_unpack(type, pattern.parts.size(), pattern.location, {});
     const std::size_t position = bindings.size();
@@ -176,7 +186,13 @@ class BodyChecker {
     const bool is_list = tuple != nullptr && tuple->parts.size() != 1;
     const ExprId argument =
         add_argument(program_, at, check_operands(name, is_list ? tuple->parts : call.arguments, at));
-    return name ? apply(*name, argument, at) : faulty(at);
+    const ExprId id = name ? apply(*name, argument, at) : faulty(at);
+    if (resolver_.environment().annotations) {
+      const auto* applied = std::get_if<Call>(&program_[id].form);
+      annotate(call.callee.location, Type::lam(type_of(argument), type_of(id)),
+               applied ? applied->callee : FunctionId());
+    }
+    return id;
   }
 
   static const syntax::Lambda* as_untyped(const syntax::Expr& expr) {
@@ -207,6 +223,7 @@ class BodyChecker {
                                  fmt::format("`{}` gives its `lam` {}", name->base, argument.to_string()));
       }
       types[k] = type_of(operands[k]);
+      annotate(written[k]->location, types[k]);
       is_sound = !is_faulty(types[k]);
       k = SIZE_MAX;  // From the start again.
     }
@@ -301,7 +318,7 @@ class BodyChecker {
     Binding checked{.unpacks = binding.unpacks, .value = value};
     for (std::size_t i = 0; i < count; ++i) {
       const Type part = binding.unpacks && fits ? type.parts()[i] : type;
-      checked.variables.push_back(variables_.bind(binding.names[i].text, fits ? part : Type()).id);
+      checked.variables.push_back(bind(binding.names[i].text, binding.names[i].location, fits ? part : Type()).id);
     }
     return checked;
   }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "syntax/load.h"
+#include "types/annotation.h"
 #include "types/derivation.h"
 #include "types/derive.h"
 #include "types/function_table.h"
@@ -35,6 +37,7 @@ struct Environment {
   // Functions whose declaration is at fault. A call that fails to find one is not a second error.
   std::set<std::string, std::less<>> faulty_names;
   std::vector<Export> exports;
+  std::optional<std::vector<Annotation>> annotations;  // Only an editor asks for them.
 };
 
 }  // namespace ksc::types

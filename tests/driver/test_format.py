@@ -50,13 +50,14 @@ class Layout(KscTest):
   (let ((total (sum (build n (lam i
           (index i v)))))
         ((low high) (bounds v)))
-    (let (gap (- high low))
-      (if (< gap 0.0)
-          (iterate n
-            (lam (y i) y)
-            total)
-          (add total
-               gap)))))
+  (let (gap (- high low))
+    (if (< gap 0.0)
+        (iterate n
+          (lam (y i)
+            y)
+          total)
+        (add total
+             gap)))))
 """
         self.assert_formats(re.sub(r"\n +", "\n\t", tidy), tidy)
 
@@ -76,10 +77,17 @@ class Layout(KscTest):
             f"(def f V ()\n  (Vec_init{' 1.0' * 27}\n{' ' * 11}{' 1.0' * 3}))\n",
         )
 
+    def test_a_separator_stays_with_the_item_before_it(self):
+        a, b = "a" * 55, "b" * 51
+        self.assert_formats(
+            f'(def f I ()\n  (print {a} " " {b} "\\n"\n c))',
+            f'(def f I ()\n  (print {a} " "\n         {b} "\\n"\n         c))\n',
+        )
+
     def test_comments_stay_where_they_are(self):
         self.assert_formats(
             '#| a\n   #| b |# ) |#\n(def f ; c\nString (  ; d\n) #| e |#\n; f\n"; g" ; h\n)  ; i',
-            '#| a\n   #| b |# ) |#\n(def f ; c\n  String (; d\n          ) #| e |#\n  ; f\n  "; g" ; h\n  ) ; i\n',
+            '#| a\n   #| b |# ) |#\n(def f ; c\n    String (; d\n            ) #| e |#\n  ; f\n  "; g" ; h\n  ) ; i\n',
         )
 
     def test_a_deep_nest_stays_small(self):
@@ -110,7 +118,7 @@ class Programs(KscTest):
     def test_random_programs(self):
         count = int(os.environ.get("KSC_FORMAT_PROGRAMS", 10))
         texts = [
-            family.generate(seed, 3).subject().call.source for family in FAMILIES.values() for seed in range(count)
+            family.generate(seed, 3).subject().call.definitions for family in FAMILIES.values() for seed in range(count)
         ]
         self.assert_keeps_tokens_and_settles(texts)
 

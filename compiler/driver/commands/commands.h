@@ -86,6 +86,8 @@ struct Format {
   bool only_checks = false;
 };
 
+struct LanguageServer {};
+
 // The original Knossos's command line.
 struct Legacy {
   std::vector<std::string> files;
@@ -125,6 +127,7 @@ void execute(const Gradcheck& command, Sources& sources);
 void execute(const Bench& command, Sources& sources);
 void execute(const Explain& command, Sources& sources);
 void execute(const Format& command, Sources& sources);
+void execute(const LanguageServer& command, Sources& sources);
 void execute(const Legacy& command, Sources& sources);
 void execute(const Bind& command, Sources& sources);
 

@@ -1,0 +1,1 @@
+return { cmd = { "ksc", "lsp" }, filetypes = { "knossos" }, root_markers = { ".git" } }
