@@ -16,6 +16,7 @@ struct Options {
   bool is_cuda = false;
   bool may_part_kernels = false;  // The text is also to compile without them. See Note [Dialects] in the runtime.
   bool is_interruptible = false;  // Long loops call check_interrupt, of ks/detail/interrupt.h.
+  bool marks_origins = false;
 };
 
 }  // namespace ksc::codegen

@@ -1,5 +1,6 @@
 #include "codegen/statements.h"
 #include "analysis/ranges.h"
+#include "codegen/origin_marks.h"
 #include "target/tuning.h"
 
 namespace ksc::codegen {
@@ -7,7 +8,17 @@ namespace ksc::codegen {
 using namespace ir;
 
 void Statements::emit(const Region& region) {
-  for (const Inst* inst : region.insts) emit(*inst);
+  const Origin outer = origin_;
+  for (const Inst* inst : region.insts) {
+    enter(inst->origin.location.file ? inst->origin : outer);
+    emit(*inst);
+  }
+  enter(outer);
+}
+
+void Statements::enter(const Origin& origin) {
+  origin_ = origin;
+  if (context.options.marks_origins) code.add(mark_origin(origin));
 }
 
 std::string Statements::element(const Inst& access) {

@@ -41,6 +41,11 @@ class Statements : public Variables {
 
   // The call that throws the error of a check, given the expressions for its details.
   std::string failure(const ir::Inst& check, Strings details) const;
+
+ private:
+  void enter(const ir::Origin& origin);
+
+  ir::Origin origin_;  // Of the instruction that is being written.
 };
 
 }  // namespace ksc::codegen

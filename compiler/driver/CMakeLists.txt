@@ -12,6 +12,7 @@ ksc_add_stage(driver
     commands/format.cpp commands/gradcheck.cpp commands/legacy.cpp commands/run.cpp
     lsp/answers.cpp lsp/channel.cpp lsp/coordinates.cpp lsp/server.cpp lsp/workspace.cpp
     system/background.cpp system/guarded_thread.cpp system/process.cpp
+    timing/plot.cpp timing/profile.cpp timing/sampler.cpp
   DEPENDS support syntax format types interp ad codegen pipeline editor data gradcheck)
 target_link_libraries(ksc_driver PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -251,7 +251,10 @@ void define(CLI::App& app, Bench& bench) {
   app.add_option("--seconds", bench.seconds, "How long to repeat each call (default: 0.25)")
       ->type_name("S")
       ->check(CLI::Range(0.0, 3600.0).description(""));
+  app.add_flag("--profile", bench.target.options.compile.marks_origins, "Also print the time of each source line");
+  app.add_option("--plot", bench.plot, "Also draw time against size (default sizes: a sweep)")->type_name("FILE.svg");
   add_target(app, bench.target);
+  app.get_option("--plot")->excludes("ARG");
   app.get_option("--size")->excludes("ARG");
 }
 

@@ -29,7 +29,8 @@ struct CompileOptions {
   std::vector<std::string> dump_after;  // Names of passes.
   std::vector<std::string> skip;        // Names of optional passes.
   bool time_passes = false;
-  bool verify = false;  // Verify the IR after every pass, and fail if the passes stop short.
+  bool marks_origins = false;  // For a profile: see codegen/origin_marks.h.
+  bool verify = false;         // Verify the IR after every pass, and fail if the passes stop short.
 };
 
 }  // namespace ksc::pipeline

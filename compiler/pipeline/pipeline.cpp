@@ -275,10 +275,10 @@ Compiled compile(ir::Module module, const Sources& sources, const types::Program
   if (artifact == Artifact::kRemarks) return compiled;
   runner.stage(kEmit, [&] {
     const bool is_loaded = artifact == Artifact::kPlugin || artifact == Artifact::kBinding;
-    auto [cpp, kernels] =
-        codegen::emit_cpp(module, sources, program, entries,
-                          {form(artifact), std::string(name_space), options.includes, options.count_operations, is_cuda,
-                           is_loaded && options.machine == Machine::kCuda, artifact == Artifact::kBinding});
+    auto [cpp, kernels] = codegen::emit_cpp(
+        module, sources, program, entries,
+        {form(artifact), std::string(name_space), options.includes, options.count_operations, is_cuda,
+         is_loaded && options.machine == Machine::kCuda, artifact == Artifact::kBinding, options.marks_origins});
     compiled.cpp = std::move(cpp);
     compiled.kernels = std::move(kernels);
   });

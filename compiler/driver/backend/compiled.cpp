@@ -1,6 +1,9 @@
 // The compiled back ends: the entries become a shared library, which is cached and loaded into this process.
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <link.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -46,10 +49,15 @@ struct Reply {
   }
 };
 
+struct Library {
+  void* handle = nullptr;
+  int file = -1;  // It keeps the debug information, since the file itself may be removed once it is loaded.
+};
+
 // The library is never unloaded: OpenMP's threads and the destructors of thread-local arenas outlive the calls.
 class Plugin final : public Executable {
  public:
-  Plugin(void* library, const Compilation& compilation, int float_bits)
+  Plugin(Library library, const Compilation& compilation, int float_bits)
       : library_(library), compilation_(compilation), float_bits_(float_bits) {}
 
   value::Value call(std::size_t entry, const value::Value& argument) const override {
@@ -64,9 +72,15 @@ class Plugin final : public Executable {
     return best_seconds;
   }
 
+  MachineCode machine_code() const override {
+    const link_map* loaded = nullptr;
+    expect(dlinfo(library_.handle, RTLD_DI_LINKMAP, &loaded) == 0, "a plugin is not loaded");
+    return {fmt::format("/proc/{}/fd/{}", getpid(), library_.file), loaded->l_addr};
+  }
+
  private:
   std::vector<value::Leaf> serve(std::size_t entry, const value::Value& argument, double* best, double budget) const {
-    auto* function = reinterpret_cast<CallEntry*>(dlsym(library_, fmt::format("ksc_entry_{}", entry).c_str()));
+    auto* function = reinterpret_cast<CallEntry*>(dlsym(library_.handle, fmt::format("ksc_entry_{}", entry).c_str()));
     expect(function != nullptr, "a plugin lacks one of its entries");
     std::vector<Argument> leaves;
     for (const value::Leaf& leaf : argument.leaves)
@@ -77,17 +91,20 @@ class Plugin final : public Executable {
     return std::move(reply.leaves);
   }
 
-  void* library_;
+  Library library_;
   const Compilation& compilation_;
   int float_bits_;
 };
 
-void* find_or_build(const Compilation& compilation, const pipeline::CompileOptions& options) {
+Library find_or_build(const Compilation& compilation, const pipeline::CompileOptions& options) {
   const LibraryRecipe recipe{
       .generate = [&] { return compilation.to_cpp(pipeline::Artifact::kPlugin, "plugin", options); },
+      .flags = options.marks_origins ? std::vector<std::string>{"-g1"} : std::vector<std::string>{},
       .cache_tag = "plugin"};
-  void* library = nullptr;
-  with_shared_library(compilation, options, recipe, [&](const fs::path& path) { library = open_library(path); });
+  Library library;
+  with_shared_library(compilation, options, recipe, [&](const fs::path& path) {
+    library = {open_library(path), open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  });
   return library;
 }
 
@@ -113,8 +130,8 @@ std::unique_ptr<Executable> load_compiled(const Compilation& compilation, const 
   if (options.backend == Backend::kCuda) compile.machine = pipeline::Machine::kCuda;
   if (options.backend == Backend::kCudaSim) compile.machine = pipeline::Machine::kCudaSim;
   compile.includes = absolute_headers(compile.includes);
-  void* library = find_or_build(compilation, compile);
-  if (options.exits_on_deep_recursion) exit_on_deep_recursion(library, compilation);
+  const Library library = find_or_build(compilation, compile);
+  if (options.exits_on_deep_recursion) exit_on_deep_recursion(library.handle, compilation);
   return std::make_unique<Plugin>(library, compilation, compile.float_bits);
 }
 

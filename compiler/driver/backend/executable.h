@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "driver/compilation.h"
 #include "pipeline/pipeline.h"
@@ -21,6 +22,12 @@ struct RunOptions {
   bool exits_on_deep_recursion = false;
 };
 
+// A library in this process.
+struct MachineCode {
+  std::string path;  // For another process to read it by.
+  std::uintptr_t base = 0;
+};
+
 // An entry's argument is the tuple of its parameters, unless it has exactly one. The program prints to C's standard
 // output, and a run-time error throws a UserError.
 class Executable {
@@ -30,6 +37,8 @@ class Executable {
   virtual value::Value call(std::size_t entry, const value::Value& argument) const = 0;
   // Repeats the call for about that long, and gives the least seconds that one took.
   virtual double time(std::size_t entry, const value::Value& argument, double budget_seconds) const = 0;
+  // Only a compiled one has any.
+  virtual MachineCode machine_code() const { return {}; }
 };
 
 // The compilation must outlive the result.

@@ -26,9 +26,9 @@ namespace fs = std::filesystem;
 CacheKey key_of(const Compilation& compilation, const pipeline::CompileOptions& options) {
   // Naming every field makes a new option fail to build until it has a place in the key.
   const auto& [machine, architecture, float_bits, storage, strict_float, deterministic, tf32, checkpoint, optimize,
-               debug_nans, count_operations, includes, dump_after, skip, time_passes, verify] = options;
+               debug_nans, count_operations, includes, dump_after, skip, time_passes, marks_origins, verify] = options;
   CacheKey key;
-  key.add(file_identity("/proc/self/exe")).add(architecture);
+  key.add(file_identity("/proc/self/exe")).add(architecture).add(marks_origins ? "marked" : "");
   key.add(fmt::format("{} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(machine), float_bits, strict_float,
                       deterministic, tf32, static_cast<int>(checkpoint), static_cast<int>(optimize), debug_nans,
                       count_operations, verify, fmt::join(skip, " ")));

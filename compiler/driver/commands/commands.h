@@ -70,6 +70,7 @@ struct Bench {
   Target target;
   std::vector<data::AxisSizes> rows;
   double seconds = 0.25;  // For each timing.
+  std::string plot;
 };
 
 struct Explain {
