@@ -30,7 +30,8 @@ install(FILES third_party/NOTICE TYPE DOC)
 foreach(licence MPL-2.0 Apache-2.0)
   install(FILES "/usr/share/common-licenses/${licence}" DESTINATION "${CMAKE_INSTALL_DOCDIR}/licences" OPTIONAL)
 endforeach()
-foreach(package libeigen3-dev libdlpack-dev libantlr4-runtime-dev libfmt-dev libcli11-dev nlohmann-json3-dev)
+foreach(package libeigen3-dev libdlpack-dev libantlr4-runtime-dev libfmt-dev libcli11-dev nlohmann-json3-dev
+                libzip4 libbz2-1.0 libssl3)
   install(FILES "/usr/share/doc/${package}/copyright" DESTINATION "${CMAKE_INSTALL_DOCDIR}/licences"
           RENAME ${package} OPTIONAL)
 endforeach()

@@ -1,5 +1,5 @@
 # The Python package. In the build tree it is the folder `python`, to put on PYTHONPATH.
-find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 ksc_require(Python_FOUND "Python's headers" python3-dev)
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
@@ -9,7 +9,11 @@ if(NOT nanobind_FOUND)
 endif()
 
 set(package "${PROJECT_BINARY_DIR}/python/ksc")
-nanobind_add_module(ksc_python NB_SUPPRESS_WARNINGS NOMINSIZE
+if(SKBUILD)
+  # The part of nanobind that depends on Python's version is then a package of its own, so one wheel serves them all.
+  set(stable_abi BACKEND_MODULE nanobind_backend)
+endif()
+nanobind_add_module(ksc_python NB_SUPPRESS_WARNINGS NOMINSIZE ${stable_abi}
   native/device_memory.cpp native/exchange.cpp native/interrupts.cpp native/kernel.cpp native/lender.cpp
   native/module.cpp native/threads.cpp native/xla.cpp)
 set_target_properties(ksc_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${package}")

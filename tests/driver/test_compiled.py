@@ -79,6 +79,12 @@ class Compiled(KscTest):
         self.use_compiler('case "$*" in *-fopenmp*) exit 1;; esac')
         self.assertEqual(self.ksc("call", ACTIVATIONS, "vrelu3", "[-1, 0]").stdout, "[0.0, 0.0]\n")
 
+    def test_a_compiler_can_be_kept_from_openmp(self) -> None:
+        self.write("record", '#!/bin/sh\necho "$@" >> words\nexit 1\n').chmod(0o755)
+        self.environment["CXX"] = "./record -fno-openmp"
+        self.ksc("call", ACTIVATIONS, "vrelu3", "[-1, 0]", status=1)
+        self.assertNotIn("-fopenmp", self.read("words"))
+
     def test_the_users_level_and_cpu_replace_ours(self) -> None:
         self.write("record", '#!/bin/sh\necho "$@" > words\nexit 1\n').chmod(0o755)
         self.environment["CXX"] = "./record -O0 -march=any"
@@ -94,4 +100,6 @@ class Compiled(KscTest):
         self.use_compiler("echo out of order; exit 1")
         self.assert_holds(self.ksc("run", "a.ks", status=1).stderr, "my c++", "out of order")
         self.environment["CXX"] = "no-such-compiler"
-        self.assert_holds(self.ksc("run", "a.ks", status=1).stderr, "no-such-compiler", "--backend interp")
+        self.assert_holds(
+            self.ksc("run", "a.ks", status=1).stderr, "no-such-compiler", "apt install", "--backend interp"
+        )

@@ -31,6 +31,14 @@ std::string cpu_identity() {
   return identity;
 }
 
+// The Python package's extra `compiler` puts Zig's Clang beside the package. It takes -fopenmp, but has no runtime for
+// it.
+std::vector<std::string> default_cxx() {
+  const std::string zig = own_executable().parent_path() / "../../ziglang/zig";
+  if (!find_program("c++") && find_program(zig)) return {zig, "c++", "-fno-openmp"};
+  return {"c++"};
+}
+
 bool names_a_gpu(const std::string& command) {
   return command.find(" -arch") != std::string::npos || command.find(" -gencode") != std::string::npos;
 }
@@ -88,8 +96,11 @@ std::vector<std::string> absolute_headers(std::span<const std::string> headers) 
 }
 
 CxxCompiler::CxxCompiler(std::string command)
-    : CxxCompiler(command.empty() ? environment("CXX") : command, "c++",
-                  "cannot find the C++ compiler `{}`; set CXX, or use `--backend interp`") {}
+    : CxxCompiler(command.empty() ? environment("CXX") : command, default_cxx(),
+                  "cannot find the C++ compiler `{}`\n"
+                  "Install GCC or Clang, by `apt install g++`, `dnf install gcc-c++` or `conda install cxx-compiler`,\n"
+                  "or for the Python package by `pip install 'ksc[compiler]'`. CXX names one that is not `c++`.\n"
+                  "On the command line, `--backend interp` needs none.") {}
 
 CxxCompiler CxxCompiler::of(const pipeline::CompileOptions& options) {
   const pipeline::Machine machine = options.machine;
@@ -100,7 +111,7 @@ CxxCompiler CxxCompiler::of(const pipeline::CompileOptions& options) {
     return compiler;
   }
   const std::string architecture = names_a_gpu(environment("NVCC")) ? "" : gpu_architecture(options);
-  CxxCompiler nvcc(environment("NVCC"), "nvcc",
+  CxxCompiler nvcc(environment("NVCC"), {"nvcc"},
                    "cannot find the CUDA compiler `{}`, and NVRTC is missing or cannot compile this; set NVCC or "
                    "KSC_CUDA_PATH, or use `--backend cuda-sim`");
   nvcc.command_.insert(nvcc.command_.end(), {"-x", "cu", "--expt-relaxed-constexpr"});
@@ -109,14 +120,14 @@ CxxCompiler CxxCompiler::of(const pipeline::CompileOptions& options) {
   return nvcc;
 }
 
-CxxCompiler::CxxCompiler(const std::string& command, const char* by_default, std::string_view if_missing) {
+CxxCompiler::CxxCompiler(const std::string& command, std::vector<std::string> by_default, std::string_view if_missing) {
   if (find_program(command)) {  // Its path may hold spaces.
     command_ = {command};
     return;
   }
   std::istringstream words(command);
   command_.assign(std::istream_iterator<std::string>(words), {});
-  if (command_.empty()) command_ = {by_default};
+  if (command_.empty()) command_ = std::move(by_default);
   if (!find_program(command_[0])) throw UserError(fmt::format(fmt::runtime(if_missing), command_[0]));
 }
 
@@ -151,7 +162,8 @@ std::vector<std::string> CxxCompiler::compile(const CxxJob& job) const {
   };
 
   // Trying is the cheapest way to learn whether the compiler has OpenMP, since most do.
-  if ((job.wants_openmp && succeeds(job.source, true)) || succeeds(job.source, false)) {
+  const bool tries_openmp = job.wants_openmp && std::ranges::count(command_, "-fno-openmp") == 0;
+  if ((tries_openmp && succeeds(job.source, true)) || succeeds(job.source, false)) {
     std::vector<std::string> headers = parse_depfile(read_file(depfile));
     std::erase(headers, fs::absolute(job.source));
     return headers;

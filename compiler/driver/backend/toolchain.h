@@ -39,7 +39,7 @@ class CxxCompiler {
   std::vector<std::string> compile(const CxxJob& job) const;
 
  private:
-  CxxCompiler(const std::string& command, const char* by_default, std::string_view if_missing);
+  CxxCompiler(const std::string& command, std::vector<std::string> by_default, std::string_view if_missing);
 
   std::vector<std::string> command_;
   bool is_nvcc_ = false;
