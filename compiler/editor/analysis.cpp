@@ -13,6 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::uint32_t start_of(const types::Annotation& annotation) { return annotation.location.offset; }
+
 // A library is only there for a program that imports it.
 syntax::Input input_for(const std::string& path, std::string bytes) {
   if (!path.starts_with(syntax::kPreludeFolder)) return {path, std::move(bytes)};
@@ -31,12 +33,16 @@ Analysis::Analysis(const std::string& path, std::string bytes, const syntax::Ope
   if (!file_) file_ = sources_.add(path, "");
   drafts_.try_emplace(file_);
   gather_errors();
+  for (const types::Annotation& annotation : *environment().annotations) {
+    if (annotation.location.file == file_ && !types::is_faulty(annotation.type)) annotations_.push_back(annotation);
+  }
+  std::ranges::stable_sort(annotations_, {}, start_of);
 }
 
 std::vector<types::Annotation> Analysis::annotations_at(Location location) const {
   std::vector<types::Annotation> found;
-  for (const types::Annotation& annotation : *environment().annotations) {
-    if (annotation.location == location && !types::is_faulty(annotation.type)) found.push_back(annotation);
+  for (const types::Annotation& annotation : std::ranges::equal_range(annotations_, location.offset, {}, start_of)) {
+    if (annotation.location == location) found.push_back(annotation);
   }
   return found;
 }

@@ -30,7 +30,7 @@ class Analysis {
 
   // Each is in the file, in order. One that is in another file stands at the `import`, with a note of its own place.
   const std::vector<Diagnostic>& errors() const { return errors_; }
-  // What the checker found for exactly that place, less what an error has spoilt.
+  // What the checker found for exactly that place of the file, less what an error has spoilt.
   std::vector<types::Annotation> annotations_at(Location location) const;
 
  private:
@@ -43,6 +43,7 @@ class Analysis {
   types::Module module_;
   FileId file_;
   std::vector<Diagnostic> errors_;
+  std::vector<types::Annotation> annotations_;  // Those of the file, by offset.
 };
 
 }  // namespace ksc::editor

@@ -76,6 +76,7 @@ class Server {
     while (!has_exited_) {
       if (const auto message = inbox_.take()) {
         receive(*message);
+        drop_waiting([&](const Waiting& request) { return is_outdated(request); }, Failure::kContentModified);
         continue;
       }
       Document* unpublished = workspace_.find_unpublished();
@@ -163,11 +164,11 @@ class Server {
     } else if (method == "textDocument/didSave" || method == "workspace/didChangeWatchedFiles") {
       workspace_.notice_changes_on_disk();
     }
-    const auto is_outdated = [&](const Waiting& request) {
-      const Document* document = workspace_.find(request.uri);
-      return document == nullptr || !document->analysis;
-    };
-    drop_waiting(is_outdated, Failure::kContentModified);
+  }
+
+  bool is_outdated(const Waiting& request) {
+    const Document* document = workspace_.find(request.uri);
+    return document == nullptr || !document->analysis;
   }
 
   void publish(Document& document) {
