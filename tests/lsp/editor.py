@@ -33,7 +33,7 @@ class Editor:
     def __init__(self, client, folder):
         self.client = client
         self.folder = folder
-        self.opened = set()
+        self.texts = {}
         self.versions = itertools.count()
 
     def uri(self, name):
@@ -42,14 +42,14 @@ class Editor:
     def show(self, text, name="a.ks"):
         """Opens or changes the file, and gives the file and the cursor for a request."""
         uri, version, whole = self.uri(name), next(self.versions), text.replace("‸", "")
-        if uri in self.opened:
+        if uri not in self.texts:
+            item = lsp.TextDocumentItem(uri, "knossos", version, whole)
+            self.client.text_document_did_open(lsp.DidOpenTextDocumentParams(item))
+        elif self.texts[uri] != whole:
             changes = [lsp.TextDocumentContentChangeWholeDocument(whole)]
             document = lsp.VersionedTextDocumentIdentifier(version=version, uri=uri)
             self.client.text_document_did_change(lsp.DidChangeTextDocumentParams(document, changes))
-        else:
-            item = lsp.TextDocumentItem(uri, "knossos", version, whole)
-            self.client.text_document_did_open(lsp.DidOpenTextDocumentParams(item))
-        self.opened.add(uri)
+        self.texts[uri] = whole
         self.client.diagnostics.pop(uri, None)
         return lsp.TextDocumentIdentifier(uri), position_after(text.partition("‸")[0])
 
@@ -59,6 +59,7 @@ class Editor:
         return list(self.client.diagnostics.pop(self.uri(name)))
 
     async def errors(self, text, name="a.ks"):
+        """Needs: the errors of every earlier text have come, and this one is new."""
         self.show(text, name)
         return await self.next_errors(name)
 

@@ -51,6 +51,7 @@ async def test_half_typed_programs(editor):
     for seed in range(SEED, SEED + ROUNDS):
         rng = random.Random(seed)
         before, after = half_type(rng.choice(programs), rng)
+        after += f"\n; {seed}"
         text, marked = before + after, f"{before}‸{after}"
         print(f"KSC_FUZZ_SEED={seed}")
 
@@ -64,5 +65,3 @@ async def test_half_typed_programs(editor):
         places = await editor.definitions(marked)
         assert all(is_within(text, place.range) for place in places if place.uri == editor.uri("a.ks"))
         await rng.choice([editor.completions, editor.symbols, editor.formatting, editor.hints])(marked)
-        # Errors that were published meanwhile come before this answer.
-        await editor.next_errors()
