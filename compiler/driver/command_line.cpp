@@ -251,7 +251,10 @@ void define(CLI::App& app, Bench& bench) {
   app.add_option("--seconds", bench.seconds, "How long to repeat each call (default: 0.25)")
       ->type_name("S")
       ->check(CLI::Range(0.0, 3600.0).description(""));
+  app.add_flag("--profile", bench.target.options.compile.marks_origins, "Also print the time of each source line");
+  app.add_option("--plot", bench.plot, "Also draw time against size (default sizes: a sweep)")->type_name("FILE.svg");
   add_target(app, bench.target);
+  app.get_option("--plot")->excludes("ARG");
   app.get_option("--size")->excludes("ARG");
 }
 
@@ -259,6 +262,17 @@ void define(CLI::App& app, Explain& explain) {
   add_function(app, explain.file, explain.function);
   add_machine(app, explain.options.machine, "Whose schedule to explain");
   add_compile_options(app, explain.options);
+}
+
+void define(CLI::App& app, Format& format) {
+  app.add_option("FILE", format.paths, "A .ks file, a folder of them, or - for standard input")
+      ->required()
+      ->type_name("");
+  app.add_flag("--check", format.only_checks, "Write nothing, and fail if a file would change");
+}
+
+void define(CLI::App& app, LanguageServer&) {
+  app.add_flag("--stdio")->description("Talk on standard input and output, as it always does");
 }
 
 void define(CLI::App& app, Bind& bind) {
@@ -340,6 +354,8 @@ Command parse_current(const Words& arguments) {
                       "ksc bench activations.ks vgelu --size 16 --size 65536");
   commands.add<Explain>("explain", "Say what was fused, vectorised, threaded, stored or recomputed",
                         "ksc explain activations.ks '[rev vgelu]'");
+  commands.add<Format>("fmt", "Lay out source files in the standard way, in place", "ksc fmt --check activations.ks");
+  commands.add<LanguageServer>("lsp", "Serve an editor, by the Language Server Protocol", "ksc lsp");
   if (!arguments.empty() && arguments[0] == "bind") commands.add<Bind>("bind", "Serve the Python package", "");
   app.footer(
       "Example:\n  ksc call activations.ks '[grad gelu]' 0.5\n\n"

@@ -19,9 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Past this the file is not a program at all, and its errors would only fill the memory.
-constexpr std::size_t kMaxMalformedForms = 1000;
-
 struct EmbeddedFile {
   std::string_view name;
   std::string_view text;
@@ -33,10 +30,15 @@ constexpr auto kPrelude = std::to_array<EmbeddedFile>({
 
 bool is_library(const EmbeddedFile& file) { return file.name == "nn.ks" || file.name == "linalg.ks"; }
 
+struct Editor {
+  const OpenFiles& open;
+  std::map<FileId, Draft>& drafts;
+};
+
 class Loader {
  public:
-  Loader(Sources& sources, Diagnostics& diagnostics, Imports& imports)
-      : sources_(sources), diagnostics_(diagnostics), imports_(imports) {}
+  Loader(Sources& sources, Diagnostics& diagnostics, Imports& imports, const Editor* editor = nullptr)
+      : sources_(sources), diagnostics_(diagnostics), imports_(imports), editor_(editor) {}
 
   std::optional<std::vector<File>> load(std::span<const Input> inputs) {
     for (const EmbeddedFile& file : kPrelude) {
@@ -46,7 +48,7 @@ class Loader {
     while (!pending_.empty()) {
       for (const auto& [path, location] : std::exchange(pending_, {})) add_import(path, location);
     }
-    if (!complete_) return std::nullopt;
+    if (!complete_ && editor_ == nullptr) return std::nullopt;
     return std::move(files_);
   }
 
@@ -57,7 +59,7 @@ class Loader {
   }
 
   void add_embedded(const EmbeddedFile& file) {
-    const std::string path = fmt::format("<prelude>/{}", file.name);
+    const std::string path = fmt::format("{}{}", kPreludeFolder, file.name);
     if (!seen_.insert(path).second) return;
     add_text(sources_.add(path, std::string(file.text)), is_library(file) ? Origin::kLibrary : Origin::kPrelude);
   }
@@ -86,33 +88,35 @@ class Loader {
     const fs::path canonical = imports_.is_snapshot ? fs::path(input.path) : fs::canonical(input.path, error);
     if (!seen_.insert(error ? input.path : canonical.string()).second) return;
 
-    std::string bytes = input.bytes.value_or("");
-    if (error = input.bytes ? std::error_code() : read_bytes(input.path, bytes, kMaxFileBytes); error) {
-      fail(named_at, fmt::format("cannot read `{}`: {}", input.path, error.message()));
-      return;
+    const auto bytes = input.bytes ? input.bytes : find_bytes(input.path, named_at);
+    if (const FileId file = bytes ? add_source(input.path, *bytes, named_at, sources_, diagnostics_) : FileId()) {
+      add_text(file, origin);
+    } else {
+      complete_ = false;
     }
-    if (bytes.size() > kMaxFileBytes) {
-      fail(named_at,
-           fmt::format("`{}` is larger than {} MiB, the limit for a source file", input.path, kMaxFileBytes >> 20U));
-      return;
+  }
+
+  std::optional<std::string> find_bytes(const std::string& path, Location named_at) {
+    if (editor_ != nullptr) {
+      std::error_code ignored;
+      const auto open = editor_->open.find(fs::weakly_canonical(path, ignored));
+      if (open != editor_->open.end()) return std::string(open->second);
+      // Reading a pipe would stop the editor's server, or take its input.
+      if (fs::is_other(path, ignored))
+        return fail(named_at, fmt::format("`{}` is not a plain file", path)), std::nullopt;
     }
-    DecodedText decoded = decode(bytes);
-    const FileId file = sources_.add(input.path, std::move(decoded.text));
-    if (decoded.fault) {
-      fail({file, decoded.fault->offset, 1}, decoded.fault->message).help("save the file as UTF-8");
-      return;
-    }
-    add_text(file, origin);
+    return read_source(path, named_at, diagnostics_);
   }
 
   void add_text(FileId id, Origin origin) {
-    const auto forms = read(sources_, id, diagnostics_);
-    if (!forms) {
-      complete_ = false;
-      return;
-    }
+    if (editor_ != nullptr) return add_forms((editor_->drafts[id] = read_draft(sources_, id)).forms, id, origin);
+    if (const auto forms = read(sources_, id, diagnostics_)) return add_forms(*forms, id, origin);
+    complete_ = false;
+  }
+
+  void add_forms(std::span<const SExpr> forms, FileId id, Origin origin) {
     File& file = files_.emplace_back(File{origin, {}});
-    for (const SExpr& form : *forms) {
+    for (const SExpr& form : forms) {
       if (diagnostics_.errors().size() > kMaxMalformedForms) {
         complete_ = false;
         return;
@@ -127,6 +131,7 @@ class Loader {
   Sources& sources_;
   Diagnostics& diagnostics_;
   Imports& imports_;
+  const Editor* editor_;
   std::vector<File> files_;
   std::vector<std::pair<std::string, Location>> pending_;  // The imports that are not yet loaded.
   std::set<std::string> seen_;
@@ -135,10 +140,39 @@ class Loader {
 
 }  // namespace
 
+std::optional<std::string> read_source(const std::string& path, Location named_at, Diagnostics& diagnostics) {
+  std::string bytes;
+  const std::error_code error = read_bytes(path, bytes, kMaxFileBytes);
+  if (!error) return bytes;
+  diagnostics.error(named_at, fmt::format("cannot read `{}`: {}", path, error.message()));
+  return std::nullopt;
+}
+
+FileId add_source(const std::string& path, std::string_view bytes, Location named_at, Sources& sources,
+                  Diagnostics& diagnostics) {
+  if (bytes.size() > kMaxFileBytes) {
+    diagnostics.error(
+        named_at, fmt::format("`{}` is larger than {} MiB, the limit for a source file", path, kMaxFileBytes >> 20U));
+    return {};
+  }
+  DecodedText decoded = decode(bytes);
+  const FileId file = sources.add(path, std::move(decoded.text));
+  if (!decoded.fault) return file;
+  diagnostics.error({file, decoded.fault->offset, 1}, decoded.fault->message).help("save the file as UTF-8");
+  return {};
+}
+
 std::optional<std::vector<File>> load(std::span<const Input> inputs, Sources& sources, Diagnostics& diagnostics,
                                       Imports* imports) {
   Imports unwanted;
   return Loader(sources, diagnostics, imports != nullptr ? *imports : unwanted).load(inputs);
+}
+
+std::vector<File> load_drafts(const Input& input, const OpenFiles& open, std::map<FileId, Draft>& drafts,
+                              Sources& sources, Diagnostics& diagnostics) {
+  Imports unwanted;
+  const Editor editor{open, drafts};
+  return Loader(sources, diagnostics, unwanted, &editor).load({&input, 1}).value();
 }
 
 std::optional<std::string_view> find_library_of(std::string_view function) {

@@ -70,6 +70,7 @@ struct Bench {
   Target target;
   std::vector<data::AxisSizes> rows;
   double seconds = 0.25;  // For each timing.
+  std::string plot;
 };
 
 struct Explain {
@@ -80,6 +81,13 @@ struct Explain {
 
 // What it prints for the last entry.
 std::string explain(const Compilation& compilation, const pipeline::CompileOptions& options);
+
+struct Format {
+  std::vector<std::string> paths;  // Of files or folders, or `-` for standard input.
+  bool only_checks = false;
+};
+
+struct LanguageServer {};
 
 // The original Knossos's command line.
 struct Legacy {
@@ -119,6 +127,8 @@ void execute(const Build& command, Sources& sources);
 void execute(const Gradcheck& command, Sources& sources);
 void execute(const Bench& command, Sources& sources);
 void execute(const Explain& command, Sources& sources);
+void execute(const Format& command, Sources& sources);
+void execute(const LanguageServer& command, Sources& sources);
 void execute(const Legacy& command, Sources& sources);
 void execute(const Bind& command, Sources& sources);
 
