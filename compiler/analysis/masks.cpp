@@ -8,6 +8,17 @@ namespace {
 
 using namespace ir;
 
+constexpr int kLevels = 6;
+
+bool has_hull(Value condition, const Inst& loop, int levels) {
+  const Inst* def = def_if(condition, Op::kScalar);
+  return def != nullptr && levels > 0 && std::ranges::any_of(def->operands, [&](Value operand) {
+           if (operand.type() == kBool) return has_hull(operand, loop, levels - 1);
+           return operand.type() == kInt && !def->is(Prim::kEq) && !def->is(Prim::kNe) &&
+                  constant_step(affine(operand), loop) != 0;
+         });
+}
+
 class HullFinder {
  public:
   HullFinder(Rewriter& outside, const Inst& loop, const Inst& nest)
@@ -81,8 +92,9 @@ class HullFinder {
 
 }  // namespace
 
+bool has_hull(Value condition, const Inst& loop) { return has_hull(condition, loop, kLevels); }
+
 Hull find_hull(Rewriter& outside, Value condition, bool truth, const Inst& loop, const Inst& nest) {
-  constexpr int kLevels = 6;
   const Hull hull = HullFinder(outside, loop, nest).find(condition, truth, kLevels);
   const Value first = outside.builder.min(hull.first, outside.map(loop.count()));
   return {first, outside.builder.max(hull.end, first)};

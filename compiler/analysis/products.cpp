@@ -26,6 +26,17 @@ bool add_terms(Value value, bool is_negated, std::vector<ProductTerm>& terms) {
   return def->is(Prim::kMul) || def->is(Prim::kGuardedMul);
 }
 
+// To add what a branch of that region gives, where its other side gives zero, is to add in this side.
+std::optional<Enclosure> only_nonzero_side(Value addend, const Region& region) {
+  const Inst* branch = def_if(addend, Op::kIf);
+  for (std::size_t side = 0; branch != nullptr && side < 2; ++side) {
+    if (branch->regions[1 - side].yields[branch->position_of(addend)].is_number(0) &&
+        std::ranges::count(region.insts, branch) > 0)
+      return Enclosure{branch, &branch->regions[side], nullptr};
+  }
+  return std::nullopt;
+}
+
 bool is_narrow(const Inst& loop) {
   return loop.count().is_constant() && loop.count().as_integer() <= tuning.products.narrow;
 }
@@ -98,7 +109,8 @@ class Finder {
     const Inst& nest = *site.path.front().owner;
     const Access target = Access::of(*site.add, nest);
     const auto runs_checks = [&](const ProductTerm& term) { return runs_every_check(site, term); };
-    return can_leave(target, nest) && target.is_affine(nest) && std::ranges::all_of(site.terms, runs_checks);
+    if (site.scatters()) return target.tensor.type().is_dense() && !is_inside(target.tensor, nest) && !site.is_masked();
+    return can_leave(target, nest) && std::ranges::all_of(site.terms, runs_checks);
   }
 
   // The place that is added to relies on the checks, and only the making of an operand runs them. Of the two, only the
@@ -193,17 +205,27 @@ bool ProductSite::moves_in(const Inst& loop, const Variance& variance) const {
   return add != nullptr ? variance.varies(ValueSpan(add->operands).first(2), loop) : is_inside(sum, loop);
 }
 
+bool ProductSite::scatters() const {
+  const Inst& nest = *path.front().owner;
+  return add != nullptr && !Access::of(*add, nest).is_affine(nest);
+}
+
 void for_each_sum_of_products(const Analyses& analyses, const std::function<void(ProductSite)>& visit) {
   if (loop_depth(analyses.function.body) < 3) return;
   for_each_statement(analyses.function, [&](const Path& path) {
     const auto consider = [&](ProductSite site, Value addend) {
       if (!add_terms(addend, false, site.terms)) return;
-      site.path = path;
+      site.path.insert(site.path.begin(), path.begin(), path.end());
       if (site.sum) extend_sum(site, analyses);
       visit(std::move(site));
     };
     const Enclosure& last = path.back();
-    if (last.child != nullptr && last.child->op == Op::kAddTo) consider({.add = last.child}, last.child->operands[2]);
+    if (last.child != nullptr && last.child->op == Op::kAddTo) {
+      const Value addend = last.child->operands[2];
+      const std::optional<Enclosure> side = only_nonzero_side(addend, *last.region);
+      side ? consider({.path = {*side}, .add = last.child}, side->region->yields[side->owner->position_of(addend)])
+           : consider({.add = last.child}, addend);
+    }
     if (last.child != nullptr || !last.is_loop()) return;
     for (std::size_t k = 0; k < last.owner->loop->outputs.size(); ++k) {
       if (last.owner->loop->outputs[k].combine == Combine::kSum)

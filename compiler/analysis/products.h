@@ -29,6 +29,8 @@ struct ProductSite {
 
   // Whether the place that is added to varies in the loop.
   bool moves_in(const ir::Inst& loop, const Variance& variance) const;
+  // Whether that place moves by no fixed steps, as a row that is looked up does.
+  bool scatters() const;
   // Whether it is under a mask: a branch that stands just outside the innermost loop.
   bool is_masked() const { return !path[path.size() - 2].is_loop(); }
   // Whether a fold stands just inside the outermost loop, and has to move outside it before there is a product.

@@ -104,16 +104,19 @@ int choose_registers(const Inst& loop, const LaneAnalysis& lanes) {
   const double body = estimate_cost(loop.body(), 1);
   // A staged row takes about as long to arrive.
   bool has_long_loop = stages_rows(loop, lanes);
+  bool has_heavy_step = false;
   std::size_t sums = loop.results.size();
   walk(loop.body(), [&](const Inst& inner) {
     if (inner.op != Op::kLoop || !(is_longer_than(inner, kLanes) || contains_op(inner.body(), Op::kLoop))) return;
     has_long_loop = true;
+    has_heavy_step |= inner.is_sequential() && estimate_cost(inner.body(), 1) > tuning.lanes.heavy_step;
     sums = std::max(sums, inner.results.size());
   });
   const bool waits_on_sums = has_long_loop ? body <= tuning.lanes.largest_copied_body
                                            : !loop.results.empty() && body <= tuning.lanes.light_body;
   int registers =
       waits_on_sums && is_longer_than(loop, tuning.lanes.registers * kLanes - 1) ? tuning.lanes.registers : 1;
+  if (has_heavy_step) registers = std::min(registers, 2);
   while (registers > 1 && static_cast<std::int64_t>(sums) * registers > kCpuTarget.vector_registers) registers /= 2;
   return registers;
 }

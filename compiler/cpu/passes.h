@@ -18,6 +18,9 @@ bool interchange_loops(const ir::Unit& unit);
 // Splits the outermost loop around a matrix product into tiles.
 bool tile_products(const ir::Unit& unit);
 
+// Keeps the loops along each row of a tile to the hull of a mask, if they do nothing outside it.
+bool narrow_rows(const ir::Unit& unit);
+
 // Tiles a long sum, where a matrix product would store an operand along all of it.
 bool block_products(const ir::Unit& unit);
 
@@ -30,7 +33,8 @@ bool tighten_bounds(const ir::Unit& unit);
 // Runs a loop over the indices after an outer one from its far end.
 bool flip_triangles(const ir::Unit& unit);
 
-// Computes a cheap element again where it is read, if the loop that would store it also reduces.
+// Computes a cheap element again where it is read, if the loop that would store it also reduces. In a very long
+// row, it does so for a costly element too.
 bool rematerialize(const ir::Unit& unit);
 
 // Stores a costly function's values where a later loop would find them again.

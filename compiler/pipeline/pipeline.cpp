@@ -90,6 +90,7 @@ constexpr Step kReshapeForCpu[] = {
     kSplitStencils,
     {"interchange", cpu::interchange_loops, Then::kImproveLoops},
     {"tile-products", cpu::tile_products},
+    {"narrow-rows", cpu::narrow_rows, Then::kRemoveDeadCode},
     kBatchFolds,
     {"block-products", cpu::block_products, Then::kRepeat},
     kExtractProducts,

@@ -41,8 +41,7 @@ Contractor::Contractor(Distribution& from, std::span<const ProductSite> sites) :
   });
 }
 
-void Contractor::take_out(const ProductSite& site, bool is_staged,
-                          const std::function<void(const Access&)>& add_terms) {
+void Contractor::take_out(const ProductSite& site, Total total, const std::function<void(const Access&)>& add_terms) {
   if (site.add == nullptr) {
     const Distribution::Table table = from_.zeros(Scalar::kFloat, around(site, site.sum));
     add_terms(element_of(table));
@@ -50,11 +49,11 @@ void Contractor::take_out(const ProductSite& site, bool is_staged,
   }
   const Access target = target_of(site);
   from_.drop(*site.add);
-  if (!is_staged) return add_terms(target);
+  if (total == Total::kInPlace) return add_terms(target);
   const Distribution::Table table =
       from_.zeros(Scalar::kFloat, from_.analyses.variance().varying_loops(target.positions, loops_of(site.path)));
   add_terms(element_of(table));
-  add_where_in_range(site.path, table, target);
+  total == Total::kStaged ? add_where_in_range(site.path, table, target) : scatter(site.path, table, target);
 }
 
 // An accumulator of the nest's own gains an axis for each loop around it.
@@ -124,6 +123,18 @@ void Contractor::add_where_in_range(const Path& path, const Distribution::Table&
   });
 }
 
+// The same where the statement would have, which takes its lookups and its checks.
+void Contractor::scatter(const Path& path, const Distribution::Table& table, const Access& target) {
+  const Value tensor = builder_.freeze(table.tensor);
+  Statement statement(from_, path, target.positions);
+  for (const Inst* loop : loops_of(path)) statement.set_index(*loop, Value::integer(0));
+  const auto add = [&](Distribution::Copier& copier) {
+    const Value addend = index_all(builder_, tensor, copier.map_all(element_of(table).positions));
+    add_at(builder_, target.tensor, copier.map_all(target.positions), addend);
+  };
+  if_any(path, [&] { statement.enter(table.loops, [&] { statement.run(add); }); });
+}
+
 void contract(Distribution& from, std::span<const ProductSite> sites) {
   Contractor contractor(from, sites);
   const auto add_term = [&](const ProductSite& site, const ProductTerm& term, const Access& total) {
@@ -142,9 +153,14 @@ void contract(Distribution& from, std::span<const ProductSite> sites) {
     from.builder.origin = site.path.back().owner->origin;
     from.builder.remark(from.builder.origin, site.is_masked() ? "done as a matrix product, on both sides of its mask"
                                                               : "done as a matrix product");
-    contractor.take_out(site, site.is_masked(), [&](const Access& total) {
-      for (const ProductTerm& term : site.terms) add_term(site, term, total);
-    });
+    using enum Contractor::Total;
+    contractor.take_out(site,
+                        site.is_masked()  ? kStaged
+                        : site.scatters() ? kScattered
+                                          : kInPlace,
+                        [&](const Access& total) {
+                          for (const ProductTerm& term : site.terms) add_term(site, term, total);
+                        });
   }
 }
 

@@ -21,9 +21,10 @@ class Contractor {
  public:
   Contractor(Distribution& from, std::span<const analysis::ProductSite> sites);
 
-  // `add_terms` does the statement's work. A total that `is_staged` gets a table, as only the places that the statement
-  // adds to need exist.
-  void take_out(const analysis::ProductSite& site, bool is_staged,
+  // `add_terms` does the statement's work. A total gets a table first if only the places that the statement adds to
+  // need exist, or if they are scattered.
+  enum class Total : std::uint8_t { kInPlace, kStaged, kScattered };
+  void take_out(const analysis::ProductSite& site, Total total,
                 const std::function<void(const analysis::Access& total)>& add_terms);
   // Runs `make` unless a loop of the path is empty.
   void if_any(const Path& path, const std::function<void()>& make);
@@ -35,6 +36,7 @@ class Contractor {
   analysis::Access target_of(const analysis::ProductSite& site);
   ir::Value flatten(const analysis::Access& access, const std::function<analysis::Affine(analysis::Affine)>& part);
   void add_where_in_range(const Path& path, const Distribution::Table& table, const analysis::Access& target);
+  void scatter(const Path& path, const Distribution::Table& table, const analysis::Access& target);
 
   Distribution& from_;
   ir::Builder& builder_;

@@ -157,12 +157,13 @@ void unfold(Distribution& from, std::span<const ConvolutionSite> sites, std::int
     from.builder.remark(from.builder.origin,
                         "done as a matrix product of its unfolded windows, if it has several filters");
     const bool is_staged = each.terms.front().image != kTotal && depth_of_branch(path);
-    contractor.take_out(each.site, is_staged, [&](const Access& total) {
-      for (const Convolution& convolution : each.terms) {
-        materialize_operands(from, path, convolution.term);
-        contractor.if_any(path, [&] { Unfolder(from, contractor, path, convolution, total).run(tile_positions); });
-      }
-    });
+    contractor.take_out(
+        each.site, is_staged ? Contractor::Total::kStaged : Contractor::Total::kInPlace, [&](const Access& total) {
+          for (const Convolution& convolution : each.terms) {
+            materialize_operands(from, path, convolution.term);
+            contractor.if_any(path, [&] { Unfolder(from, contractor, path, convolution, total).run(tile_positions); });
+          }
+        });
   }
 }
 

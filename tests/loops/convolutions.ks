@@ -8,7 +8,7 @@
       (sumbuild (tuple channels tall wide) (lam (c dy dx)
         (let ((row (+ y dy -1))
               (column (+ x dx -1)))
-          (if (and (>= row 0) (< row height) (>= column 0) (< column width))
+          (if (and (and (>= row 0) (< row height)) (and (>= column 0) (< column width)))
               (* (index (tuple o c dy dx) w) (index (tuple c row column) image))
               0.0))))))))
 

@@ -65,7 +65,7 @@ class Products(LoopTest):
 
     def test_a_network_written_for_one_sample_becomes_products_over_tiles(self):
         source = ROOT / "tests/generated/products.ks"
-        self.assertEqual(self.products(source, "[grad loss]"), 5)
+        self.assertEqual(self.products(source, "[grad loss]"), 6)
         samples = [random.randrange(6) for _ in range(300)]
         self.assert_agrees(source, "[grad loss]", numbers(11, 9), numbers(13, 11), numbers(6, 9), samples)
         wrong = [numbers(11, 9), numbers(13, 11), numbers(6, 9), [0, 6]]

@@ -76,7 +76,7 @@ TEST_CASE("extract-products: a mask that may be dense is no obstacle, and the pr
     return with(with(opened, "yield %sum", "yield %sum\n} { yield 7f }\nyield %kept"), "%b: [.f]", "%b: [.f], %d: i");
   };
   std::vector<Data> calls;
-  for (const int shift : {-9, -2, 0, 1, 9}) calls.push_back({sample({4, 3}), sample({6, 3}), shift});
+  for (const double shift : {-9, -2, 0, 1, 9}) calls.push_back({sample({4, 3}), sample({6, 3}), shift});
   const auto products = [&](const char* test) {
     return count(after({opt::extract_products}, masked(test), calls), "contract");
   };

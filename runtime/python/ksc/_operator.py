@@ -94,11 +94,11 @@ class Operator:
         # A pass stands for a whole function or derivative, and has its derivatives. After the leaves of that, a forward
         # pass has more outputs and a reverse pass more inputs: the kept tensors, which are not differentiable.
         self.whole = whole or self
-        self.is_batched = any(option.startswith("--then=map") for option in request)
         self.gradient_of: list[int] = []  # For a reverse derivative, the input whose shape each output has.
         self.keeps_gradient_of: list[int] = []  # The same for the kept tensors of a forward pass.
         self.gives_arrays = all(len(leaf.ranks) < 2 and leaf.scalar != "String" for leaf in outputs)
         self._first_floats = next((k for k, leaf in enumerate(inputs) if leaf.is_float and leaf.axes), None)
+        self._nested = [k for k, leaf in enumerate(inputs) if len(leaf.ranks) > 1]
         self.shortcuts: dict[Any, Any] = {}  # What a framework remembers of its calls.
         self._kernels: dict[tuple[Precision | None, Gpu | None, tuple[str, ...]], _native.Kernel] = {}
         self._batches: dict[tuple[tuple[int | None, ...], tuple[int, ...]], Operator] = {}
@@ -155,17 +155,17 @@ class Operator:
         self, exchange: _native.Exchange, precision: Precision | None, values: Sequence[Any]
     ) -> list[Any] | None:
         """The results, if it is compiled already and takes the values as they are. Otherwise None."""
-        kernel = self._kernels.get((precision, None, ()))
+        kernel = self._kernels.get((precision, None, self._flags_for(values)))
         try:
-            return kernel.call(exchange, values) if kernel and not _debugging.checks_nans else None
+            return kernel.call(exchange, values) if kernel else None
         except (_native.Refusal, BufferError, RuntimeError):
             return None
         except _native.Failure as failure:
             raise self._error(failure, values) from None
 
     def _flags_for(self, values: Sequence[Any]) -> tuple[str, ...]:
-        # A batch is a tensor of tensors, whose body for ragged rows would double the time to compile.
-        is_dense = self.is_batched and not any(type(value) is tuple for value in values)
+        # The body for ragged rows would double the time to compile, so it waits until some arrive.
+        is_dense = bool(self._nested) and not any([type(values[k]) is tuple for k in self._nested])
         return ("--dense",) * is_dense + ("--debug-nans",) * _debugging.checks_nans
 
     def _error(self, failure: _native.Failure, values: Sequence[Any]) -> Error:

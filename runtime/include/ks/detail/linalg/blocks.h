@@ -23,14 +23,13 @@ void subtract_product(StridedMatrix<T> total, StridedMatrix<const T> left, Strid
   add_product<T>({total, left, right, rows, columns, inner, -1, Guard::kNone, false, kInLinalg});
 }
 
-// A band at a time, as one of the two is read down its columns.
+// The rows and columns are the target's. Both have contiguous rows.
 template <class T>
-void copy_block(StridedMatrix<T> target, StridedMatrix<const T> source, Int rows, Int columns) {
-  constexpr Int kBand = 16;
-  for (Int first = 0; first < rows; first += kBand) {
-    for (Int j = 0; j < columns; ++j) {
-      for (Int i = first; i < min(first + kBand, rows); ++i) *target.at(i, j) = *source.at(i, j);
-    }
+void transpose_into(StridedMatrix<T> target, StridedMatrix<T> source, Int rows, Int columns) {
+  const Int whole = columns / kLanes<T> * kLanes<T>;
+  pack(target.data, target.row_stride, to_read(source.transposed()), rows, whole);
+  for (Int j = whole; j < columns; ++j) {
+    for (Int i = 0; i < rows; ++i) *target.at(i, j) = *source.at(j, i);
   }
 }
 

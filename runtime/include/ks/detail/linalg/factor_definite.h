@@ -28,9 +28,9 @@ void factor_halves(StridedMatrix<T> a, Int n) {
   {
     ArenaScope arena;
     const StridedMatrix<T> turned{allocate<T, 2>(arena, {top, rest}, kInLinalg).data, rest, 1};
-    copy_block(turned.transposed(), to_read(a.from(top, 0)), rest, top);
+    transpose_into(turned, a.from(top, 0), top, rest);
     solve_triangle(to_read(a), Triangle::kLower, turned, top, rest);
-    copy_block(a.from(top, 0), to_read(turned.transposed()), rest, top);
+    transpose_into(a.from(top, 0), turned, rest, top);
     subtract_square(a.from(top, top), to_read(turned), rest, top);
   }
   factor_halves(a.from(top, top), rest);

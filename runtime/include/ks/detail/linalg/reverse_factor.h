@@ -25,11 +25,11 @@ void reverse_halves(StridedMatrix<const T> l, StridedMatrix<T> d, Int n) {
       for (Int j = 0; j < i; ++j) *symmetric.at(i, j) = *symmetric.at(j, i) = *d22.at(i, j);
       *symmetric.at(i, i) = 2 * *d22.at(i, i);
     }
-    copy_block(turned.transposed(), to_read(d21), rest, top);
+    transpose_into(turned, d21, top, rest);
     subtract_product(turned, l21.transposed(), to_read(symmetric), top, rest, rest);
     solve_triangle(l.transposed(), Triangle::kUpper, turned, top, rest);
     subtract_product(d, to_read(turned), l21, top, top, rest);
-    copy_block(d21, to_read(turned.transposed()), rest, top);
+    transpose_into(d21, turned, rest, top);
   }
   reverse_halves(l, d, top);
 }
