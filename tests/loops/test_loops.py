@@ -169,6 +169,15 @@ class Masks(LoopTest):
         result = json.loads(self.call(self.SOURCE, "windowed", [q, k, v, 5]).stdout)
         self.assertTrue(math.isnan(result[0][3]) and math.isfinite(result[0][2]))
 
+    def test_tiles_of_causal_attention_keep_to_their_mask_in_each_direction(self):
+        source = ROOT / "bench/kernels/products.ks"
+        q, k, v, seed = (numbers(1, 200, 9) for _ in range(4))
+        for name, tangents in [("", []), ("rev", [seed]), ("fwd", [[seed, v, q]])]:
+            with self.subTest(name):
+                form = f"[{name} causal_attention]" if name else "causal_attention"
+                self.assertIn("what its mask lets through", self.explain(source, form))
+                self.assert_agrees(source, form, q, k, v, *tangents)
+
 
 class Whiles(LoopTest):
     def test_each_lane_stops_at_its_own_step(self):

@@ -87,6 +87,89 @@ TEST_CASE("extract-products: a mask that may be dense is no obstacle, and the pr
   CHECK(products("%sees: b = eq %i, %j") == 0);
 }
 
+TEST_CASE("extract-products: a product that adds to rows which are looked up is scattered afterwards") {
+  const char* const text = R"(func @"f"(%a: [.f], %b: [.f], %rows: [i]) -> ([.f]) {
+  %n: i = size %a
+  %p: i = size(1) %a
+  %m: i = size(1) %b
+  %total: &[.f] = zeros 3, %m
+  loop %n { (%i: i)
+    %at: i = index %rows, %i
+    %is_row: b = in_range %at, 3
+    check.index %is_row, %at, 3
+    %place: &[f] = index %total, %at
+    %left: [f] = index %a, %i
+    loop %p { (%k: i)
+      %x: f = index %left, %k
+      %right: [f] = index %b, %k
+      loop %m { (%j: i)
+        %y: f = index %right, %j
+        %term: f = mul %x, %y
+        add_to %place, %j, %term
+      }
+    }
+  }
+  %c: [.f] = freeze %total
+  yield %c
+})";
+  const std::vector<Data> calls = {{sample({3, 4}), sample({4, 5}), tensor({2, 0, 2})},
+                                   {sample({2, 4}), sample({4, 5}), tensor({1, 3})}};
+  const std::string scattered = after({opt::extract_products}, text, calls);
+  CHECK(count(scattered, "contract") == 1);
+  CHECK(scattered.find("contract") < scattered.find("add_to"));
+}
+
+// For each row of a, a sum over the exponentials of its products with the rows of b up to a little past its own.
+const char* const kMaskedRows = R"(func @"f"(%a: [.f], %b: [.f], %d: i) -> ([f]) {
+  %n: i = size %a
+  %m: i = size %b
+  %p: i = size(1) %a
+  %totals: [f] = loop.stack %n { (%i: i)
+    %left: [f] = index %a, %i
+    %last: i = add %i, %d
+    %scores: [f] = loop.stack %m { (%j: i)
+      %sees: b = le %j, %last
+      %score: f = if %sees {
+        %right: [f] = index %b, %j
+        %dot: f = loop.sum %p { (%k: i)
+          %x: f = index %left, %k
+          %y: f = index %right, %k
+          %term: f = mul %x, %y
+          yield %term
+        }
+        yield %dot
+      } {
+        yield -inff
+      }
+      yield %score
+    }
+    %weights: [f] = loop.stack %m { (%l: i)
+      %z: f = index %scores, %l
+      %e: f = exp %z
+      yield %e
+    }
+    %total: f = loop.sum %m { (%r: i)
+      %w: f = index %weights, %r
+      yield %w
+    }
+    yield %total
+  }
+  yield %totals
+})";
+
+TEST_CASE("narrow-rows: the loops that do nothing past a mask stop there, and the others read a constant") {
+  std::vector<Data> calls;
+  for (const double shift : {-200, -1, 3, 200}) calls.push_back({sample({131, 2}), sample({140, 2}), shift});
+  const auto whole_rows = [&](const std::string& text) {
+    const std::string narrowed = after({cpu::tile_products, cpu::narrow_rows}, text, calls);
+    return count(narrowed, "loop.stack %4 ") + count(narrowed, "loop.sum %4 ");
+  };
+  CHECK(whole_rows(kMaskedRows) == 0);
+  CHECK(whole_rows(with(kMaskedRows, "le %j, %last", "le %last, %j")) == 0);
+  CHECK(whole_rows(with(kMaskedRows, "yield %w", "%more: f = add %w, 1f\nyield %more")) == 2);
+  CHECK(whole_rows(with(kMaskedRows, "-inff", "-9f")) == 3);
+}
+
 // Needs: w has as many channels as v.
 const char* const kConvolution = R"(func @"f"(%w: [..f], %v: [.f], %n: i) -> ([.f]) {
   %filters: i = size %w

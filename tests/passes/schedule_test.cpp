@@ -123,6 +123,33 @@ TEST_CASE("prefetch-rows: the heaviest of several passes fetch the next row of e
   CHECK(count(after({cpu::bufferize, cpu::choose_lanes, cpu::prefetch_rows}, kRowSums), "prefetch") == 0);
 }
 
+TEST_CASE("prefetch-rows: a row that is looked up is fetched even for a lone pass") {
+  const char* const text = R"(func @"f"(%a: [.f], %rows: [i]) -> ([.f]) {
+  %n: i = size %rows
+  %b: [.f] = loop.stack(1000) %n { (%i: i)
+    %at: i = index %rows, %i
+    %row: [f] = index %a, %at
+    %twice: [f] = loop.stack 1000 { (%j: i)
+      %x: f = index %row, %j
+      %y: f = add %x, %x
+      yield %y
+    }
+    yield %twice
+  }
+  yield %b
+})";
+  const std::vector<Data> calls = {{sample({3, 1000}), tensor({2, 0})}};
+  CHECK(count(after({cpu::bufferize, cpu::choose_lanes, cpu::prefetch_rows}, text, calls), "prefetch") == 1);
+}
+
+TEST_CASE("rematerialize: rows of unknown length get a body that stores no exponentials") {
+  std::string text =
+      with(with(kShiftedRows, "yield %gap, %e", "yield %e, %e"), "%n: i =", "%m: i = size(1) %a\n%n: i =");
+  text = after({cpu::rematerialize, cpu::keep_costly_values}, with(text, "1000", "%m"), {{sample({2, 5})}});
+  CHECK(count(text, "stack.sum") == 1);
+  CHECK(count(text, "exp") == 3);
+}
+
 TEST_CASE("rematerialize: a difference is found again, and an exponential is stored") {
   const std::vector<Data> calls = {{sample({2, 1000})}};
   CHECK(count(after({cpu::rematerialize}, kShiftedRows, calls), "stack.sum") == 0);

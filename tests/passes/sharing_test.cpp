@@ -49,9 +49,33 @@ const char* const kTwoBranches = R"(func @"f"(%x: f, %y: f, %c: b, %d: b) -> (f,
 })";
 const std::vector<Data> kEachWay = {{1, 2, true, false}, {1, 2, false, true}};
 
-TEST_CASE("share-regions: equal branches that are costly run once") {
+TEST_CASE("share-regions: equal branches run once") {
   CHECK(count(after({opt::share_regions}, with(kTwoBranches, "add %t", "mul %t"), kEachWay), "sin") == 1);
   CHECK(count(after({opt::share_regions}, kTwoBranches, kEachWay), "sin") == 2);
+}
+
+TEST_CASE("share-regions: accumulators that are given the same are one") {
+  const char* const text = R"(func @"f"(%v: [f]) -> ([f], [f]) {
+  %n: i = size %v
+  %a: &[f] = zeros 2
+  %b: &[f] = zeros 2
+  loop %n { (%i: i)
+    %x: f = index %v, %i
+    %half: i = mod %i, 2
+    add_to %a, %half, %x
+    add_to %b, %half, %x
+  }
+  %first: [f] = freeze %a
+  %second: [f] = freeze %b
+  yield %first, %second
+})";
+  const auto accumulators = [&](const char* addition) {
+    return count(after({opt::share_regions}, with(text, "add_to %b, %half, %x", addition), {{sample({5})}}), "zeros");
+  };
+  CHECK(accumulators("add_to %b, %half, %x") == 1);
+  CHECK(accumulators("add_to %b, 0, %x") == 2);
+  CHECK(accumulators("add_to %b, %half, %x\nadd_to %b, %half, %x") == 2);
+  CHECK(accumulators("loop 2 { (%j: i)\nadd_to %b, %half, %x\n}") == 2);
 }
 
 TEST_CASE("share-branches: a branch hands on what a later one on its condition would repeat") {

@@ -64,6 +64,40 @@ def weighted_row(w: Writer, depth: int) -> str:
     return loop(w, "sumbuild", size, lambda j: real(f"(mul (index {j} {v}) {read(w, [*outer[-1:], j], 0)})"))
 
 
+@element(3)
+def masked_attention(w: Writer, depth: int) -> str | None:
+    """Scores that are products, with minus infinity where a mask is shut."""
+    size, width = w.any_size(positive=True), w.size("short")
+    if not w.indices or not w.has_room(2) or not w.affords(size, width):
+        return None
+    i, shift = w.indices[-1], w.pick(0, 0, 1, 20)
+    kind = w.pick("causal", "causal", "late", "window", "ends")
+
+    def masked(j, text: str, filler: str) -> str:
+        sees = {
+            "causal": f"(lte {j} (add {i} {shift}))",
+            "late": f"(gt {j} (sub {i} {shift}))",
+            "window": f"(and (lte {j} {i}) (gte {j} (sub {i} {shift})))",
+            "ends": f"(or (lt {j} 2) (gt {j} (add {i} {shift})))",
+        }[kind]
+        return f"(if {sees} {text} {filler})"
+
+    def score(j) -> str:
+        dot = loop(w, "sumbuild", width, lambda k: real(f"(mul {read(w, [i, k], 0)} {read(w, [j, k], 0)})"))
+        return masked(j, dot, w.pick("(neg (inf))", "(neg (inf))", "(neg (inf))", "-20.0"))
+
+    v = w.bind("v", loop(w, "build", size, score))
+    is_never_empty = kind in ("causal", "ends")
+    shares = w.bind("v", f"(softmax {v})" if is_never_empty and w.chance(0.7) else f"(exp {v})")
+    masks_again = w.chance(0.5)
+
+    def term(j) -> str:
+        plain = real(f"(mul (index {j} {shares}) {read(w, [j], 0)})")
+        return masked(j, plain, "0.0") if masks_again else plain
+
+    return loop(w, "sumbuild", size, term)
+
+
 @element(2.5)
 def extreme(w: Writer, depth: int) -> str:
     """Rounding must not pick the winner. So a row is either an input, with exact ties, or has noise added."""
