@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from bench.models.torch_models import FITTERS, fitting_loss
+from bench.models.torch_models import fitting_loss, predictor
 
 Tensor = Any
 Function = Callable[..., Tensor]
@@ -122,7 +122,7 @@ def network_weights(name: str, device: str) -> list[Tensor]:
 
 
 def measure_network(name: str, samples: int, tool: str, device: str) -> None:
-    predict, loss = FITTERS[name], fitting_loss(FITTERS[name])
+    predict, loss = predictor(name), fitting_loss(name)
     if tool == "compiled":
         predict, loss = (torch.compile(function, dynamic=False) for function in (predict, loss))
     weights = network_weights(name, device)
@@ -145,7 +145,7 @@ def main() -> None:
         config.donated_buffer = False  # So that one graph can be run backward many times.
     for case in cases(args.elements, args.columns, args.points, args.device):
         measure_case(case, args.tool, args.device)
-    for name in FITTERS:
+    for name in ("mlp", "kan", "kan_with_base"):
         measure_network(name, args.samples, args.tool, args.device)
 
 

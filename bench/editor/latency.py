@@ -105,9 +105,8 @@ def main() -> None:
             "Formatting": lambda: client.ask_after_edit("formatting", text, " "),
             "`ksc check`": lambda: subprocess.call([options.ksc, "check", saved.name]) == 0,
         }
-        print(
-            f"{len(text.splitlines())} lines, {len(text)} bytes\n\n| After an edit | Median, ms | Worst |\n|---|--:|--:|"
-        )
+        print(f"{len(text.splitlines())} lines, {len(text)} bytes\n")
+        print("| After an edit | Median, ms | Worst |\n|---|--:|--:|")
         for name, action in cases.items():
             report(name, options.turns, action)
         client.ask("shutdown", None)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import ksc
-
 from bench.driver.settings import ROOT
 from bench.models.layout import Array, halves, split_blocks
 

@@ -22,8 +22,9 @@ bool add_terms(Value value, bool is_negated, std::vector<ProductTerm>& terms) {
   if (def->is(Prim::kNeg)) return add_terms(a, !is_negated, terms);
   if (def->is(Prim::kAdd) || def->is(Prim::kSub))
     return add_terms(b, is_negated != def->is(Prim::kSub), terms) && add_terms(a, is_negated, terms);
-  terms.push_back({a, b, is_negated, def->is(Prim::kGuardedMul)});
-  return def->is(Prim::kMul) || def->is(Prim::kGuardedMul);
+  const bool is_guarded = def->is(Prim::kGuardedMul) || def->is(Prim::kGuardedMulBoth);
+  terms.push_back({a, b, is_negated, is_guarded, def->is(Prim::kGuardedMulBoth)});
+  return def->is(Prim::kMul) || is_guarded;
 }
 
 // To add what a branch of that region gives, where its other side gives zero, is to add in this side.
@@ -153,7 +154,7 @@ class Finder {
   // A sum is then found for every row and column, and an addition gets a left operand of zero, which needs the guard.
   bool can_mask(const ProductSite& site, ProductTerm& term) const {
     const Enclosure& innermost = site.path.back();
-    if (term.rows == innermost.owner && !term.is_guarded) {
+    if (term.rows == innermost.owner && term.is_guarded == term.guards_right) {
       std::swap(term.left, term.right);
       std::swap(term.rows, term.columns);
     }

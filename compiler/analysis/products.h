@@ -12,7 +12,8 @@ struct ProductTerm {
   ir::Value left;
   ir::Value right;
   bool is_negated = false;
-  bool is_guarded = false;
+  bool is_guarded = false;            // A zero on the left times anything is zero,
+  bool guards_right = false;          // and one on the right as well.
   const ir::Inst* rows = nullptr;     // `right` does not vary in it,
   const ir::Inst* columns = nullptr;  // nor `left` in this,
   const ir::Inst* inner = nullptr;    // nor the place that is added to in this.

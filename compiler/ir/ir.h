@@ -140,7 +140,7 @@ enum Flag : unsigned {
   // Of a kForward, and the second of a kSparsity too. See Note [Tracing] in ad/tracing.h.
   kTraces = 1 << 11,
   kSecondOrder = 1 << 12,
-  kGuardsRight = 1 << 13,  // Of a kContract on a CPU: as kGuarded, for the other side.
+  kGuardsRight = 1 << 13,  // Of a kContract: as kGuarded, for the other side. On a GPU it needs that too.
 };
 
 // What tells apart two instructions with equal operands and regions. `info(op)` says which field counts.

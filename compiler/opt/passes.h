@@ -24,7 +24,7 @@ bool loop_linear_recursion(const ir::Unit& unit);
 
 // Builds every function again, so that the builder folds, shares and hoists with all that is now known.
 bool simplify(const ir::Unit& unit);
-// Runs a loop, a call or a costly branch once where an equal one is in scope.
+// Runs a loop, a call or a branch once where an equal one is in scope, and fills equal accumulators once.
 bool share_regions(const ir::Unit& unit);
 // Hands costly Floats from a branch to the later ones on the same condition, which would compute them again.
 bool share_branches(const ir::Unit& unit);

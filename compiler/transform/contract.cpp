@@ -101,7 +101,8 @@ Contraction Contractor::describe(const std::array<Access, 3>& accesses, const Lo
 }
 
 void Contractor::emit(const Contraction& contraction, const ProductTerm& term, unsigned flags) {
-  flags |= (term.is_negated ? kNegated : 0U) | (term.is_guarded ? kGuarded : 0U);
+  flags |=
+      (term.is_negated ? kNegated : 0U) | (term.is_guarded ? kGuarded : 0U) | (term.guards_right ? kGuardsRight : 0U);
   builder_.emit({.op = Op::kContract, .flags = flags}, contraction.operands(), std::span<Type>());
 }
 

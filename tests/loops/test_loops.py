@@ -172,11 +172,32 @@ class Masks(LoopTest):
     def test_tiles_of_causal_attention_keep_to_their_mask_in_each_direction(self):
         source = ROOT / "bench/kernels/products.ks"
         q, k, v, seed = (numbers(1, 200, 9) for _ in range(4))
-        for name, tangents in [("", []), ("rev", [seed]), ("fwd", [[seed, v, q]])]:
+        for name, tangents in [("", []), ("rev", [seed]), ("fwd", [seed, v, q])]:
             with self.subTest(name):
                 form = f"[{name} causal_attention]" if name else "causal_attention"
                 self.assertIn("what its mask lets through", self.explain(source, form))
                 self.assert_agrees(source, form, q, k, v, *tangents)
+
+    def test_values_whose_adjoint_may_be_unused_get_it_by_a_product_on_both_machines(self):
+        source = self.source(
+            """(import "nn.ks")
+               (def f Float ((qkv : Rows) (w : Rows))
+                 (let (y (self_attention 1 qkv true))
+                   (sumbuild (size w) (lam i (dot (index i y) (index i w))))))"""
+        )
+        for backend in ("cpp", "cuda"):
+            dump = self.ksc("explain", source, "[grad f]", "--backend", backend, "--dump", "sink").stderr
+            self.assertNotIn("guarded_mul_both", dump)
+        qkv, w = numbers(20, 27), numbers(12, 9)
+        w[3][0] = math.inf
+        results = [
+            json.loads(self.call(source, "[grad f]", [qkv, w], "--backend", backend).stdout)[0]
+            for backend in ("interp", "cpp", "cuda-sim")
+        ]
+        for gradient in results:
+            self.assertEqual([row[18] for row in gradient[:4]], [math.inf] * 4)
+            for row, expected in zip(gradient[4:], results[0][4:], strict=True):
+                self.assertAlmostEqual(row[18], expected[18])
 
 
 class Whiles(LoopTest):

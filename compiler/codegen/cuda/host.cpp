@@ -121,6 +121,7 @@ class HostEmitter final : public BodyEmitter {
     const Arithmetic& arithmetic = context.module.arithmetic;
     Strings manner = {fmt::format(".sign = {}", inst.has(kNegated) ? -1 : 1)};
     if (inst.has(kGuarded)) manner.emplace_back(".is_guarded = true");
+    if (inst.has(kGuardsRight)) manner.emplace_back(".guards_right = true");
     if (inst.has(kOverwrites)) manner.emplace_back(".overwrites = true");
     if (arithmetic.deterministic) manner.emplace_back(".is_in_order = true");
     if (arithmetic.allows_tf32) manner.emplace_back(".allows_tf32 = true");

@@ -149,9 +149,9 @@ class KernelEmitter final : public Statements {
   void emit_product_element(const Inst& inst) {
     context.include_for_kernels("matrix");
     Contraction contraction = Contraction::of(inst.operands);
-    code.line("add_product_at(0, 0, {}, {}, {}, {});",
+    code.line("add_product_at(0, 0, {}, {}, {}, {}, {});",
               join(matrices(*this, contraction, [&](Value tensor) { return name(tensor); })),
-              name(contraction.terms().count), inst.has(kNegated) ? -1 : 1, inst.has(kGuarded));
+              name(contraction.terms().count), inst.has(kNegated) ? -1 : 1, inst.has(kGuarded), inst.has(kGuardsRight));
   }
 
   // The next iteration will make its tensors where this one did, so the state moves out of their way.

@@ -165,7 +165,7 @@ class Operator:
 
     def _flags_for(self, values: Sequence[Any]) -> tuple[str, ...]:
         # The body for ragged rows would double the time to compile, so it waits until some arrive.
-        is_dense = bool(self._nested) and not any([type(values[k]) is tuple for k in self._nested])
+        is_dense = bool(self._nested) and not any(type(values[k]) is tuple for k in self._nested)
         return ("--dense",) * is_dense + ("--debug-nans",) * _debugging.checks_nans
 
     def _error(self, failure: _native.Failure, values: Sequence[Any]) -> Error:

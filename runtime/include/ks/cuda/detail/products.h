@@ -14,9 +14,10 @@ using device::Matrix;
 // How the products of a contraction are to be added.
 struct Manner {
   int sign = 1;
-  bool is_guarded = false;   // A zero on the left times anything is zero.
-  bool overwrites = false;   // The total's tensor is taken to be zero.
-  bool is_in_order = false;  // Even where totals overlap.
+  bool is_guarded = false;    // A zero on the left times anything is zero,
+  bool guards_right = false;  // and one on the right as well.
+  bool overwrites = false;    // The total's tensor is taken to be zero.
+  bool is_in_order = false;   // Even where totals overlap.
   bool allows_tf32 = false;
 };
 
@@ -135,8 +136,17 @@ void run(const Batch<T>& batch, Manner manner, const char* where) {
 }
 
 template <class T>
-void run_guarded(Batch<T> batch, Manner manner, const char* where) {
-  const Array<T, 3> copy = allocate<T, 3>({batch.count, batch.inner, batch.columns}, where);
+void transpose(Batch<T>& batch) {
+  std::swap(batch.left, batch.right);
+  std::swap(batch.rows, batch.columns);
+  std::swap(batch.steps[1], batch.steps[2]);
+  for (Matrix<T>* each : {&batch.total, &batch.left, &batch.right}) std::swap(each->row_stride, each->column_stride);
+}
+
+// Gives the copy that the batch then reads.
+template <class T>
+Array<T, 3> make_right_finite(Batch<T>& batch, const char* where) {
+  Array<T, 3> copy = allocate<T, 3>({batch.count, batch.inner, batch.columns}, where);
   const device::Span<T, 1> elements{copy.for_writing().data, {copy.count()}};
   if constexpr (sizeof(T) == 4) {
     Launch(copy.size, where).run(KS_KERNEL(device, make_right_finite_32), batch, elements);
@@ -145,6 +155,16 @@ void run_guarded(Batch<T> batch, Manner manner, const char* where) {
   }
   batch.right = Matrix<T>(elements, 0, batch.columns, 1);
   batch.steps[2] = copy.count(1);
+  return copy;
+}
+
+template <class T>
+void run_guarded(Batch<T> batch, Manner manner, const char* where) {
+  const Array<T, 3> right = make_right_finite(batch, where);
+  if (!manner.guards_right) return run(batch, manner, where);
+  transpose(batch);
+  const Array<T, 3> left = make_right_finite(batch, where);
+  transpose(batch);
   run(batch, manner, where);
 }
 

@@ -50,7 +50,7 @@ KS_DEVICE void add_products(const Plan& plan, const Batch<T>& batch) {
     const Int line = position / batch.columns;
     const Batch<T> one = batch.only(line / batch.rows);
     add_product_at(line % batch.rows, position % batch.columns, one.total, one.left, one.right, one.inner, one.sign,
-                   false);
+                   false, false);
   });
 }
 
