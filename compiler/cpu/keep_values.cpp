@@ -10,7 +10,6 @@
 #include "cpu/passes.h"
 #include "ir/rewriter.h"
 #include "ir/walk.h"
-#include "target/tuning.h"
 
 namespace ksc::cpu {
 namespace {
@@ -76,8 +75,7 @@ class Keeper : public Rewriter {
 
  private:
   void visit_loop(const Inst& loop) {
-    const bool is_long = builder.facts().proves_at_most(Value::integer(tuning.nests.cached_row), map(loop.count()), 1);
-    const Values kept = plan_.kept.contains(&loop) && !is_long ? plan_.kept.at(&loop) : Values();
+    const Values kept = plan_.kept.contains(&loop) ? plan_.kept.at(&loop) : Values();
     const auto body = [&](Value index, ValueSpan carried) {
       const Value outer = std::exchange(index_, index);
       Iteration iteration = iterate(loop, index, carried);
@@ -93,7 +91,7 @@ class Keeper : public Rewriter {
   void visit(const Inst& inst) override {
     if (inst.loop) return visit_loop(inst);
     const Value source = inst.op == Op::kScalar ? lookup(plan_.sources, inst.result()) : Value();
-    if (!source || !tensors_.contains(source)) return copy(inst);
+    if (!source) return copy(inst);
     builder.remark(inst.origin, "kept from an earlier loop");
     bind(inst.result(), builder.index(tensors_.at(source), index_));
   }

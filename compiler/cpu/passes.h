@@ -33,8 +33,7 @@ bool tighten_bounds(const ir::Unit& unit);
 // Runs a loop over the indices after an outer one from its far end.
 bool flip_triangles(const ir::Unit& unit);
 
-// Computes a cheap element again where it is read, if the loop that would store it also reduces. In a very long
-// row, it does so for a costly element too.
+// Computes a cheap element again where it is read, if the loop that would store it also reduces.
 bool rematerialize(const ir::Unit& unit);
 
 // Stores a costly function's values where a later loop would find them again.

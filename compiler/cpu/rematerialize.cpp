@@ -3,14 +3,11 @@
 //
 //   d, s = loop.stack.sum n { i: x = v[i] - m; yield x, exp(x) }         s = loop.sum n { i: yield exp(v[i] - m) }
 //   loop.stack n { i: yield d[i] - log(s) }                         =>   loop.stack n { i: yield v[i] - m - log(s) }
-//
-// In a row that outgrows the cache, even an exponential is. So a small loop over rows gets a second body for those.
 #include <algorithm>
 
 #include "analysis/cost.h"
 #include "analysis/dependence.h"
 #include "analysis/guards.h"
-#include "analysis/ranges.h"
 #include "analysis/updates.h"
 #include "cpu/passes.h"
 #include "target/tuning.h"
@@ -46,11 +43,6 @@ class Rematerializer : public Rewriter {
                                [&](Value part) { return is_affordable(part, loop, budget, counted); });
   }
 
-  static bool is_affordable(Value stack, double budget) {
-    ValueSet counted;
-    return stacked_yield(stack) && is_affordable(stacked_yield(stack), *stack.def(), budget, counted);
-  }
-
   // Unless all its readers find it again, and only once each, the tensor is better off stored.
   bool can_go(Value stack) const {
     const Inst& loop = *stack.def();
@@ -62,45 +54,18 @@ class Rematerializer : public Rewriter {
            std::ranges::all_of(users_.at(stack), reads_once) && std::ranges::none_of(free_values(loop), is_version);
   }
 
-  // The length of a row that only a long one would not store, if the outermost loop is worth two bodies.
-  Value find_length(const Inst& rows) const {
-    if (!rows.loop || builder.depth() > 0 || !can_reorder(rows) || loop_depth(rows.body()) != 1 ||
-        estimate_cost(rows.body(), 1) > tuning.lanes.largest_peeled_body)
-      return {};
-    for (const Inst* inst : rows.body().insts) {
-      if (!inst->loop || is_inside(inst->count(), rows) || constant_bound(inst->count()) <= tuning.nests.cached_row ||
-          std::ranges::all_of(inst->results, &Type::is_tensor, &Value::type))
-        continue;
-      const auto turns_on_length = [&](Value result) {
-        return is_affordable(result, tuning.costs.spilled_element) &&
-               !is_affordable(result, tuning.costs.stored_element) && users_.contains(result) && can_go(result);
-      };
-      if (std::ranges::any_of(inst->results, turns_on_length)) return inst->count();
-    }
-    return {};
-  }
-
-  void copy_both_ways(const Inst& rows, Value length) {
-    const auto with = [&](double budget) {
-      return [&, budget] { return budget_ = budget, copy(rows), map_all(rows.results); };
-    };
-    const Value is_long = builder.lt(Value::integer(tuning.nests.cached_row), map(length));
-    bind_all(rows.results,
-             builder.branch(is_long, with(tuning.costs.spilled_element), with(tuning.costs.stored_element)));
-  }
-
   // The copy is judged, as it may itself have come to compute what it used to load.
   void visit(const Inst& inst) override {
-    if (const Value length = find_length(inst)) return copy_both_ways(inst, length);
     if (!reads_what_reduction_stacked(inst) || !can_go(inst.operands[0])) return copy(inst);
     const Value stack = map(inst.operands[0]);
-    if (!is_affordable(stack, budget_)) return copy(inst);
+    double budget = tuning.costs.stored_element;
+    ValueSet counted;
+    if (!stacked_yield(stack) || !is_affordable(stacked_yield(stack), *stack.def(), budget, counted)) return copy(inst);
     bind(inst.result(), transform::inline_row(builder, stack, map(inst.operands[1])));
   }
 
   const Users users_;
   const Updates updates_;
-  double budget_ = tuning.costs.stored_element;
 };
 
 }  // namespace

@@ -17,8 +17,7 @@ struct Tuning {
     double product_term = 1.0 / 32;  // A multiplication and an addition in the CPU's product kernel.
     double assumed_trips = 32;       // Of a loop whose count is not known.
     double rematerialised = 7;       // What costs more than this is stored rather than computed again.
-    double stored_element = 5;       // A store and a load, even in the first-level cache,
-    double spilled_element = 30;     // and beyond the second.
+    double stored_element = 5;       // A store and a load, even in the first-level cache.
   } costs;
 
   // These bound the text that the C++ compiler is given, whose time grows faster than a function does.
@@ -101,7 +100,6 @@ struct Tuning {
     std::int64_t longest_slide = 4;      // Windows that are further apart than this seldom overlap.
     std::int64_t shortest_row = 3;       // Shorter rows of a flat loop are not worth a loop each.
     std::int64_t running_tile = 16384;   // It stays in the second-level cache between two passes.
-    std::int64_t cached_row = 1 << 17;   // A few of these fill it.
     std::int64_t staged_rows = 32;  // Of a padded copy at a time. The window's height is copied again for each tile.
     std::int64_t longest_prefetched = 1 << 15;  // A few such rows fit the second-level cache beside those in use.
     std::size_t most_prefetched = 4;            // More streams fill the queue of misses.

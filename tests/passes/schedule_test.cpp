@@ -142,14 +142,6 @@ TEST_CASE("prefetch-rows: a row that is looked up is fetched even for a lone pas
   CHECK(count(after({cpu::bufferize, cpu::choose_lanes, cpu::prefetch_rows}, text, calls), "prefetch") == 1);
 }
 
-TEST_CASE("rematerialize: rows of unknown length get a body that stores no exponentials") {
-  std::string text =
-      with(with(kShiftedRows, "yield %gap, %e", "yield %e, %e"), "%n: i =", "%m: i = size(1) %a\n%n: i =");
-  text = after({cpu::rematerialize, cpu::keep_costly_values}, with(text, "1000", "%m"), {{sample({2, 5})}});
-  CHECK(count(text, "stack.sum") == 1);
-  CHECK(count(text, "exp") == 3);
-}
-
 TEST_CASE("rematerialize: a difference is found again, and an exponential is stored") {
   const std::vector<Data> calls = {{sample({2, 1000})}};
   CHECK(count(after({cpu::rematerialize}, kShiftedRows, calls), "stack.sum") == 0);
