@@ -48,7 +48,8 @@ void try_a_batch(std::mt19937& random) {
   std::vector<double> expected = overwrites ? std::vector<double>(kElements) : values;
 
   // Zeros meet what is not finite.
-  const bool is_guarded = random() % 4 == 0;
+  const bool is_guarded = random() % 3 == 0;
+  const bool guards_right = is_guarded && random() % 2 == 0;
   for (double& value : values) {
     const double special[] = {0, 0, 0, 0, INFINITY, -INFINITY, NAN};
     if (const auto k = random() % 20; is_guarded && k < std::size(special)) value = special[k];
@@ -65,12 +66,13 @@ void try_a_batch(std::mt19937& random) {
                               {rows, {t[1], a[1], 0}},
                               {columns, {t[2], 0, b[2]}},
                               {inner, {0, a[2], b[1]}}},
-                             {sign, is_guarded, overwrites, random() % 2 == 0}, "a test");
+                             {sign, is_guarded, guards_right, overwrites, random() % 2 == 0}, "a test");
   for (Int k = 0; k < count; ++k) {
     for (Int term = 0; term < rows * columns * inner; ++term) {
       const Int r = term % rows, c = term / rows % columns, j = term / rows / columns;
       const double left = values.data()[of_left.at(k, r, j)];
-      if (left != 0) expected.data()[of_total.at(k, r, c)] += sign * left * values.data()[of_right.at(k, j, c)];
+      const double right = values.data()[of_right.at(k, j, c)];
+      if (left != 0 && (right != 0 || !guards_right)) expected.data()[of_total.at(k, r, c)] += sign * left * right;
     }
   }
   const auto found = total.to_host();
