@@ -50,7 +50,7 @@ void BodyEmitter::emit_body() {
   if (context.graph.is_recursive(id)) {
     context.include("detail/stack");
     code.line("check_stack(depth, {});", context.where(function.location));
-    if (context.options.is_interruptible) code.add("check_interrupt();");
+    if (context.options.is_interruptible()) code.add("check_interrupt();");
   }
   emit(function.body);
   for (std::size_t k = 0; k < function.results.size(); ++k) {
@@ -72,7 +72,7 @@ bool BodyEmitter::is_output(std::size_t result) const {
 
 void BodyEmitter::open_loop(const Inst& loop) {
   Statements::open_loop(loop);
-  if (context.options.is_interruptible && may_run_long(loop)) code.add("check_interrupt();");
+  if (context.options.is_interruptible() && may_run_long(loop)) code.add("check_interrupt();");
 }
 
 void BodyEmitter::emit_storage(const Inst& allocation, const std::string& sizes) {

@@ -37,8 +37,8 @@ class BodyEmitter : public Statements {
   void emit_sparsity(const ir::Inst& inst);
   void emit_bench(const ir::Inst& inst);
 
-  ir::Users users_;
-  ir::ValueMap<std::string> packed_;  // The variable that holds the parts of each kRagged.  // Found when first needed.
+  ir::Users users_;                   // Found when first needed.
+  ir::ValueMap<std::string> packed_;  // The variable that holds the parts of each kRagged.
   ir::Values returned_;
   ir::ValueMap<std::size_t> outputs_;  // The allocations that are results of an entry, with their positions.
 };

@@ -42,6 +42,8 @@ void Code::add(std::string_view line) {
   if (line.ends_with('{') && !is_namespace && !line.starts_with("//")) ++level_;
 }
 
+std::size_t Code::count_lines() const { return static_cast<std::size_t>(std::ranges::count(text_, '\n')); }
+
 void Code::comment(std::string_view text) {
   for (std::size_t start = 0; start < text.size();) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
@@ -65,6 +67,11 @@ std::string Context::name_of(ir::FunctionId function) const {
 
 std::string Context::tensor_arguments(ir::Type type) {
   return fmt::format("{}, {}", owner_type(type.element()), type.rank());
+}
+
+void Context::prebuild(std::string_view runtime_header, const std::string& declaration) {
+  include(runtime_header);
+  if (options.most_units > 0) instances.emplace(declaration, header(runtime_header));
 }
 
 void Context::include_scalar(Scalar scalar) {
@@ -126,6 +133,12 @@ std::string Context::record_type(const std::vector<ir::Type>& fields) {
   }
   records.add("};");
   return name;
+}
+
+std::string Context::add_nest(Nest nest) {
+  const auto [entry, is_new] = nest_numbers_.try_emplace(nest.parameters + nest.body.text(), nests.size());
+  if (is_new) nests.push_back(std::move(nest));
+  return name_of_nest(entry->second);
 }
 
 }  // namespace ksc::codegen

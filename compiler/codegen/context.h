@@ -24,6 +24,9 @@ std::uint64_t fingerprint(std::string_view text);
 // Lines of code, indented by the braces that they open and close.
 class Code {
  public:
+  Code() = default;
+  explicit Code(std::size_t level) : level_(level) {}
+
   template <class... Arguments>
   void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
     add(fmt::format(format, std::forward<Arguments>(arguments)...));
@@ -33,10 +36,17 @@ class Code {
   void comment(std::string_view text);
   void append(const Code& other) { text_ += other.text_; }
   const std::string& text() const { return text_; }
+  std::size_t count_lines() const;
 
  private:
   std::string text_;
   std::size_t level_ = 0;
+};
+
+// A loop that has a C++ function to itself.
+struct Nest {
+  std::string parameters;
+  Code body;
 };
 
 class Context {
@@ -52,6 +62,8 @@ class Context {
   std::set<std::string> headers;
   std::set<std::string> device_headers;
   std::set<std::string> externals;
+  std::map<std::string, std::string> instances;  // See `prebuild`. Each declaration has its header.
+  std::vector<Nest> nests;
   Code records;
   Code kernels;
   Code kernel_declarations;
@@ -59,6 +71,8 @@ class Context {
 
   static std::string header(std::string_view name) { return fmt::format("\"ks/{}.h\"", name); }
   void include(std::string_view runtime_header) { headers.insert(header(runtime_header)); }
+  // Includes the header, and names an instance of a template in it that is slow to compile. See Note [Units].
+  void prebuild(std::string_view runtime_header, const std::string& declaration);
   void include_scalar(ir::Scalar scalar);
   void include_for_kernels(std::string_view name) {
     device_headers.insert(header(fmt::format("cuda/detail/device/{}", name)));
@@ -76,10 +90,14 @@ class Context {
   std::string constant(ir::Value value);
   // The struct for the fields of a record.
   std::string record_type(const std::vector<ir::Type>& fields);
+  // Gives the name of its function, which equal nests share.
+  std::string add_nest(Nest nest);
+  static std::string name_of_nest(std::size_t number) { return fmt::format("nest{}", number); }
 
  private:
   const Sources& sources_;
   std::map<std::vector<ir::Type>, std::string> record_types_;
+  std::map<std::string, std::size_t> nest_numbers_;  // By their text.
 };
 
 // scalars.cpp

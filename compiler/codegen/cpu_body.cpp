@@ -1,6 +1,5 @@
 // A function for the CPU: its vectors, threads and arenas.
 #include <algorithm>
-#include <map>
 
 #include "analysis/ranges.h"
 #include "codegen/body.h"
@@ -124,8 +123,14 @@ class CpuEmitter final : public BodyEmitter {
       return code.line("move_ragged_rows<Move::{0}, {3}>({1}.data, {1}.count(), {2}, {4}, {5}, {6});", how, x[0], x[2],
                        x[3], x[4], x[5], x[6]);
     }
+    const bool is_whole = inst.operands[1].is_constant();
+    if (inst.operands[0].type().scalar == Scalar::kFloat) {
+      const std::string number = context.owner_type(kFloat);
+      context.prebuild("detail/staging", fmt::format("void move_rows<Move::{0}>({1}*, Int, Int, {1}*, Int, {2})", how,
+                                                     number, is_whole ? "AllLanes" : "mask<kLanes<" + number + ">>"));
+    }
     code.line("move_rows<Move::{0}>({1}.data + {2}, {3}, {4}, {5}.data + {6}, {5}.size[1], {7});", how, x[0], x[2],
-              x[3], x[4], x[5], x[6], inst.operands[1].is_constant() ? "AllLanes()" : x[1]);
+              x[3], x[4], x[5], x[6], is_whole ? "AllLanes()" : x[1]);
   }
 
   // The error is that of the first lane to fail.
@@ -177,32 +182,18 @@ class CpuEmitter final : public BodyEmitter {
            count_instructions(loop.body()) >= tuning.emission.large_nest;
   }
 
-  // What a nest reads is passed to it by value. Through a capture, it would be loaded again after each store.
-  std::map<std::string, Type> inputs_of(const Inst& loop) {
-    std::map<std::string, Type> inputs;
-    for (const Value value : free_values(loop)) {
-      const std::string variable = name(value);
-      if (!is_constexpr(value) && variable.find_first_not_of("v0123456789") == std::string::npos)
-        inputs.emplace(variable, value.type());
-    }
-    return inputs;
+  bool rematerialize(Value value) override {
+    if (!is_constexpr(value) && def_if(value, Prim::kBroadcast) == nullptr) return false;
+    emit_scalar(*value.def());
+    return true;
   }
 
-  void close_loop(const Inst& loop) override {
-    BodyEmitter::close_loop(loop);
-    if (!is_set_apart(loop)) return;
-    Strings arguments;
-    for (const auto& input : inputs_of(loop)) arguments.push_back(input.first);
-    code.line("}}({});", join(arguments));
+  void emit_whole_loop(const Inst& loop) {
+    const auto emit_here = [&] { loop.is_at(Level::kThreads) ? emit_threaded(loop) : emit_loop(loop); };
+    is_set_apart(loop) ? emit_apart(loop.results, context.graph.is_recursive(id), emit_here) : emit_here();
   }
 
   void open_loop(const Inst& loop) override {
-    if (is_set_apart(loop)) {
-      Strings params;
-      for (const auto& [variable, type] : inputs_of(loop))
-        params.push_back(fmt::format("const {} {}", context.borrower_type(type), variable));
-      code.line("[&]({}) KS_NOINLINE_LAMBDA {{", join(params));
-    }
     if (loop.count().is_constant() && loop.count().as_integer() <= tuning.emission.longest_unrolled &&
         !contains_op(loop.body(), Op::kLoop)) {
       code.line("#pragma GCC unroll {}", tuning.emission.longest_unrolled);
@@ -235,7 +226,7 @@ class CpuEmitter final : public BodyEmitter {
       return code.line("prefetch({}.data, {});", name(inst.operands[0]), name(inst.operands[1]));
     if (inst.op == Op::kMerge) return code.line("turn.merge({});", join(names(inst.operands)));
     if (inst.op == Op::kContract) return emit_contraction(*this, inst);
-    if (inst.is_at(Level::kThreads)) return emit_threaded(inst);
+    if (inst.op == Op::kLoop) return emit_whole_loop(inst);
     BodyEmitter::emit(inst);
   }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
 #include "codegen/options.h"
+#include "codegen/units.h"
 #include "ir/ir.h"
 #include "types/program.h"
 
@@ -12,6 +14,7 @@ namespace ksc::codegen {
 struct Emitted {
   std::string cpp;
   std::string kernels;  // A source for NVRTC, if they may be parted from the rest and call no C++ of the user's.
+  std::optional<Units> units;
 };
 
 // Needs: a bufferized module without derivatives, whose entries were lowered from these. For CUDA, it has kernels.

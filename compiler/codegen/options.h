@@ -6,7 +6,7 @@
 
 namespace ksc::codegen {
 
-enum class Form : std::uint8_t { kHeader, kProgram, kPlugin };
+enum class Form : std::uint8_t { kHeader, kBinding, kProgram, kPlugin };
 
 struct Options {
   Form form = Form::kHeader;
@@ -15,8 +15,11 @@ struct Options {
   bool counts_operations = false;
   bool is_cuda = false;
   bool may_part_kernels = false;  // The text is also to compile without them. See Note [Dialects] in the runtime.
-  bool is_interruptible = false;  // Long loops call check_interrupt, of ks/detail/interrupt.h.
   bool marks_origins = false;
+  int most_units = 0;  // If any, the text is to be compiled as codegen/units.h says.
+
+  // Long loops call check_interrupt, of ks/detail/interrupt.h.
+  bool is_interruptible() const { return form == Form::kBinding; }
 };
 
 }  // namespace ksc::codegen

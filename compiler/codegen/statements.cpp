@@ -125,7 +125,7 @@ void Statements::emit_loop(const Inst& loop) {
   }
   for (std::size_t k = 0; k < next.size(); ++k) code.line("{} = {};", name(loop.results[k]), next[k]);
   if (!proceed.empty()) code.line("if (!{}) break;", proceed);
-  close_loop(loop);
+  code.add("}");
   for (std::size_t k = 0; k < totals.size(); ++k) finish_reduction(loop, k, totals[k]);
 }
 

@@ -34,7 +34,6 @@ class Statements : public Variables {
   virtual void continue_reduction(const ir::Inst& loop, std::size_t output, const std::string& total);
   virtual void finish_reduction(const ir::Inst& loop, std::size_t output, const std::string& total);
   virtual void open_loop(const ir::Inst& loop);
-  virtual void close_loop(const ir::Inst&) { code.add("}"); }
   virtual Strings next_state(const ir::Inst& loop);
   // Whether a plain running total would lose digits.
   bool drifts(const ir::Inst& loop, std::size_t output) const;

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <algorithm>
+#include <functional>
 #include <unordered_map>
 
 #include "codegen/context.h"
 
 namespace ksc::codegen {
 
-// The C++ variables for the values of one function.
+// The C++ variables for the values of one function of the IR.
 class Variables {
  public:
   Variables(Context& shared, Code& lines) : context(shared), code(lines) {}
@@ -17,13 +17,13 @@ class Variables {
 
   virtual void emit(const ir::Region& region) = 0;
 
-  std::string fresh_name() { return fmt::format("v{}", next_name_++); }
-  std::string define(ir::Value value) { return names_[value] = fresh_name(); }
-  void alias(ir::Value value, std::string expression) { names_[value] = std::move(expression); }
+  std::string fresh_name() { return fmt::format("v{}", scope_.next_name++); }
+  std::string define(ir::Value value) { return scope_.names[value] = fresh_name(); }
+  void alias(ir::Value value, std::string expression) { scope_.names[value] = std::move(expression); }
   // The same, for a variable that owns the value and may give it away.
   void adopt(ir::Value value, const std::string& variable) {
     alias(value, variable);
-    owners_[variable] = value.depth();
+    scope_.owners[variable] = value.depth();
   }
 
   void let(ir::Value value, const std::string& expression) {
@@ -34,7 +34,7 @@ class Variables {
     code.line("{} {}{};", context.owner_type(value.type()), name(value), expression.empty() ? "" : " = " + expression);
   }
 
-  std::string name(ir::Value value) { return value.is_constant() ? context.constant(value) : names_.at(value); }
+  std::string name(ir::Value value);
   Strings names(ir::ValueSpan values) {
     Strings all;
     for (const ir::Value value : values) all.push_back(name(value));
@@ -43,25 +43,31 @@ class Variables {
   std::string where(const ir::Inst& inst) const { return context.where(inst.origin.location); }
 
   // The yields of a region at that depth. What it owns and yields once is moved, not counted again.
-  Strings handed_over(ir::ValueSpan yields, int depth) {
-    const Strings plain = names(yields);
-    Strings moved = plain;
-    for (std::size_t k = 0; k < plain.size(); ++k) {
-      if (!yields[k].type().is_counted()) continue;
-      const auto owner = owners_.find(plain[k]);
-      if (owner != owners_.end() && owner->second == depth && std::ranges::count(plain, plain[k]) == 1)
-        moved[k] = "take(" + plain[k] + ")";
-    }
-    return moved;
-  }
+  Strings handed_over(ir::ValueSpan yields, int depth);
 
   Context& context;
   Code& code;
 
+ protected:
+  // Makes a nest of what `emit_whole` writes, which must define `results`, and writes a call of it.
+  void emit_apart(ir::ValueSpan results, bool passes_depth, const std::function<void()>& emit_whole);
+  // Defines the value anew, if a nest is better off with that than with a parameter.
+  virtual bool rematerialize(ir::Value) { return false; }
+
  private:
-  ir::ValueMap<std::string> names_;
-  std::unordered_map<std::string, int> owners_;  // With their depths.
-  int next_name_ = 0;
+  // One C++ function.
+  struct Scope {
+    ir::ValueMap<std::string> names;
+    std::unordered_map<std::string, int> owners;  // With their depths.
+    int next_name = 0;
+    // For a nest.
+    ir::Values inputs;
+    Code opening{1};
+  };
+
+  void bring_in(ir::Value value);
+
+  Scope scope_;
 };
 
 // externals.cpp

@@ -6,7 +6,8 @@ ksc_add_stage(driver
   SOURCES
     command_line.cpp compilation.cpp driver.cpp report.cpp
     backend/cache.cpp backend/compiled.cpp backend/cuda_libraries.cpp backend/depfile.cpp backend/gpu.cpp
-    backend/interpreted.cpp backend/nvrtc.cpp backend/run_time_error.cpp backend/shared_library.cpp backend/toolchain.cpp
+    backend/interpreted.cpp backend/nvrtc.cpp backend/progress.cpp backend/run_time_error.cpp backend/shared_library.cpp
+    backend/toolchain.cpp backend/units.cpp
     binding/formulas.cpp binding/split.cpp binding/steps.cpp
     commands/bench.cpp commands/bind.cpp commands/build.cpp commands/call.cpp commands/explain.cpp
     commands/format.cpp commands/gradcheck.cpp commands/legacy.cpp commands/run.cpp

@@ -285,6 +285,7 @@ void define(CLI::App& app, Bind& bind) {
   app.add_flag("--sizes", bind.wants_sizes)->needs("--name");
   app.add_flag("--explain", bind.wants_report)->needs("--name");
   app.add_flag("--dense", bind.is_dense);
+  app.add_option("--terminal", bind.terminal);
   add_choice(
       app, "--results", bind.results,
       {{"new", codegen::CResults::kNew}, {"into", codegen::CResults::kInto}, {"copied", codegen::CResults::kCopied}},

@@ -30,6 +30,7 @@ struct CompileOptions {
   std::vector<std::string> skip;        // Names of optional passes.
   bool time_passes = false;
   bool marks_origins = false;  // For a profile: see codegen/origin_marks.h.
+  int cores = 1;               // How many C++ compilers may run at once, for a plugin or a binding.
   bool verify = false;         // Verify the IR after every pass, and fail if the passes stop short.
 };
 

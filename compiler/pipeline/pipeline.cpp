@@ -194,6 +194,7 @@ ad::Checkpointing checkpointing(Checkpoint option) {
 
 codegen::Form form(Artifact artifact) {
   return artifact == Artifact::kPlugin    ? codegen::Form::kPlugin
+         : artifact == Artifact::kBinding ? codegen::Form::kBinding
          : artifact == Artifact::kProgram ? codegen::Form::kProgram
                                           : codegen::Form::kHeader;
 }
@@ -284,14 +285,18 @@ Compiled compile(ir::Module module, const Sources& sources, const types::Program
   if (artifact == Artifact::kRemarks) return compiled;
   runner.stage(kEmit, [&] {
     const bool is_loaded = artifact == Artifact::kPlugin || artifact == Artifact::kBinding;
-    auto [cpp, kernels] = codegen::emit_cpp(
+    // The user's headers may define what only one unit can, and counting changes the runtime.
+    const bool has_units = is_loaded && !is_cuda && options.includes.empty() && !options.count_operations;
+    auto [cpp, kernels, units] = codegen::emit_cpp(
         module, sources, program, entries,
         {form(artifact), std::string(name_space), options.includes, options.count_operations, is_cuda,
-         is_loaded && options.machine == Machine::kCuda, artifact == Artifact::kBinding, options.marks_origins});
+         is_loaded && options.machine == Machine::kCuda, options.marks_origins, has_units ? options.cores : 0});
     compiled.cpp = std::move(cpp);
     compiled.kernels = std::move(kernels);
+    compiled.units = std::move(units);
   });
-  compiled.uses_threads = !is_cuda && has_any(module, takes_threads);
+  // The Python package supplies a binding's threads.
+  compiled.uses_threads = !is_cuda && artifact != Artifact::kBinding && has_any(module, takes_threads);
   compiled.uses_cublas = options.machine == Machine::kCuda && has_any(module, is_product);
   return compiled;
 }

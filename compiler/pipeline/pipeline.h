@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "codegen/units.h"
 #include "ir/ir.h"
 #include "pipeline/options.h"
 #include "support/source.h"
@@ -25,8 +27,9 @@ enum class Artifact : std::uint8_t {
 
 struct Compiled {
   std::string cpp;
-  std::string kernels;        // For a plug-in or a binding, if NVRTC can compile them apart.
-  bool uses_threads = false;  // Whether it gains from -fopenmp.
+  std::string kernels;                  // For a plug-in or a binding, if NVRTC can compile them apart.
+  std::optional<codegen::Units> units;  // For those on a CPU, if they are to be compiled so.
+  bool uses_threads = false;            // Whether it gains from -fopenmp.
   bool uses_cublas = false;
   std::vector<ir::Remark> remarks;
   std::string ir;  // The optimised program; for kProgram only.

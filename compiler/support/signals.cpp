@@ -6,13 +6,21 @@
 namespace ksc {
 namespace {
 
-int deferrals = 0;
+std::atomic<int> deferrals = 0;
 std::atomic<int> waiting = 0;
-std::atomic<pid_t> running_child = 0;
+std::atomic<pid_t> children[kMostChildren];  // A free place holds 0.
 
 void note(int number) {
   waiting = number;
-  if (const pid_t child = running_child) kill(child, number);
+  for (const pid_t child : children) {
+    if (child != 0) kill(child, number);
+  }
+}
+
+void replace_child(pid_t from, pid_t to) {
+  for (std::atomic<pid_t>& place : children) {
+    if (pid_t expected = from; place.compare_exchange_strong(expected, to)) return;
+  }
 }
 
 // One that was ignored when ksc started, as under nohup, stays so.
@@ -34,9 +42,11 @@ DeferredSignals::~DeferredSignals() {
   if (const int number = waiting) std::raise(number);
 }
 
-void pass_signals_to(pid_t child) {
-  running_child = child;
-  if (const int number = waiting) note(number);
+RunningChild::RunningChild(pid_t child) : child_(child) {
+  replace_child(0, child);
+  if (const int number = waiting) kill(child, number);
 }
+
+RunningChild::~RunningChild() { replace_child(child_, 0); }
 
 }  // namespace ksc

@@ -5,7 +5,7 @@
 
 namespace ksc {
 
-// While one lasts, such a signal is only noted, and passed on to the running child. It acts once the last has ended.
+// While one lasts, such a signal is only noted, and passed on to the running children. It acts once the last has ended.
 class DeferredSignals {
  public:
   DeferredSignals();
@@ -14,7 +14,18 @@ class DeferredSignals {
   DeferredSignals& operator=(const DeferredSignals&) = delete;
 };
 
-// Names the running child, or none by 0. A signal that is already waiting is passed on at once.
-void pass_signals_to(pid_t child);
+inline constexpr int kMostChildren = 8;
+
+// While one lasts, the child is passed such signals, and at once one that is already waiting.
+class RunningChild {
+ public:
+  explicit RunningChild(pid_t child);
+  ~RunningChild();
+  RunningChild(const RunningChild&) = delete;
+  RunningChild& operator=(const RunningChild&) = delete;
+
+ private:
+  pid_t child_;
+};
 
 }  // namespace ksc

@@ -156,6 +156,7 @@ struct Tuning {
     // A large function has its large nests set apart, for the C++ compiler's sake.
     int large_function = 1000;
     int large_nest = 60;
+    std::size_t least_unit = 400;           // In lines. Fewer do not repay starting a compiler.
     std::int64_t longest_plain_sum = 1024;  // A longer one would lose digits in 32 bits.
     double uninterrupted_work = 1e6;        // About a millisecond.
   } emission;

@@ -32,11 +32,12 @@ struct CacheFixture {
 TEST_CASE_METHOD(CacheFixture, "The cache finds an entry by its key, and keeps it private") {
   store("a");
   CHECK_FALSE(cache.find("b"));
-  const std::optional<fs::path> entry = cache.find("a");
+  const std::optional<Cache::Entry> entry = cache.find("a");
   REQUIRE(entry);
-  CHECK(read_file(*entry).starts_with(read_file(library)));
-  CHECK(fs::status(entry->parent_path()).permissions() == fs::perms::owner_all);
-  fs::permissions(*entry, fs::perms::others_write, fs::perm_options::add);
+  CHECK(entry->headers == std::vector{header});
+  CHECK(read_file(entry->file).starts_with(read_file(library)));
+  CHECK(fs::status(entry->file.parent_path()).permissions() == fs::perms::owner_all);
+  fs::permissions(entry->file, fs::perms::others_write, fs::perm_options::add);
   CHECK_FALSE(cache.find("a"));
 }
 
@@ -57,7 +58,7 @@ TEST_CASE_METHOD(CacheFixture, "A library whose header was saved during its comp
 
 TEST_CASE_METHOD(CacheFixture, "A damaged entry is a miss") {
   store("a");
-  const fs::path entry = cache.find("a").value();
+  const fs::path entry = cache.find("a")->file;
   const std::string whole = read_file(entry);
   for (const std::string& damaged : {std::string(), whole.substr(0, whole.size() / 2), 'X' + whole.substr(1)}) {
     write_file(entry, damaged, Access::kPrivate);
@@ -68,7 +69,7 @@ TEST_CASE_METHOD(CacheFixture, "A damaged entry is a miss") {
 TEST_CASE_METHOD(CacheFixture, "A full cache drops the entry that was used longest ago") {
   store("a");
   store("b");
-  fs::last_write_time(cache.find("b").value(), fs::file_time_type::clock::now() - std::chrono::hours(1));
+  fs::last_write_time(cache.find("b")->file, fs::file_time_type::clock::now() - std::chrono::hours(1));
   store("c");
   CHECK(cache.find("a"));
   CHECK_FALSE(cache.find("b"));

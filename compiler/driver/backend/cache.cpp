@@ -1,8 +1,9 @@
 // An entry is one file, so that one rename publishes it and processes need no locks:
 //
-//   the shared library | the key | a path and a digest for each header | the library's size | a digest of the above
+//   the compiler's output | the key | a path and a digest for each header | the output's size | a digest of the above
 //
-// The dynamic loader ignores what follows the library. The whole key is compared, so a file's name is only a hint.
+// The loader, the linker and GCC ignore what follows the output. The whole key is compared, so a file's name is only a
+// hint.
 #include "driver/backend/cache.h"
 
 #include <fmt/core.h>
@@ -26,7 +27,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kExtension = ".so";
 
-// It may differ between builds of ksc, which share no entries.
+// If it differs between builds of ksc, they only miss each other's entries.
 std::uint64_t digest(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
 
 void append_field(std::string& bytes, std::string_view field) {
@@ -42,30 +43,42 @@ bool is_ours_alone(const fs::path& path) {
   return stat(path.c_str(), &status) == 0 && status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
-bool is_current(std::string_view entry, std::string_view key) {
+// None if the entry is damaged, out of date or for another key.
+std::optional<std::vector<std::string>> current_headers(std::string_view entry, std::string_view key) {
   constexpr std::size_t kWord = sizeof(std::uint64_t);
-  if (entry.size() < 2 * kWord) return false;
+  if (entry.size() < 2 * kWord) return std::nullopt;
   data::ByteReader footer(entry.substr(entry.size() - 2 * kWord));
-  const auto library_size = footer.read<std::uint64_t>();
-  if (footer.read<std::uint64_t>() != digest(entry.substr(0, entry.size() - kWord))) return false;
+  const auto output_size = footer.read<std::uint64_t>();
+  if (footer.read<std::uint64_t>() != digest(entry.substr(0, entry.size() - kWord))) return std::nullopt;
 
   data::ByteReader manifest(entry.substr(0, entry.size() - 2 * kWord));
-  manifest.take(library_size);
-  if (read_field(manifest) != key) return false;
+  manifest.take(output_size);
+  if (read_field(manifest) != key) return std::nullopt;
+  std::vector<std::string> headers;
   while (!manifest.rest().empty()) {
-    const std::string header = read_file(read_field(manifest));
-    if (manifest.read<std::uint64_t>() != digest(header)) return false;
+    const std::string text = read_file(headers.emplace_back(read_field(manifest)));
+    if (manifest.read<std::uint64_t>() != digest(text)) return std::nullopt;
   }
-  return true;
+  return headers;
+}
+
+fs::path users_folder() {
+  if (const fs::path caches = environment("XDG_CACHE_HOME"); caches.is_absolute()) return caches / "ksc";
+  if (const fs::path home = environment("HOME"); !home.empty()) return home / ".cache" / "ksc";
+  return {};
 }
 
 }  // namespace
 
 fs::path Cache::default_folder() {
-  if (const fs::path chosen = environment("KSC_CACHE_DIR"); !chosen.empty()) return chosen;
-  if (const fs::path caches = environment("XDG_CACHE_HOME"); caches.is_absolute()) return caches / "ksc";
-  if (const fs::path home = environment("HOME"); !home.empty()) return home / ".cache" / "ksc";
-  return {};
+  const fs::path chosen = environment("KSC_CACHE_DIR");
+  return chosen.empty() ? users_folder() : chosen;
+}
+
+Cache Cache::for_runtime() {
+  const auto under = [](const fs::path& parent) { return Cache(parent.empty() ? parent : parent / "runtime"); };
+  const Cache usual = under(users_folder());
+  return access(usual.folder_.c_str(), W_OK) == 0 ? usual : under(environment("KSC_CACHE_DIR"));
 }
 
 Cache::Cache(const fs::path& parent, std::uintmax_t capacity_bytes) : capacity_bytes_(capacity_bytes) {
@@ -77,24 +90,26 @@ Cache::Cache(const fs::path& parent, std::uintmax_t capacity_bytes) : capacity_b
   if (fs::is_directory(fs::symlink_status(folder, error)) && is_ours_alone(folder)) folder_ = folder;
 }
 
-std::optional<fs::path> Cache::find(std::string_view key) const {
+std::optional<Cache::Entry> Cache::find(std::string_view key) const {
   const fs::path path = entry_path(key);
+  std::optional<std::vector<std::string>> headers;
   try {
-    if (folder_.empty() || !is_ours_alone(path) || !is_current(read_file(path), key)) return std::nullopt;
+    if (!folder_.empty() && is_ours_alone(path)) headers = current_headers(read_file(path), key);
   } catch (const UserError&) {
-    return std::nullopt;  // A header is gone, or another process has just evicted the entry.
+    // A header is gone, or another process has just evicted the entry.
   }
+  if (!headers) return std::nullopt;
   std::error_code read_only;
   fs::last_write_time(path, fs::file_time_type::clock::now(), read_only);
-  return path;
+  return Entry{path, std::move(*headers)};
 }
 
-void Cache::store(std::string_view key, const fs::path& library, std::span<const std::string> headers,
+void Cache::store(std::string_view key, const fs::path& file, std::span<const std::string> headers,
                   fs::file_time_type started) const {
   if (folder_.empty()) return;
   try {
-    std::string entry = read_file(library);
-    const std::uint64_t library_size = entry.size();
+    std::string entry = read_file(file);
+    const std::uint64_t output_size = entry.size();
     append_field(entry, key);
     for (const std::string& header : headers) {
       append_field(entry, header);
@@ -103,7 +118,7 @@ void Cache::store(std::string_view key, const fs::path& library, std::span<const
       const fs::file_time_type saved = fs::last_write_time(header);
       if (started <= saved && saved <= fs::file_time_type::clock::now()) return;
     }
-    data::append_bytes(entry, library_size);
+    data::append_bytes(entry, output_size);
     data::append_bytes(entry, digest(entry));
     write_file(entry_path(key), entry, Access::kPrivate);
     evict();
@@ -117,13 +132,13 @@ fs::path Cache::entry_path(std::string_view key) const {
 }
 
 void Cache::evict() const {
-  struct Entry {
+  struct Use {
     fs::file_time_type used;
     std::uintmax_t bytes;
     fs::path path;
   };
   const auto abandoned_before = fs::file_time_type::clock::now() - std::chrono::hours(24);
-  std::vector<Entry> entries;
+  std::vector<Use> entries;
   std::error_code gone;
   for (const fs::path& path : fs::directory_iterator(folder_)) {
     const fs::file_time_type used = fs::last_write_time(path, gone);
@@ -135,9 +150,9 @@ void Cache::evict() const {
       fs::remove(path, gone);  // Left by a process that was killed.
     }
   }
-  std::ranges::sort(entries, std::greater{}, &Entry::used);
+  std::ranges::sort(entries, std::greater{}, &Use::used);
   std::uintmax_t total = 0;
-  for (const Entry& entry : entries) {
+  for (const Use& entry : entries) {
     total += entry.bytes;
     if (total > capacity_bytes_) fs::remove(entry.path, gone);
   }

@@ -1,4 +1,5 @@
-// Compiled plugins, kept between runs. The cache only saves time: whatever goes wrong with it is a miss, not an error.
+// What the C++ compiler has made, kept between runs. The cache only saves time: whatever goes wrong with it is a miss,
+// not an error.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ksc::driver {
 
@@ -14,17 +16,24 @@ class Cache {
  public:
   static constexpr std::uintmax_t kDefaultCapacity = std::uintmax_t{256} << 20;
 
+  struct Entry {
+    std::filesystem::path file;
+    std::vector<std::string> headers;
+  };
+
   // $KSC_CACHE_DIR, else `ksc` under $XDG_CACHE_HOME or ~/.cache.
   static std::filesystem::path default_folder();
+  // For the parts of the runtime that all programs share. It takes $KSC_CACHE_DIR only as a last resort.
+  static Cache for_runtime();
 
   // Keeps its entries in a subfolder of `parent` that belongs to this user alone.
   explicit Cache(const std::filesystem::path& parent, std::uintmax_t capacity_bytes = kDefaultCapacity);
 
-  // A file to load, if `key` has an entry that is whole and whose headers have not changed.
-  std::optional<std::filesystem::path> find(std::string_view key) const;
+  // If `key` has one that is whole and whose headers have not changed.
+  std::optional<Entry> find(std::string_view key) const;
 
-  // Keeps `library`, which was compiled from `headers` starting at `started`, and evicts the least recently used.
-  void store(std::string_view key, const std::filesystem::path& library, std::span<const std::string> headers,
+  // Keeps `file`, which was compiled from `headers` starting at `started`, and evicts the least recently used.
+  void store(std::string_view key, const std::filesystem::path& file, std::span<const std::string> headers,
              std::filesystem::file_time_type started) const;
 
  private:

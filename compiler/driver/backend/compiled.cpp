@@ -14,6 +14,7 @@
 #include "driver/backend/shared_library.h"
 #include "driver/backend/toolchain.h"
 #include "driver/report.h"
+#include "driver/system/process.h"
 #include "support/error.h"
 
 namespace ksc::driver {
@@ -130,6 +131,7 @@ std::unique_ptr<Executable> load_compiled(const Compilation& compilation, const 
   if (options.backend == Backend::kCuda) compile.machine = pipeline::Machine::kCuda;
   if (options.backend == Backend::kCudaSim) compile.machine = pipeline::Machine::kCudaSim;
   compile.includes = absolute_headers(compile.includes);
+  compile.cores = usable_cores();
   const Library library = find_or_build(compilation, compile);
   if (options.exits_on_deep_recursion) exit_on_deep_recursion(library.handle, compilation);
   return std::make_unique<Plugin>(library, compilation, compile.float_bits);

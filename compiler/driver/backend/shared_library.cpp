@@ -13,6 +13,7 @@
 #include "driver/backend/gpu.h"
 #include "driver/backend/nvrtc.h"
 #include "driver/backend/toolchain.h"
+#include "driver/backend/units.h"
 #include "driver/system/process.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -26,7 +27,8 @@ namespace fs = std::filesystem;
 CacheKey key_of(const Compilation& compilation, const pipeline::CompileOptions& options) {
   // Naming every field makes a new option fail to build until it has a place in the key.
   const auto& [machine, architecture, float_bits, storage, strict_float, deterministic, tf32, checkpoint, optimize,
-               debug_nans, count_operations, includes, dump_after, skip, time_passes, marks_origins, verify] = options;
+               debug_nans, count_operations, includes, dump_after, skip, time_passes, marks_origins, cores, verify] =
+      options;
   CacheKey key;
   key.add(file_identity("/proc/self/exe")).add(architecture).add(marks_origins ? "marked" : "");
   key.add(fmt::format("{} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(machine), float_bits, strict_float,
@@ -107,9 +109,9 @@ void with_shared_library(const Compilation& compilation, const pipeline::Compile
           .text();
   const auto use_cached = [&] {
     try {
-      const std::optional<fs::path> path = cache.find(key);
-      if (path) use(*path);
-      return path.has_value();
+      const std::optional<Cache::Entry> entry = cache.find(key);
+      if (entry) use(entry->file);
+      return entry.has_value();
     } catch (const UserError&) {
       return false;
     }
@@ -122,9 +124,9 @@ void with_shared_library(const Compilation& compilation, const pipeline::Compile
   CxxJob job{.source = scratch / "library.cpp",
              .output = scratch / "library.so",
              .flags = {options.machine == pipeline::Machine::kCudaSim ? "-O1" : "-O2", "-fPIC", "-shared"},
-             .wants_openmp = compiled.uses_threads,
              .includes_user_code = !options.includes.empty()};
   job.flags.insert(job.flags.end(), recipe.flags.begin(), recipe.flags.end());
+  if (compiled.uses_threads && compiler.has_openmp()) job.flags.emplace_back("-fopenmp");
   if (compiled.uses_cublas) job.libraries = {"-lcublas"};
   // It is found where it was when the library was built.
   if (compiled.uses_cublas && CudaLibraries().has("cublas"))
@@ -132,10 +134,13 @@ void with_shared_library(const Compilation& compilation, const pipeline::Compile
                          {"-Xlinker", "-rpath=" + CudaLibraries().library("cublas").parent_path().string()});
   write_file(job.source, compiled.cpp);
   const auto started = fs::file_time_type::clock::now();
-  const std::vector<std::string> headers = nvrtc && !compiled.kernels.empty()
-                                               ? compile_apart(*nvrtc, compiled, architecture, job)
-                                               : CxxCompiler::of(options).compile(job);
-  cache.store(key, job.output, headers, started);
+  const auto compile = [&] {
+    Progress progress(recipe.terminal, compiled.cpp);
+    if (compiled.units) return compile_units(compiler, job, *compiled.units, progress);
+    if (nvrtc && !compiled.kernels.empty()) return compile_apart(*nvrtc, compiled, architecture, job);
+    return CxxCompiler::of(options).compile(job);
+  };
+  cache.store(key, job.output, compile(), started);
   try {
     use(job.output);
   } catch (const UserError&) {

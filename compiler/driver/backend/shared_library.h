@@ -1,6 +1,8 @@
 // Compiles generated code into a shared library, or finds it in the cache.
 #pragma once
 
+#include <unistd.h>
+
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -14,7 +16,8 @@ struct LibraryRecipe {
   std::function<pipeline::Compiled()> generate;
   std::vector<std::string> flags;
   // Tells it from other libraries of the same entries and options. Without one, it is not cached.
-  std::string cache_tag;
+  std::string cache_tag{};
+  int terminal = STDERR_FILENO;  // Where a long compile shows its progress.
 };
 
 // Passes the library's file to `use`, which throws a UserError if it cannot use it. The file may be gone afterwards.

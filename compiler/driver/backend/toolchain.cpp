@@ -66,6 +66,8 @@ bool tells_of_exhaustion(std::string_view log) {
   return std::ranges::any_of(kSigns, [&](std::string_view sign) { return log.find(sign) != std::string_view::npos; });
 }
 
+fs::path log_of(const CxxJob& job) { return job.output.string() + ".log"; }
+
 std::string first_lines(const std::string& log) {
   constexpr int kShown = 40;
   std::istringstream lines(log);
@@ -143,42 +145,53 @@ std::string CxxCompiler::identity() const {
   return identity;
 }
 
-std::vector<std::string> CxxCompiler::compile(const CxxJob& job) const {
+bool CxxCompiler::succeeds(const CxxJob& job, std::span<const std::string> more_words) const {
   if (is_nvcc_) refuse_paths_unsafe_for_nvcc(job.source);
-  const fs::path log = job.output.string() + ".log";
-  const fs::path depfile = job.output.string() + ".d";
-  const auto succeeds = [&](const fs::path& source, bool with_openmp) {
-    std::vector<std::string> command = command_;
-    command.insert(command.end(), {"-std=c++20", "-fno-math-errno", "-I", runtime_include_dir()});
-    if (!is_nvcc_ && std::ranges::none_of(command_, names_a_cpu)) command.push_back("-march=native");
-    const bool has_level = std::ranges::any_of(command_, names_a_level);
-    std::ranges::copy_if(job.flags, std::back_inserter(command),
-                         [&](const std::string& flag) { return !(has_level && names_a_level(flag)); });
-    if (with_openmp) command.push_back("-fopenmp");
-    if (is_nvcc_) std::ranges::transform(command, command.begin(), for_nvcc);
-    command.insert(command.end(), {"-MMD", "-MT", "output", "-MF", depfile, fs::absolute(source), "-o", job.output});
-    command.insert(command.end(), job.libraries.begin(), job.libraries.end());
-    return run_process(command, log);
-  };
+  std::vector<std::string> command = command_;
+  command.insert(command.end(), {"-std=c++20", "-fno-math-errno", "-I", runtime_include_dir()});
+  if (!is_nvcc_ && std::ranges::none_of(command_, names_a_cpu)) command.emplace_back("-march=native");
+  const bool has_level = std::ranges::any_of(command_, names_a_level);
+  std::ranges::copy_if(job.flags, std::back_inserter(command),
+                       [&](const std::string& flag) { return !(has_level && names_a_level(flag)); });
+  if (is_nvcc_) std::ranges::transform(command, command.begin(), for_nvcc);
+  command.insert(command.end(), more_words.begin(), more_words.end());
+  command.insert(command.end(), {fs::absolute(job.source), "-o", job.output});
+  command.insert(command.end(), job.libraries.begin(), job.libraries.end());
+  return run_process(command, log_of(job));
+}
 
-  // Trying is the cheapest way to learn whether the compiler has OpenMP, since most do.
-  const bool tries_openmp = job.wants_openmp && std::ranges::count(command_, "-fno-openmp") == 0;
-  if ((tries_openmp && succeeds(job.source, true)) || succeeds(job.source, false)) {
-    std::vector<std::string> headers = parse_depfile(read_file(depfile));
-    std::erase(headers, fs::absolute(job.source));
-    return headers;
-  }
-
-  const std::string report = first_lines(read_file(log));
+void CxxCompiler::explain_failure(const CxxJob& job) const {
+  const std::string report = first_lines(read_file(log_of(job)));
   if (tells_of_exhaustion(report)) throw UserError("the C++ compiler ran out of memory, time or disk space:" + report);
-  const fs::path trivial = job.output.string() + ".cpp";
-  write_file(trivial, "#include <span>\n#include <ks/error.h>\nint main() { return std::span<int>().size(); }\n");
-  if (!succeeds(trivial, false)) {
+  const CxxJob trivial{job.output.string() + ".cpp", job.output, job.flags};
+  write_file(trivial.source,
+             "#include <span>\n#include <ks/error.h>\nint main() { return std::span<int>().size(); }\n");
+  if (!succeeds(trivial)) {
     throw UserError(fmt::format("`{}` cannot build C++20 programs for ksc:{}", fmt::join(command_, " "),
-                                first_lines(read_file(log))));
+                                first_lines(read_file(log_of(trivial)))));
   }
   if (job.includes_user_code) throw UserError("the program does not compile with the included headers:" + report);
   throw InternalError("the generated C++ does not compile:" + report);
+}
+
+std::vector<std::string> CxxCompiler::compile(const CxxJob& job) const {
+  const std::string depfile = job.output.string() + ".d";
+  if (!succeeds(job, {{"-MMD", "-MT", "output", "-MF", depfile}})) explain_failure(job);
+  std::vector<std::string> headers = parse_depfile(read_file(depfile));
+  std::erase(headers, fs::absolute(job.source));
+  return headers;
+}
+
+void CxxCompiler::link(const CxxJob& job) const {
+  if (!succeeds(job)) explain_failure(job);
+}
+
+bool CxxCompiler::has_openmp() const {
+  if (std::ranges::count(command_, "-fno-openmp") > 0) return false;
+  const ScratchFolder scratch;
+  const CxxJob probe{.source = scratch / "probe.cpp", .output = scratch / "probe", .flags = {"-fopenmp"}};
+  write_file(probe.source, "int main() {\n#pragma omp parallel\n{}\n}\n");
+  return succeeds(probe);
 }
 
 }  // namespace ksc::driver

@@ -21,8 +21,7 @@ struct CxxJob {
   std::filesystem::path output;  // In a scratch folder: the compiler's log and depfile go beside it.
   std::vector<std::string> flags;
   std::vector<std::string> libraries{};  // They go after the source.
-  bool wants_openmp = false;
-  bool includes_user_code = false;  // If not, code that fails to compile is a bug of ours.
+  bool includes_user_code = false;       // If not, code that fails to compile is a bug of ours.
 };
 
 class CxxCompiler {
@@ -37,9 +36,16 @@ class CxxCompiler {
 
   // Compiles for this CPU unless the command names one, and returns the headers that were read but the system's.
   std::vector<std::string> compile(const CxxJob& job) const;
+  // The same for a job whose source and libraries are objects.
+  void link(const CxxJob& job) const;
+  // Whether it can build with -fopenmp.
+  bool has_openmp() const;
 
  private:
   CxxCompiler(const std::string& command, std::vector<std::string> by_default, std::string_view if_missing);
+
+  bool succeeds(const CxxJob& job, std::span<const std::string> more_words = {}) const;
+  [[noreturn]] void explain_failure(const CxxJob& job) const;
 
   std::vector<std::string> command_;
   bool is_nvcc_ = false;

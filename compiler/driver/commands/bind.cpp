@@ -17,6 +17,7 @@
 #include "driver/binding/steps.h"
 #include "driver/commands/commands.h"
 #include "driver/report.h"
+#include "driver/system/process.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -68,12 +69,8 @@ json describe(const types::Function& function, const types::Entry& entry) {
 
 pipeline::Compiled add_c_binding(pipeline::Compiled compiled, const types::Program& program, const types::Entry& entry,
                                  const pipeline::CompileOptions& options, codegen::CResults results) {
-  const std::string machine = options.machine == pipeline::Machine::kCuda ? "#define KS_BINDS_CUDA\n" : "";
-  compiled.cpp =
-      machine + "#include \"ks/detail/binding.h\"\n" + compiled.cpp +
-      codegen::emit_c_binding(
-          program, entry, {options.float_bits, options.machine != pipeline::Machine::kCpu, options.storage}, results);
-  compiled.uses_threads = false;  // The package supplies them.
+  const codegen::CTarget target{options.float_bits, options.machine != pipeline::Machine::kCpu, options.storage};
+  compiled.cpp += "#if KS_UNIT == 0\n" + codegen::emit_c_binding(program, entry, target, results) + "#endif\n";
   return compiled;
 }
 
@@ -97,6 +94,7 @@ void write_library(const Bind& command, const Compilation& compilation) {
   options.includes = absolute_headers(options.includes);
   const bool is_cuda = options.machine != pipeline::Machine::kCpu;
   options.storage.gives_cells = is_cuda;
+  options.cores = usable_cores();
   const auto generate = [&] {
     if (command.split.empty()) {
       return add_c_binding(compile_whole(compilation, command.is_dense, options), compilation.program(),
@@ -110,7 +108,8 @@ void write_library(const Bind& command, const Compilation& compilation) {
   LibraryRecipe recipe{generate,
                        {"-fvisibility=hidden"},
                        fmt::format("binding {} {} {} {}", codegen::join(command.steps), command.split, command.is_dense,
-                                   static_cast<int>(command.results))};
+                                   static_cast<int>(command.results)),
+                       command.terminal};
   // Its warnings are due even if the library is in the cache.
   if (is_cuda) recipe.generate = [compiled = generate()] { return compiled; };
   with_shared_library(compilation, options, recipe, [&](const std::filesystem::path& library) {

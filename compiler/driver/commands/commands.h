@@ -112,6 +112,7 @@ struct Bind {
   std::string split;    // A request about the function's two passes, as binding/split.h describes.
   std::string library;  // Where to write the compiled function, if anywhere.
   codegen::CResults results = codegen::CResults::kNew;
+  int terminal = -1;      // The descriptor for showing progress, since standard error is the reply's.
   bool is_dense = false;  // The library will be given no ragged tensor.
   bool wants_sizes = false;
   bool wants_report = false;    // That of `explain`.

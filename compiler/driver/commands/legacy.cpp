@@ -1,8 +1,10 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 
+#include "driver/backend/progress.h"
 #include "driver/backend/toolchain.h"
 #include "driver/commands/commands.h"
 #include "driver/system/process.h"
@@ -15,16 +17,18 @@ namespace fs = std::filesystem;
 
 void write_executable(const Legacy& command, const pipeline::Compiled& compiled) {
   const ScratchFolder scratch;
-  const CxxJob job{
+  const CxxCompiler compiler(command.cxx);
+  CxxJob job{
       .source = scratch / "program.cpp",
       .output = scratch / "program",
       // The C++ names its headers as the user did: from here, or from beside the C++ file.
       .flags = {"-O3", "-pthread", "-I", fs::absolute(command.cpp_output).parent_path(), "-I", fs::current_path()},
-      .wants_openmp = compiled.uses_threads,
       .includes_user_code = !command.options.includes.empty()};
+  if (compiled.uses_threads && compiler.has_openmp()) job.flags.emplace_back("-fopenmp");
   write_file(job.source, compiled.cpp);
   fmt::print("ksc: Compiling {}\n", command.executable);
-  CxxCompiler(command.cxx).compile(job);
+  const Progress progress(STDERR_FILENO, compiled.cpp);
+  compiler.compile(job);
   write_file(command.executable, read_file(job.output), Access::kExecutable);
 }
 

@@ -2,14 +2,18 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <future>
 #include <sstream>
 #include <vector>
 
@@ -59,15 +63,37 @@ bool run_process(std::span<const std::string> command, const fs::path& log) {
   if (cause != 0) throw UserError(fmt::format("cannot run `{}`: {}", command[0], std::strerror(cause)));
 
   int status = 0;
-  pass_signals_to(child);
+  const RunningChild running(child);
   while (waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) throw UserError(fmt::format("lost track of `{}`: {}", command[0], std::strerror(errno)));
   }
-  pass_signals_to(0);
   if (WIFSIGNALED(status)) {
     throw UserError(fmt::format("`{}` was stopped by a signal: {}", command[0], strsignal(WTERMSIG(status))));
   }
   return WEXITSTATUS(status) == 0;
+}
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? std::min(CPU_COUNT(&cores), kMostChildren) : kMostChildren;
+}
+
+void run_on_all_cores(std::size_t count, const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0;
+  const auto take_turns = [&] {
+    try {
+      for (std::size_t number = next++; number < count; number = next++) work(number);
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  };
+  std::vector<std::future<void>> others(std::clamp<std::size_t>(count, 1, static_cast<std::size_t>(usable_cores())) -
+                                        1);
+  // One that can have no thread finds nothing left to do.
+  for (std::future<void>& other : others) other = std::async(std::launch::async | std::launch::deferred, take_turns);
+  take_turns();
+  for (std::future<void>& other : others) other.get();
 }
 
 SilencedOutput::SilencedOutput() : saved_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {

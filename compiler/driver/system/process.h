@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,6 +20,12 @@ std::optional<std::filesystem::path> find_program(const std::string& name);
 
 // Runs a program, without a shell, and returns whether it succeeded. With a `log`, all that it prints goes there.
 bool run_process(std::span<const std::string> command, const std::filesystem::path& log = {});
+
+// How many of this process's children can run at once, up to kMostChildren.
+int usable_cores();
+
+// Calls `work` for each number below `count`, that many at a time. None starts after one has thrown.
+void run_on_all_cores(std::size_t count, const std::function<void(std::size_t)>& work);
 
 // Discards standard output for the length of a scope, whoever writes it.
 class SilencedOutput {

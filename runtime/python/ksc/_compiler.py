@@ -1,5 +1,6 @@
 """Asks the ksc program about a source text. compiler/driver/commands/bind.cpp is the other side."""
 
+import contextlib
 import hashlib
 import importlib.util
 import json
@@ -7,6 +8,7 @@ import os
 import subprocess
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,18 +41,31 @@ def _environment() -> dict[str, str]:
     return ({"KSC_CUDA_PATH": ":".join(map(str, sorted(parts)))} if has_nvrtc else {}) | dict(os.environ)
 
 
+@contextlib.contextmanager
+def _terminals() -> Iterator[list[int]]:
+    """A copy of standard error if that is a terminal, where ksc can show the progress of a long compile."""
+    copies = [os.dup(2)] if os.isatty(2) else []
+    try:
+        yield copies
+    finally:
+        for copy in copies:
+            os.close(copy)
+
+
 def _bind(path: str, arguments: list[str], text: bytes, folder: Path | None = None) -> Any:
     command = [str(EXECUTABLE), "bind", f"--path={path}", *arguments]
     pipe = subprocess.PIPE
     try:
-        process = subprocess.Popen(
-            command,
-            cwd=folder,
-            env=_environment() if "--backend=cuda" in arguments else None,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-        )
+        with _terminals() as terminals:
+            process = subprocess.Popen(
+                [*command, *(f"--terminal={each}" for each in terminals)],
+                cwd=folder,
+                env=_environment() if "--backend=cuda" in arguments else None,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                pass_fds=terminals,
+            )
     except (OSError, ValueError) as cause:
         raise Error(f"cannot run ksc: {cause}") from cause
     with process:

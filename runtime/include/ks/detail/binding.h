@@ -16,8 +16,10 @@
 
 namespace ks::detail {
 
-extern "C" [[gnu::visibility("default")]] void (*ksc_run_chunks)(Int, bool, void (*)(const void*, Int), const void*);
-void (*ksc_run_chunks)(Int, bool, void (*)(const void*, Int), const void*);  // NOLINT: the library is one source file.
+extern "C" {
+[[gnu::visibility("default"), gnu::used]] inline void (*ksc_run_chunks)(Int, bool, void (*)(const void*, Int),
+                                                                        const void*);
+}
 
 inline void run_chunks(Int chunks, bool is_uneven, void (*run)(const void*, Int), const void* body) {
   ksc_run_chunks(chunks, is_uneven, run, body);

@@ -11,6 +11,7 @@
 #include <new>
 
 #include "ks/detail/failure.h"
+#include "ks/detail/target.h"
 
 namespace ks::detail {
 
@@ -112,7 +113,7 @@ class Memory {
   }
 
   // The records of a deep recursion form a long chain, so contents that die in their turn wait in a list.
-  [[gnu::noinline]] void free_block(Block* block) {
+  KS_PREBUILT void free_block(Block* block) {
     if (block->destroy == nullptr) return recycle(block);
     block->next = dying_;
     dying_ = block;
@@ -127,7 +128,7 @@ class Memory {
   }
 
   // Gives back to the system all that is not in use.
-  void trim() {
+  KS_PREBUILT void trim() {
     free_large();
     free_blocks(0, kFirstLargeClass, small_bytes_);
   }
@@ -160,7 +161,7 @@ class Memory {
 #endif
   }
 
-  [[gnu::noinline]] Block* make_block(unsigned size_class, const char* where) {
+  KS_PREBUILT Block* make_block(unsigned size_class, const char* where) {
     if (size_class >= kFirstLoneClass) return static_cast<Block*>(allocate(bytes_of(size_class), where));
     const std::size_t stride = (bytes_of(size_class) + kAlignment - 1) & ~(kAlignment - 1);
     const std::size_t count = (kSlabBytes - sizeof(Slab)) / stride;
@@ -184,7 +185,7 @@ class Memory {
     pooled_bytes -= bytes_of(size_class);
     return block;
   }
-  [[gnu::noinline]] Block* take_large(unsigned size_class) {
+  KS_PREBUILT Block* take_large(unsigned size_class) {
     const SpinGuard guard(lock_);
     return take_idle(size_class, large_bytes_);
   }
@@ -246,7 +247,7 @@ class Memory {
     local().next_thread_ = nullptr;
   }
 
-  [[gnu::noinline]] void* allocate(std::size_t bytes, const char* where, std::size_t alignment = kAlignment) {
+  KS_PREBUILT void* allocate(std::size_t bytes, const char* where, std::size_t alignment = kAlignment) {
     static thread_local const Tender tender;
     if (void* memory = system_allocate(bytes, alignment)) return memory;
     trim();
@@ -274,7 +275,7 @@ class Memory {
     return false;
   }
 
-  [[gnu::noinline]] void next_segment(std::size_t bytes, const char* where) {
+  KS_PREBUILT void next_segment(std::size_t bytes, const char* where) {
     if (enter_next(bytes)) return;
     std::size_t usual = mark_.segment == nullptr ? kFirstSegment : 2 * mark_.segment->bytes;
     if (usual > kLargestGrowth) usual = kLargestGrowth;

@@ -10,7 +10,16 @@
 #define KS_INLINE_LAMBDA
 #endif
 #define KS_NOINLINE [[gnu::noinline]]
-#define KS_NOINLINE_LAMBDA __attribute__((noinline))
+
+// For a large function that is no template. A library that ksc builds for its own use takes these from a prebuilt
+// object.
+#if defined(KS_MAKES_PREBUILT)
+#define KS_PREBUILT [[gnu::noinline, gnu::used]] inline
+#elif defined(KS_HAS_PREBUILT) && !defined(__clang__)
+#define KS_PREBUILT [[gnu::noinline, gnu::gnu_inline]] inline
+#else
+#define KS_PREBUILT [[gnu::noinline]] inline
+#endif
 
 // For the functions that CUDA kernels call too.
 #ifdef __CUDACC__

@@ -1,0 +1,24 @@
+// What many programs include, so that one precompiled header serves all. Clang would only parse more.
+#pragma once
+
+#ifndef __clang__
+#include "ks/detail/boundary.h"
+#include "ks/detail/lanes.h"
+#include "ks/detail/math/cos.h"
+#include "ks/detail/math/erf.h"
+#include "ks/detail/math/erfc.h"
+#include "ks/detail/math/exp.h"
+#include "ks/detail/math/expm1.h"
+#include "ks/detail/math/log.h"
+#include "ks/detail/math/log1p.h"
+#include "ks/detail/math/sigmoid.h"
+#include "ks/detail/math/sigmoid_slope.h"
+#include "ks/detail/math/sin.h"
+#include "ks/detail/math/softplus.h"
+#include "ks/detail/math/tanh.h"
+#include "ks/detail/products.h"
+#include "ks/detail/rounded.h"
+#include "ks/detail/staging.h"
+#include "ks/detail/threads.h"
+#include "ks/detail/turns.h"
+#endif
