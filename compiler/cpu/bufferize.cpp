@@ -71,7 +71,7 @@ class Bufferizer : public Rewriter {
         if (refs[k] && refs[k].type().rank() > 1) offer(loop.output_yields()[k], builder.index(refs[k], index));
       }
       const Iteration old = iterate(loop, index, carried);
-      Iteration iteration{.next = old.next, .proceed = old.proceed};
+      Iteration iteration{.next = old.next, .proceed = old.proceed, .combiner = old.combiner};
       for (std::size_t k = 0; k < refs.size(); ++k)
         refs[k] ? store_row(builder, refs[k], index, old.yields[k]) : iteration.add(old.yields[k], old.outputs[k]);
       return iteration;

@@ -267,7 +267,8 @@ TEST_CASE("running-maxima: a maximum and its sums of exponentials are one reduct
                                    {Datum(masked), sample({kLong})},
                                    {hidden, sample({kLong})}};
   CHECK(depth_of(after({opt::fuse_running_maxima}, kSoftmaxAverage, calls), "loop.max") == 1);
-  CHECK(count(after({opt::fuse_running_maxima, cpu::spread_over_threads}, kSoftmaxAverage, calls), "threads") == 1);
+  CHECK(count(after({opt::fuse_running_maxima, cpu::bufferize, cpu::spread_over_threads}, kSoftmaxAverage, calls),
+              "threads") == 1);
   CHECK(depth_of(after({opt::fuse_running_maxima}, with(kSoftmaxAverage, "mul %e, %weight", "mul %e, %e")),
                  "loop.max") == 0);
   CHECK(depth_of(after({opt::fuse_running_maxima}, with(kSoftmaxAverage, "sub %y,", "sub 1f,")), "loop.max") == 0);
