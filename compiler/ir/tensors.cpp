@@ -24,13 +24,6 @@ Value ceiling(Builder& builder, Value dividend, Value divisor) {
   return builder.div(builder.add(dividend, builder.sub(divisor, Value::integer(1))), divisor);
 }
 
-Value emit_linear(Builder& builder, const Linear& form, const std::function<Value(Value)>& value_of) {
-  Value sum = Value::integer(form.constant);
-  for (const auto& [atom, factor] : form.terms)
-    sum = builder.add(sum, builder.mul(value_of(atom), Value::integer(factor)));
-  return sum;
-}
-
 Value accumulate(Builder& builder, Value total, Value x) {
   const bool is_plain = builder.module().arithmetic.strict || (total.type() == kInt && total.is_constant());
   return builder.scalar(is_plain ? Prim::kAdd : Prim::kAccumulate, {total, x});

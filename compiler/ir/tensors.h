@@ -8,9 +8,6 @@ namespace ksc::ir {
 // The quotient of two positive Integers, rounded up.
 Value ceiling(Builder& builder, Value dividend, Value divisor);
 
-// The value of a form, given those of its atoms.
-Value emit_linear(Builder& builder, const Linear& form, const std::function<Value(Value atom)>& value_of);
-
 // total + x, in a form that a loop may regroup, if the arithmetic allows that.
 Value accumulate(Builder& builder, Value total, Value x);
 
