@@ -10,8 +10,9 @@ namespace ksc::ad {
 // a call then depends on no call's result, so the reverse pass can go down the tree at once, and find the values on its
 // way back up:
 //
-//   f(x) = a(x) * f(left) + ...        rev_f(x, dy):  y1 = rev_f(left, dy * a(x));  da = dy * y1;  return a(x) * y1 +
-//   ...
+//   f(x) = a(x) * f(left) + ...        rev_f(x, dy):  y1 = rev_f(left, dy * a(x))
+//                                                     da = dy * y1
+//                                                     return a(x) * y1 + ...
 //
 // So it needs no forward pass, and memory only for its depth.
 

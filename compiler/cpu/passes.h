@@ -79,7 +79,7 @@ bool hoist_transposes(const ir::Unit& unit);
 // combined in order, so the number of threads changes no bit of any result.
 bool spread_over_threads(const ir::Unit& unit);
 
-// Has a loop that makes several passes over each row fetch the next rows meanwhile.
+// Has a loop over rows fetch the next ones meanwhile, if it looks them up or makes several passes over each.
 bool prefetch_rows(const ir::Unit& unit);
 
 // Rewrites the marked loops: branches become masks, and a masked loop takes the tail.

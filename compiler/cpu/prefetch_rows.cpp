@@ -1,10 +1,11 @@
 // A loop that goes over each row several times waits for memory in the first pass and in the last, and leaves memory
 // idle between them. So its heaviest passes fetch the next rows:
 //
-//   loop n { i:                                           loop n { i:
-//     m = loop.max k { j: x[i][j] }                         m = loop.max k { j: x[i][j] }
-//     s = loop.sum k { j: exp(x[i][j] - m) }       =>       s = loop.sum k { j: prefetch x[i + 1][j], y[i + 1][j]; ...
-//     } loop k { j: store y[i], j, ... } }                    loop k { j: store y[i], j, ... } }
+//   loop n { i:                                    loop n { i:
+//     m = loop.max k { j: x[i][j] }                  m = loop.max k { j: x[i][j] }
+//     s = loop.sum k { j:                    =>      s = loop.sum k { j: prefetch x[i + 1][j], y[i + 1][j]
+//       exp(x[i][j] - m) }                             exp(x[i][j] - m) }
+//     loop k { j: store y[i], j, ... } }             loop k { j: store y[i], j, ... } }
 //
 // The hardware cannot guess a row that is looked up, so that is fetched even for a lone pass.
 #include <algorithm>

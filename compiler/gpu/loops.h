@@ -15,11 +15,11 @@ std::vector<const ir::Inst*> find_grid(const ir::Inst& loop, int host_depth);
 // The outermost parallel loops, from the instruction inwards, that are long enough for a team to divide.
 void find_team_loops(const ir::Inst& inst, std::set<const ir::Inst*>& found);
 
-// Whether one thread should take all its iterations.
 // A loop inside one that a team could share, which goes along the rows of the iteration's own data while that one goes
 // down them. Or null.
 const ir::Inst* find_loop_along_rows(const ir::Inst& shared, int host_depth);
 
+// Whether one thread should take all its iterations.
 bool is_short(const ir::Inst& loop);
 bool has_long_loops(const ir::Region& region);
 

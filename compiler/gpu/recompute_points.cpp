@@ -18,7 +18,7 @@ using Points = std::unordered_set<const Inst*>;
 
 bool is_light_producer(const Inst& loop) {
   const auto is_bulky = [](const Inst& inst) {
-    return !inst.is(inst.prim) && inst.op != Op::kIndex && inst.op != Op::kIf && inst.op != Op::kSize;
+    return inst.op != Op::kScalar && inst.op != Op::kIndex && inst.op != Op::kIf && inst.op != Op::kSize;
   };
   return !loop.is_sequential() && !loop.loop->is_staging && !contains(loop.body(), is_bulky) &&
          analysis::estimate_cost(loop.body(), 1) <= tuning.kernels.rematerialised;
