@@ -22,10 +22,11 @@ class IdleFinder {
   }
 
   Idle find() {
-    while (std::erase_if(idle_.loops, [&](const Inst* loop) { return !is_idle(*loop); }) +
-               std::erase_if(idle_.accumulators, [&](Value ref) { return !is_idle(ref); }) >
-           0) {
-    }
+    std::size_t dropped = 0;
+    do {
+      dropped = std::erase_if(idle_.loops, [&](const Inst* loop) { return !is_idle(*loop); });
+      dropped += std::erase_if(idle_.accumulators, [&](Value ref) { return !is_idle(ref); });
+    } while (dropped > 0);
     return idle_;
   }
 
