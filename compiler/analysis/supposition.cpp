@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "analysis/nest.h"
+#include "ir/comparison.h"
 #include "ir/walk.h"
 
 namespace ksc::analysis {
@@ -27,13 +28,10 @@ bool is_finite(Value value) {
 
 // Only where the result is the same for any width of Float.
 Value fold_numbers(Prim prim, double a, double b) {
-  if (prim == kLt) return Value::boolean(a < b);
-  if (prim == kLe) return Value::boolean(a <= b);
-  if (prim == kEq || prim == kNe) return Value::boolean((a == b) == (prim == kEq));
   if (prim == kNeg) return Value::number(-a);
   if (prim == kExp && a == -kInfinity) return Value::number(0);
   if ((prim == kAdd || prim == kSub) && (a == 0 || b == 0)) return Value::number(prim == kAdd ? a + b : a - b);
-  return {};
+  return fold_comparison(prim, a, b);
 }
 
 }  // namespace

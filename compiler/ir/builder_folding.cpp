@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ir/builder.h"
+#include "ir/comparison.h"
 #include "target/tuning.h"
 
 namespace ksc::ir {
@@ -23,11 +24,7 @@ Value fold_float_constants(const Builder& builder, Prim prim, double a, double b
   if (prim == kFloor) return builder.number(std::floor(a));
   if (prim == kLog) return builder.number(std::log(a));
   if (prim == kExp) return builder.number(std::exp(a));
-  if (prim == kLt) return Value::boolean(a < b);
-  if (prim == kLe) return Value::boolean(a <= b);
-  if (prim == kEq) return Value::boolean(a == b);
-  if (prim == kNe) return Value::boolean(a != b);
-  return {};
+  return fold_comparison(prim, a, b);
 }
 
 // Each product adds at most half an ulp.
@@ -81,13 +78,9 @@ Value fold_integer_constants(const Builder& builder, Prim prim, std::int64_t a, 
   if (prim == kMod && b > 0) return Value::integer(a % b);
   if (prim == kMin) return Value::integer(std::min(a, b));
   if (prim == kMax) return Value::integer(std::max(a, b));
-  if (prim == kLt) return Value::boolean(a < b);
-  if (prim == kLe) return Value::boolean(a <= b);
-  if (prim == kEq) return Value::boolean(a == b);
-  if (prim == kNe) return Value::boolean(a != b);
   if (prim == kInRange) return Value::boolean(a >= 0 && a < b);
   if (prim == kIsLarge && a <= tuning.library.largest_own) return Value::boolean(false);
-  if (prim != kToFloat) return {};
+  if (prim != kToFloat) return fold_comparison(prim, a, b);
   return Value::number(builder.module().arithmetic.float_bits == 32 ? static_cast<float>(a) : static_cast<double>(a));
 }
 
