@@ -32,9 +32,7 @@ class ForwardSweep : public ir::Rewriter {
     const Values initial = initial_values(inst);
     const Value count = inst.loop->is_conditional ? count_steps(inst, initial) : map(inst.count());
     // A loop that stacks its steps keeps as much as its states anyway.
-    const bool only_sums = std::ranges::all_of(
-        inst.loop->outputs, [](const ir::Output& output) { return output.combine == ir::Combine::kSum; });
-    const bool is_blocked = checkpointing_ == Checkpointing::kRecompute && only_sums;
+    const bool is_blocked = checkpointing_ == Checkpointing::kRecompute && ir::only_sums(inst);
     bind_all(inst.results,
              is_blocked ? run_in_blocks(inst, count, initial) : run(inst, Value::integer(0), count, initial));
   }

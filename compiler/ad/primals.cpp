@@ -24,7 +24,7 @@ bool is_heavy(const Inst& inst) {
 
 bool is_long_loop(const Inst& inst) {
   constexpr std::int64_t kShortLoop = 16;
-  return inst.op == Op::kLoop && !(inst.count().is_constant() && inst.count().as_integer() <= kShortLoop);
+  return inst.op == Op::kLoop && !inst.runs_at_most(kShortLoop);
 }
 
 // A loop that only spreads a few operations over a row is as quick to run again as its row is to load.

@@ -11,8 +11,7 @@ using namespace ir;
 Values choices_of(Value value) {
   const Inst* def = value.def();
   if (const Inst* loop = def != nullptr ? def : value.binder(); loop != nullptr && loop->op == Op::kLoop) {
-    const ValueSpan state = def != nullptr ? ValueSpan(loop->results) : loop->carried();
-    const auto k = static_cast<std::size_t>(std::ranges::find(state, value) - state.begin());
+    const std::size_t k = loop->state_of(value);
     return k < loop->carried_count() ? Values{loop->initial()[k], loop->next()[k]} : Values();
   }
   if (def == nullptr) return {};

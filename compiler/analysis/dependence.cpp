@@ -39,7 +39,7 @@ std::optional<Footprint> footprint_of(Value position, const Inst& loop) {
 }  // namespace
 
 bool can_reorder(const Inst& inst) {
-  return inst.op == Op::kLoop && !inst.is_sequential() && !is_guard(inst) &&
+  return inst.is_parallel() && !is_guard(inst) &&
          !contains(inst, [](const Inst& inner) { return has(inner.op, kOpaque); });
 }
 

@@ -14,6 +14,7 @@ struct Enclosure {
   ir::Inst* child;  // The statement, or the instruction that holds it. Null for the region's yields.
 
   bool is_loop() const { return owner->op == ir::Op::kLoop; }
+  bool is_parallel() const { return owner->is_parallel(); }
   bool is_then() const { return region == &owner->body(); }
   std::span<ir::Inst* const> before_child() const;
 };

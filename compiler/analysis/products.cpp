@@ -38,9 +38,7 @@ std::optional<Enclosure> only_nonzero_side(Value addend, const Region& region) {
   return std::nullopt;
 }
 
-bool is_narrow(const Inst& loop) {
-  return loop.count().is_constant() && loop.count().as_integer() <= tuning.products.narrow;
-}
+bool is_narrow(const Inst& loop) { return loop.runs_at_most(tuning.products.narrow); }
 
 bool is_small(const ProductTerm& term) {
   double work = 1;

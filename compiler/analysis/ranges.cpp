@@ -62,8 +62,7 @@ class Search {
     const Values choices = choices_of(tensor);
     const Inst* loop = def == nullptr ? tensor.binder() : def;
     if (!loop->loop || choices.empty()) return sum(choices, of_source);
-    const ValueSpan state = def == nullptr ? loop->carried() : ValueSpan(loop->results);
-    const auto k = static_cast<std::size_t>(std::ranges::find(state, tensor) - state.begin());
+    const std::size_t k = loop->state_of(tensor);
     return (loop->loop->invariant_axes[k] >> axis & 1) != 0 ? of_source(choices.front()) : sum(choices, of_source);
   }
 

@@ -49,7 +49,7 @@ Value Supposition::constant(Value value, int levels) {
     const std::span<const Region> open = open_regions(*def, levels - 1);
     const auto yielded = [&](const Region& side) { return constant(side.yields[def->position_of(value)], levels - 1); };
     if (const Value first = yielded(open.front()); first == yielded(open.back())) result = first;
-  } else if (def->loop && !def->is_sequential()) {
+  } else if (def->is_parallel()) {
     const std::size_t k = def->position_of(value);
     if (def->loop->outputs[k].combine == Combine::kSum && is_zero(def->body().yields[k], levels - 1))
       result = Value::zero(value.type());

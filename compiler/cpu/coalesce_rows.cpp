@@ -28,7 +28,7 @@ const Inst* loop_along_rows(const Inst& outer) {
   if (outer.is_sequential() || std::ranges::count_if(insts, does_work) != 1) return nullptr;
   const Inst* inner = *std::ranges::find_if(insts, does_work);
   const bool fits =
-      inner->loop && !inner->is_sequential() && outer.body().yields == inner->results &&
+      inner->is_parallel() && outer.body().yields == inner->results &&
       std::ranges::equal(outer.loop->outputs, inner->loop->outputs, {}, &Output::combine, &Output::combine);
   return fits ? inner : nullptr;
 }

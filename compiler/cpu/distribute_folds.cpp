@@ -153,7 +153,7 @@ class FoldDistributor : public Rewriter {
     }
     const bool carries_row = inst.loop && std::ranges::any_of(inst.carried(), &Type::is_tensor, &Value::type);
     const bool outer = std::exchange(is_in_row_, inst.loop ? carries_row : is_in_row_);
-    const Inst* outer_batch = std::exchange(batch_, inst.loop && !inst.is_sequential() ? &inst : batch_);
+    const Inst* outer_batch = std::exchange(batch_, inst.is_parallel() ? &inst : batch_);
     copy(inst);
     batch_ = outer_batch;
     is_in_row_ = outer;

@@ -19,9 +19,7 @@ using namespace analysis;
 // The sums of the loop's index with that of an outer loop which shortens it.
 Values shifted_indices(const Inst& loop) {
   const auto is_ordered = [](const Inst& inst) { return inst.op == Op::kCheck || has(inst.op, kOpaque); };
-  if (!loop.loop || loop.is_sequential() ||
-      std::ranges::count(loop.loop->outputs, Combine::kStack, &Output::combine) > 0)
-    return {};
+  if (!loop.is_parallel() || loop.has_output(Combine::kStack)) return {};
   Values sums;
   const Affine count = affine(loop.count());
   for (const Inst* outer : loops_in(count)) {

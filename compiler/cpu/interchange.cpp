@@ -14,15 +14,13 @@ namespace {
 using namespace ir;
 using namespace analysis;
 
-bool is_parallel(const Enclosure& around) { return around.is_loop() && !around.owner->is_sequential(); }
-
 transform::Plan plan(const Analyses& analyses) {
   transform::Plan plan;
   for_each_statement(analyses.function, [&](const Path& path) {
     const Enclosure last = path.back();
     // Inside another parallel loop, a matrix is small or is a matrix product's.
-    if (last.child == nullptr || !last.child->loop || !is_parallel(last) ||
-        std::ranges::count_if(path, is_parallel) > 1)
+    if (last.child == nullptr || !last.child->loop || !last.is_parallel() ||
+        std::ranges::count_if(path, &Enclosure::is_parallel) > 1)
       return;
     const Inst& inner = *last.child;
     if (constant_bound(inner.count()) <= tuning.nests.few_rows || contains_op(inner.body(), Op::kLoop) ||

@@ -64,7 +64,7 @@ class Twins {
 void plan_region(const Region& region, bool is_worth_it, Plan& plan) {
   Twins twins(plan);
   for (const Inst* inst : region.insts) {
-    if (is_worth_it && inst->loop && !inst->is_sequential()) twins.add(*inst);
+    if (is_worth_it && inst->is_parallel()) twins.add(*inst);
     for (const Region& inner : inst->regions) plan_region(inner, is_worth_it || inst->loop, plan);
   }
 }

@@ -48,7 +48,7 @@ std::optional<Stream> stream_of(const Touch& touch, const Inst& rows, const Inst
 }
 
 void find_streams(const Inst& rows, Streams& found) {
-  if (!rows.loop || rows.is_sequential() || !rows.is_at(Level::kSequential)) return;
+  if (!rows.is_parallel() || !rows.is_at(Level::kSequential)) return;
   Loops passes;
   std::ranges::copy_if(rows.body().insts, std::back_inserter(passes), [](const Inst* inst) {
     return inst->is_at(Level::kLanes) && !contains_op(inst->body(), Op::kLoop);

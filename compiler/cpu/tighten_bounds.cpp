@@ -22,9 +22,7 @@ using namespace ir;
 using namespace analysis;
 
 // The C++ compiler unrolls it, and folds what it can.
-bool is_unrolled(const Inst& loop) {
-  return loop.count().is_constant() && loop.count().as_integer() <= tuning.products.narrow;
-}
+bool is_unrolled(const Inst& loop) { return loop.runs_at_most(tuning.products.narrow); }
 
 class Tightener : public Rewriter {
  public:

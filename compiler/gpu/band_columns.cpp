@@ -15,9 +15,8 @@ using namespace ir;
 using namespace analysis;
 
 bool is_plain_reduction(const Inst& loop) {
-  const auto stacks = [](const Output& output) { return output.combine == Combine::kStack; };
   const auto is_bulky = [](const Inst& inst) { return inst.op == Op::kCheck || has(inst.op, kWrites); };
-  return loop.loop && !loop.is_sequential() && std::ranges::none_of(loop.loop->outputs, stacks) &&
+  return loop.is_parallel() && !loop.has_output(Combine::kStack) &&
          std::ranges::none_of(loop.results, &Type::is_counted, &Value::type) && !contains(loop, is_bulky) &&
          !has_long_loops(loop.body());
 }
@@ -41,10 +40,9 @@ Value count_bands(transform::Distribution& from, const Path& path) {
 transform::Plan plan(const Analyses& analyses) {
   transform::Plan plan;
   for_each_statement(analyses.function, [&](const Path& whole) {
-    const auto is_parallel = [](const Enclosure& around) { return around.is_loop() && !around.owner->is_sequential(); };
     Path path(std::ranges::find_if(whole, &Enclosure::is_loop), whole.end());
     const Inst* reduction = whole.back().child;
-    if (path.empty() || reduction == nullptr || !std::ranges::all_of(path, is_parallel) ||
+    if (path.empty() || reduction == nullptr || !std::ranges::all_of(path, &Enclosure::is_parallel) ||
         !is_plain_reduction(*reduction) || constant_bound(reduction->count()) <= tuning.kernels.shortest_band ||
         !goes_down_columns(*path.back().owner, *reduction, analyses.variance()))
       return;

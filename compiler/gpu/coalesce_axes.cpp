@@ -51,7 +51,7 @@ class AxisCoalescer : public Rewriter {
  private:
   void visit(const Inst& inst) override {
     if (const auto flat = vectors_.find(&inst); flat != vectors_.end()) return access(inst, flat->second);
-    if (!inst.loop || inst.is_sequential() || std::ranges::count(grid_, &inst) > 0) return copy(inst);
+    if (!inst.is_parallel() || std::ranges::count(grid_, &inst) > 0) return copy(inst);
     const Loops nest = find_perfect_nest(inst, inst.index().depth() - 1);
     if (grid_.empty()) {
       grid_ = nest;

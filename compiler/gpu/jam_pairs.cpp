@@ -38,7 +38,7 @@ class PairJammer : public Rewriter {
 
  private:
   void visit(const Inst& inst) override {
-    if (!inst.loop || inst.is_sequential() || is_in_parallel_loop_) return copy(inst);
+    if (!inst.is_parallel() || is_in_parallel_loop_) return copy(inst);
     if (sums_over_pairs(inst)) {
       builder.remark(inst.origin, "unrolled and jammed, as its iterations read the same other side");
       return transform::unroll_and_jam(*this, inst, tuning.nests.jammed);

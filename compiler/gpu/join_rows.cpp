@@ -41,7 +41,7 @@ class RowJoiner : public Rewriter {
   void visit(const Inst& inst) override {
     if (inst.op == Op::kZeros && wholes_.contains(inst.result()))
       return bind(inst.result(), builder.index(wholes_.at(inst.result()), map(outer_->index())));
-    if (!inst.loop || inst.is_sequential() || inst.index().depth() > 1) return copy(inst);
+    if (!inst.is_parallel() || inst.index().depth() > 1) return copy(inst);
     outer_ = &inst;
     Values rows;
     while (rows.size() < inst.results.size()) {

@@ -12,8 +12,6 @@ namespace {
 
 using namespace ir;
 
-bool is_parallel(const Inst& inst) { return inst.op == Op::kLoop && !inst.is_sequential(); }
-
 // It may also be skipped, where the inner loop is empty.
 bool can_repeat(const Inst* inst) {
   return is_speculatable(*inst) || inst->op == Op::kIndex || (inst->op == Op::kCheck && !is_binding(inst->failure));
@@ -22,7 +20,7 @@ bool can_repeat(const Inst* inst) {
 const Inst* perfectly_nested(const Inst& outer, int host_depth) {
   const std::vector<Inst*>& insts = outer.body().insts;
   const auto inner = std::ranges::find_if_not(insts, can_repeat);
-  if (inner == insts.end() || !is_parallel(**inner) || (*inner)->count().depth() > host_depth) return nullptr;
+  if (inner == insts.end() || !(*inner)->is_parallel() || (*inner)->count().depth() > host_depth) return nullptr;
   double repeated = 0;
   for (auto before = insts.begin(); before != inner; ++before) repeated += analysis::estimate_cost(**before, 1);
   const bool ends_there =
@@ -39,7 +37,7 @@ bool looks_up_rows(const Inst& loop) {
   const std::vector<analysis::Touch> touches = analysis::find_touches(loop, loop.index().depth() - 1);
   return std::ranges::any_of(touches, [&](const analysis::Touch& touch) {
     const Inst& inner = *touch.loops.back();
-    return touch.loops.size() == 2 && is_parallel(inner) && !is_short(inner) &&
+    return touch.loops.size() == 2 && inner.is_parallel() && !is_short(inner) &&
            !analysis::is_inside(touch.tensor, loop) && touch.stride(loop, variance) == analysis::Stride::kIrregular &&
            touch.stride(inner, variance) == analysis::Stride::kUnit;
   });
@@ -66,7 +64,7 @@ std::vector<const Inst*> find_grid(const Inst& loop, int host_depth) {
 }
 
 void find_team_loops(const Inst& inst, std::set<const Inst*>& found) {
-  if (is_parallel(inst) && !is_short(inst) && !looks_up_rows(inst)) return void(found.insert(&inst));
+  if (inst.is_parallel() && !is_short(inst) && !looks_up_rows(inst)) return void(found.insert(&inst));
   for (const Region& region : inst.regions) {
     for (const Inst* inner : region.insts) find_team_loops(*inner, found);
   }
@@ -77,29 +75,24 @@ const Inst* find_loop_along_rows(const Inst& shared, int host_depth) {
   for (const analysis::Touch& touch : analysis::find_touches(shared, shared.index().depth() - 1)) {
     const Inst& inner = *touch.loops.back();
     const bool is_own_data = touch.tensor.depth() > host_depth && !analysis::is_inside(touch.tensor, shared);
-    if (is_own_data && std::ranges::all_of(touch.loops, [](const Inst* loop) { return is_parallel(*loop); }) &&
-        !is_short(inner) && inner.count().depth() <= host_depth &&
-        touch.stride(shared, variance) == analysis::Stride::kFixed &&
+    if (is_own_data && std::ranges::all_of(touch.loops, &Inst::is_parallel) && !is_short(inner) &&
+        inner.count().depth() <= host_depth && touch.stride(shared, variance) == analysis::Stride::kFixed &&
         touch.stride(inner, variance) == analysis::Stride::kUnit)
       return &inner;
   }
   return nullptr;
 }
 
-bool is_short(const Inst& loop) {
-  return loop.loop->is_short ||
-         (loop.count().is_constant() && loop.count().as_integer() <= tuning.kernels.longest_unshared);
-}
+bool is_short(const Inst& loop) { return loop.loop->is_short || loop.runs_at_most(tuning.kernels.longest_unshared); }
 
 bool has_long_loops(const Region& region) {
-  return contains(region, [](const Inst& inst) {
-    return inst.loop && !(inst.count().is_constant() && inst.count().as_integer() <= tuning.kernels.longest_unshared);
-  });
+  return contains(region,
+                  [](const Inst& inst) { return inst.loop && !inst.runs_at_most(tuning.kernels.longest_unshared); });
 }
 
 bool is_short_around_long(const Inst& loop) {
   return is_short(loop) &&
-         contains(loop.body(), [](const Inst& inner) { return is_parallel(inner) && !is_short(inner); });
+         contains(loop.body(), [](const Inst& inner) { return inner.is_parallel() && !is_short(inner); });
 }
 
 }  // namespace ksc::gpu

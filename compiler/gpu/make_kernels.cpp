@@ -42,7 +42,7 @@ std::unordered_set<const Inst*> find_size_loops(const Function& function) {
   std::unordered_set<const Inst*> loops;
   const auto is_for_device = [](const Inst& inst) {
     return std::ranges::any_of(inst.results, &Type::holds_floats, &Value::type) || inst.op == Op::kExternal ||
-           (inst.op == Op::kLoop && !inst.is_sequential());
+           inst.is_parallel();
   };
   walk(function.body, [&](const Inst& inst) {
     for (const Value size : inst.op == Op::kAllocate ? inst.operands : Values()) {
@@ -56,8 +56,7 @@ std::unordered_set<const Inst*> find_size_loops(const Function& function) {
 // Whether the host can allocate for its results beforehand.
 bool has_known_results(const Inst& inst) {
   for (std::size_t k = 0; k < inst.results.size(); ++k) {
-    const int axes = inst.results[k].type().axes;
-    if (axes > 0 && (!inst.loop || inst.loop->invariant_axes[k] != (std::uint64_t{1} << axes) - 1)) return false;
+    if (inst.results[k].type().is_tensor() && !(inst.loop && inst.keeps_sizes(k))) return false;
   }
   return true;
 }
@@ -81,9 +80,7 @@ class KernelMaker final : public KernelBuilder {
     if (is_reported_) builder.remark(loop.origin, std::move(text), is_warning);
   }
 
-  bool is_parallel(const Inst& inst) const {
-    return inst.op == Op::kLoop && !inst.is_sequential() && !plan_.graph.prints(inst);
-  }
+  bool is_parallel(const Inst& inst) const { return inst.is_parallel() && !plan_.graph.prints(inst); }
 
   bool holds_parallel_work(const Inst& inst) const {
     return contains(inst, [&](const Inst& inner) {

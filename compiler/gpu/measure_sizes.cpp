@@ -93,7 +93,7 @@ class Measurer : public Rewriter {
   const Values& sizes_;
 };
 
-bool needs_measuring(const Inst& inst) { return inst.loop && !inst.is_sequential() && !find_unbounded(inst).empty(); }
+bool needs_measuring(const Inst& inst) { return inst.is_parallel() && !find_unbounded(inst).empty(); }
 
 class SizeBounder : public Rewriter {
  public:
@@ -103,8 +103,7 @@ class SizeBounder : public Rewriter {
   void visit(const Inst& inst) override {
     if (is_allocation(inst) && is_in_parallel_loop_) return allocate(inst);
     // One with products will be a loop of the host around kernels.
-    if (is_in_parallel_loop_ || !inst.loop || inst.is_sequential() || contains_op(inst, Op::kContract))
-      return copy(inst);
+    if (is_in_parallel_loop_ || !inst.is_parallel() || contains_op(inst, Op::kContract)) return copy(inst);
     const Values sizes = find_obstacle_of_kind(inst, builder.module()).empty() ? find_unbounded(inst) : Values();
     const Values most = sizes.empty() ? Values() : Measurer(*this, inst, sizes).measure(inst);
     for (std::size_t k = 0; k < sizes.size(); ++k) bounds_[sizes[k]] = builder.max(most[k], Value::integer(0));

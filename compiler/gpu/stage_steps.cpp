@@ -27,7 +27,7 @@ bool is_light_recurrence(const Inst& loop) {
   };
   return loop.is_sequential() && !loop.loop->is_conditional && !contains(loop.body(), is_bulky) &&
          std::ranges::none_of(loop.carried(), &Type::is_tensor, &Value::type) &&
-         !(loop.count().is_constant() && loop.count().as_integer() <= kGpuTarget.stack_elements) &&
+         !loop.runs_at_most(kGpuTarget.stack_elements) &&
          estimate_cost(loop.body(), 1) <= tuning.kernels.heaviest_staged_step;
 }
 

@@ -22,8 +22,7 @@ Value find_row_length(const Inst& nest, std::span<const ProductSite> sites) {
   for (const ProductSite& site : sites) {
     const Loops loops = loops_of(site.path);
     const auto takes_maximum = [&](const Inst& inst) {
-      return inst.loop && inst.count() == loops[1]->count() &&
-             std::ranges::count(inst.loop->outputs, Combine::kMax, &Output::combine) > 0;
+      return inst.has_output(Combine::kMax) && inst.count() == loops[1]->count();
     };
     if (site.sum && !is_inside(loops[1]->count(), nest) && contains(nest.body(), takes_maximum))
       return loops[1]->count();

@@ -13,14 +13,11 @@ using namespace ir;
 
 bool is_few_additions(const Inst& inst) {
   const auto follows = [&](const Inst& inner) { return inner.op == Op::kAddTo && inner.operands[1] == inst.index(); };
-  return inst.loop && inst.results.empty() && !inst.is_sequential() && inst.count().is_constant() &&
-         inst.count().as_integer() <= tuning.kernels.longest_unshared && !contains_op(inst.body(), Op::kLoop) &&
-         contains(inst.body(), follows);
+  return inst.is_parallel() && inst.results.empty() && inst.runs_at_most(tuning.kernels.longest_unshared) &&
+         !contains_op(inst.body(), Op::kLoop) && contains(inst.body(), follows);
 }
 
-bool holds_few_additions(const Inst& inst) {
-  return inst.loop && !inst.is_sequential() && contains(inst.body(), is_few_additions);
-}
+bool holds_few_additions(const Inst& inst) { return inst.is_parallel() && contains(inst.body(), is_few_additions); }
 
 class Unroller : public Rewriter {
  public:
@@ -32,8 +29,7 @@ class Unroller : public Rewriter {
       for (std::int64_t k = 0; k < inst.count().as_integer(); ++k) iterate(inst, Value::integer(k), {});
       return;
     }
-    const bool was_in =
-        std::exchange(is_in_parallel_loop_, is_in_parallel_loop_ || (inst.loop && !inst.is_sequential()));
+    const bool was_in = std::exchange(is_in_parallel_loop_, is_in_parallel_loop_ || inst.is_parallel());
     copy(inst);
     is_in_parallel_loop_ = was_in;
   }

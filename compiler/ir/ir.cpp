@@ -9,6 +9,19 @@ std::size_t Inst::position_of(Value result) const {
   return static_cast<std::size_t>(std::ranges::find(results, result) - results.begin());
 }
 
+std::size_t Inst::state_of(Value value) const {
+  if (value.def() != nullptr) return position_of(value);
+  return static_cast<std::size_t>(std::ranges::find(carried(), value) - carried().begin());
+}
+
+bool Inst::keeps_sizes(std::size_t state) const {
+  return loop->invariant_axes[state] == (std::uint64_t{1} << carried()[state].type().axes) - 1;
+}
+
+bool Inst::has_output(Combine combine) const {
+  return loop && std::ranges::count(loop->outputs, combine, &Output::combine) > 0;
+}
+
 Value identity_of(Combine combine, Type type) {
   if (combine == Combine::kSum) return Value::zero(type);
   if (type == kInt) return Value::integer(combine == Combine::kMax ? INT64_MIN : INT64_MAX);
@@ -28,8 +41,7 @@ Space& space_of(Value tensor) {
   Inst* loop = tensor.binder();
   if (loop == nullptr) return tensor.def()->space;
   loop->loop->spaces.resize(loop->carried_count());
-  return loop->loop
-      ->spaces[static_cast<std::size_t>(std::ranges::find(loop->carried(), tensor) - loop->carried().begin())];
+  return loop->loop->spaces[loop->state_of(tensor)];
 }
 
 Value stacked_yield(Value value) {

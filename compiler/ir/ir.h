@@ -184,7 +184,18 @@ struct Inst : Attributes {
   ValueSpan output_results() const { return ValueSpan(results).subspan(carried_count()); }
   bool is_sequential() const { return carried_count() > 0 || loop->is_conditional || loop->is_ordered; }
   const Region* combiner() const { return regions.size() > 1 ? &regions.back() : nullptr; }
+  // Of a carried value, given as the body's parameter or as the loop's result. For any other value, `carried_count()`
+  // or more.
+  std::size_t state_of(Value value) const;
+  // Whether no size of that carried value ever changes.
+  bool keeps_sizes(std::size_t state) const;
+
+  // For any instruction. They hold only of loops.
+  bool is_parallel() const { return loop && !is_sequential(); }
   bool is_at(Level level) const { return loop && loop->level == level; }
+  bool has_output(Combine combine) const;
+  // Whether its count is a constant, and no more than that.
+  bool runs_at_most(std::int64_t trips) const { return loop && count().is_constant() && count().as_integer() <= trips; }
 };
 
 // The instruction that computes `value`, if it is of that kind.

@@ -12,6 +12,11 @@ void add_definitions(const Inst& inst, ValueSet& defined) {
   });
 }
 
+bool has_only(const Inst& inst, Combine combine) {
+  return inst.loop &&
+         std::ranges::count(inst.loop->outputs, combine, &Output::combine) == std::ssize(inst.loop->outputs);
+}
+
 }  // namespace
 
 Values free_values(const Inst& inst) {
@@ -82,10 +87,8 @@ bool is_speculatable(const Inst& inst) {
   return inst.op == Op::kScalar || inst.op == Op::kSize || inst.op == Op::kStopGradient || inst.op == Op::kSegment;
 }
 
-bool only_sums(const Inst& inst) {
-  return inst.loop &&
-         std::ranges::count(inst.loop->outputs, Combine::kSum, &Output::combine) == std::ssize(inst.loop->outputs);
-}
+bool only_sums(const Inst& inst) { return has_only(inst, Combine::kSum); }
+bool only_stacks(const Inst& inst) { return has_only(inst, Combine::kStack); }
 
 bool is_guard(const Inst& inst) {
   return inst.op == Op::kCheck || contains(inst, [](const Inst& inner) {

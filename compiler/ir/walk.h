@@ -86,5 +86,7 @@ bool is_guard(const Inst& inst);
 
 // Whether it is a loop that stacks nothing, and takes no maximum or minimum.
 bool only_sums(const Inst& inst);
+// Whether it is a loop that reduces nothing.
+bool only_stacks(const Inst& inst);
 
 }  // namespace ksc::ir

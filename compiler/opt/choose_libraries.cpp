@@ -70,7 +70,7 @@ class LibraryChooser : public Rewriter {
       const Value largest = Value::integer(tuning.library.largest_own);
       return bind(inst.result(), has_libraries_ ? builder.lt(largest, map(inst.operands[0])) : Value::boolean(false));
     }
-    Values tests = inst.loop && !inst.is_sequential() && !is_unswitched_ ? free_values(inst) : Values();
+    Values tests = inst.is_parallel() && !is_unswitched_ ? free_values(inst) : Values();
     std::erase_if(tests, [](Value value) { return def_if(value, Prim::kIsLarge) == nullptr; });
     tests.empty() ? copy(inst) : unswitch(inst, tests);
   }

@@ -25,8 +25,7 @@ class Densifier : public Rewriter {
     while (true) {
       const Inst* inner = version.binder();
       if (inner != nullptr && inner->loop && inner != &loop && updates_.is_transient(version)) {
-        version = inner->initial()[static_cast<std::size_t>(std::ranges::find(inner->carried(), version) -
-                                                            inner->carried().begin())];
+        version = inner->initial()[inner->state_of(version)];
       } else if (const Value parent = version.depth() >= loop.index().depth() ? updates_.parent(version) : Value()) {
         version = parent;
       } else {

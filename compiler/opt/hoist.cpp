@@ -23,8 +23,7 @@ using namespace ir;
 bool is_constant_fill(const Inst& inst) {
   const auto only_repeats = [](const Inst& inner) {
     return inner.op == Op::kLiteral ||
-           (inner.loop && !inner.is_sequential() &&
-            std::ranges::none_of(inner.results, std::not_fn(&Type::is_tensor), &Value::type));
+           (inner.is_parallel() && std::ranges::none_of(inner.results, std::not_fn(&Type::is_tensor), &Value::type));
   };
   return inst.loop && !contains(inst, std::not_fn(only_repeats));
 }

@@ -16,9 +16,7 @@ using namespace ir;
 using namespace analysis;
 
 // Then a table of its values takes no more memory than it already does.
-bool makes_tensor(const Inst* loop) {
-  return std::ranges::count(loop->loop->outputs, Combine::kStack, &Output::combine) > 0;
-}
+bool makes_tensor(const Inst* loop) { return loop->has_output(Combine::kStack); }
 
 transform::Plan plan(const Analyses& analyses) {
   transform::Plan plan;

@@ -18,11 +18,6 @@ namespace {
 
 using namespace ir;
 
-bool only_stacks(const Inst& loop) {
-  return std::ranges::all_of(loop.loop->outputs,
-                             [](const Output& output) { return output.combine == Combine::kStack; });
-}
-
 bool is_producer(const Inst& inst) {
   return analysis::can_reorder(inst) && !inst.loop->is_staging && only_stacks(inst) && written_roots(inst).empty();
 }

@@ -13,10 +13,10 @@ using transform::Distribution;
 namespace {
 
 bool keeps_its_sizes(const ir::Inst& fold) {
-  const auto is_fixed = [](ir::Value state, std::uint64_t axes) {
-    return axes == (std::uint64_t{1} << state.type().axes) - 1;
-  };
-  return std::ranges::equal(fold.carried(), fold.loop->invariant_axes, is_fixed);
+  for (std::size_t k = 0; k < fold.carried_count(); ++k) {
+    if (!fold.keeps_sizes(k)) return false;
+  }
+  return true;
 }
 
 // A fold whose state changes size leaves a box for each iteration around it, which hides that their sizes are alike.

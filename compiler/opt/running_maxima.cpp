@@ -182,8 +182,7 @@ void find_sites(const Region& region, const analysis::Analyses& analyses, std::v
   for (std::size_t k = 0; k < region.insts.size(); ++k) {
     const Inst& inst = *region.insts[k];
     for (const Region& inner : inst.loop ? std::span<const Region>() : inst.regions) find_sites(inner, analyses, sites);
-    const bool is_short =
-        inst.loop && inst.count().is_constant() && inst.count().as_integer() <= tuning.nests.running_tile;
+    const bool is_short = inst.runs_at_most(tuning.nests.running_tile);
     const std::optional<Site> site = is_short ? std::nullopt : find_site(std::span(region.insts).subspan(k), analyses);
     if (!site) continue;
     sites.push_back(*site);

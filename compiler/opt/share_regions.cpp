@@ -76,7 +76,7 @@ class Twins {
     const std::size_t known = found.size();
     match(std::move(key), inst.results, added);
     if (found.size() > known) return void(whole.insert(&inst));
-    for (const Value result : inst.op == Op::kIf || (inst.loop && !inst.is_sequential()) ? inst.results : Values())
+    for (const Value result : inst.op == Op::kIf || inst.is_parallel() ? inst.results : Values())
       match({{numbering_(result)}, {result.type()}}, {result}, added);
   }
 

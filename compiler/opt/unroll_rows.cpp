@@ -34,9 +34,8 @@ std::optional<std::size_t> picking_parameter(const Function& function) {
 
 // The instruction of the loop that takes the derivative for its row or column, if it is such a loop.
 const Inst* find_row(const Module& module, const Inst& loop) {
-  const auto stacks = [](const Output& output) { return output.combine == Combine::kStack; };
-  if (!is_loop(loop) || loop.is_sequential() || !loop.count().is_constant() || loop.count().as_integer() < 1 ||
-      loop.count().as_integer() > tuning.small.most_elements || !std::ranges::all_of(loop.loop->outputs, stacks))
+  if (!loop.is_parallel() || !only_stacks(loop) || !loop.runs_at_most(tuning.small.most_elements) ||
+      loop.runs_at_most(0))
     return nullptr;
   for (const Inst* inst : loop.body().insts) {
     if (inst->op == Op::kForward && loop.count().as_integer() <= tuning.small.most_directions) return inst;

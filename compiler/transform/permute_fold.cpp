@@ -41,8 +41,7 @@ class FoldPermuter {
   // function is next built.
   Values stack_starts() {
     const auto keeps_sizes = [&](std::size_t k) {
-      const Type row = fold_.carried()[k].type();
-      return row.is_dense() && fold_.loop->invariant_axes[k] == (std::uint64_t{1} << row.axes) - 1;
+      return fold_.carried()[k].type().is_dense() && fold_.keeps_sizes(k);
     };
     for (std::size_t k = 0; const Value initial : fold_.initial()) {
       const bool is_copied = keeps_sizes(k++) && !from_.holds(initial) && initial.type().is_tensor();

@@ -162,8 +162,7 @@ bool Aliases::is_worth_tracing(Value alias) const {
   if (sweeps_ && sweeps_->is_always_swept(state)) return false;
   // A state that starts as an outer tensor, and is then made anew at each step, is no alias.
   if (const Inst* loop = state.binder()) {
-    const auto k = static_cast<std::size_t>(std::ranges::find(loop->carried(), state) - loop->carried().begin());
-    return repeats(state, outside(loop->next().subspan(k, 1), state.depth() - 1));
+    return repeats(state, outside(loop->next().subspan(loop->state_of(state), 1), state.depth() - 1));
   }
   const Inst* call = def_if(alias, Op::kCall);
   return repeats(alias, sources) && (call == nullptr || of_result(call->callee, call->position_of(alias)));
