@@ -48,6 +48,7 @@ bool touches_element(const ir::Inst& inst);
 
 // Each load of an element and each write inside an instruction of a region at that depth.
 std::vector<Touch> find_touches(const ir::Inst& root, int depth);
+inline std::vector<Touch> find_touches(const ir::Inst& loop) { return find_touches(loop, loop.index().depth() - 1); }
 
 // Whether the inner loop goes down the columns of a matrix while the outer one goes along its rows, and never the
 // reverse.

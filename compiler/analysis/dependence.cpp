@@ -86,7 +86,7 @@ Values find_conflicts(const Inst& loop) {
   Values refs;
   ValueMap<std::vector<Access>> additions;
   ValueSet stored;
-  for (const Touch& touch : find_touches(loop, loop.index().depth() - 1)) {
+  for (const Touch& touch : find_touches(loop)) {
     if (!touch.writes() || is_inside(touch.tensor, loop) || touch.tensor.is_constant()) continue;
     if (!additions.contains(touch.tensor)) refs.push_back(touch.tensor);
     additions[touch.tensor].push_back(touch);

@@ -21,7 +21,7 @@ bool shares_windows(const Inst& loop) {
       estimate_cost(loop.body(), 1) > tuning.lanes.largest_peeled_body || !can_reorder(loop))
     return false;
   const Variance variance(loop);
-  return std::ranges::any_of(find_touches(loop, loop.index().depth() - 1), [&](const Touch& touch) {
+  return std::ranges::any_of(find_touches(loop), [&](const Touch& touch) {
     return !touch.writes() && !touch.loops.back()->results.empty() && touch.stride(loop, variance) == Stride::kNone &&
            is_sliding(touch.positions.back(), touch.loops);
   });

@@ -20,7 +20,7 @@ using namespace analysis;
 // The accesses whose positions are just the nest's indices. Empty if anything else depends on those.
 std::vector<Touch> find_own_elements(const Loops& nest) {
   const Inst& outermost = *nest.front();
-  std::vector<Touch> own = find_touches(outermost, outermost.index().depth() - 1);
+  std::vector<Touch> own = find_touches(outermost);
   std::erase_if(own, [&](const Touch& touch) {
     return !touches_element(*touch.inst) || is_inside(touch.tensor, outermost) || touch.tensor.is_constant() ||
            !touch.tensor.type().is_dense() || !std::ranges::equal(touch.positions, nest, {}, {}, &Inst::index);

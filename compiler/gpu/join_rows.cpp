@@ -24,7 +24,7 @@ Value find_row(const Inst& loop, std::size_t output, const Users& users) {
   if (zeros == nullptr || loop.loop->outputs[output].combine != Combine::kStack || !is_inside(zeros->result(), loop) ||
       zeros->operands != loop.loop->outputs[output].row_sizes || lookup(users, freeze->result()).size() != 1)
     return {};
-  std::vector<Touch> writes = find_touches(loop, loop.index().depth() - 1);
+  std::vector<Touch> writes = find_touches(loop);
   std::erase_if(writes, [&](const Touch& touch) { return touch.tensor != zeros->result(); });
   if (writes.size() != 1 || writes.front().inst->op != Op::kAddTo) return {};
   writes.front().loops.erase(writes.front().loops.begin());

@@ -34,7 +34,7 @@ const Inst* perfectly_nested(const Inst& outer, int host_depth) {
 // Whether each iteration looks up a row, which a loop inside it goes along.
 bool looks_up_rows(const Inst& loop) {
   const analysis::Variance variance(loop);
-  const std::vector<analysis::Touch> touches = analysis::find_touches(loop, loop.index().depth() - 1);
+  const std::vector<analysis::Touch> touches = analysis::find_touches(loop);
   return std::ranges::any_of(touches, [&](const analysis::Touch& touch) {
     const Inst& inner = *touch.loops.back();
     return touch.loops.size() == 2 && inner.is_parallel() && !is_short(inner) &&
@@ -72,7 +72,7 @@ void find_team_loops(const Inst& inst, std::set<const Inst*>& found) {
 
 const Inst* find_loop_along_rows(const Inst& shared, int host_depth) {
   const analysis::Variance variance(shared);
-  for (const analysis::Touch& touch : analysis::find_touches(shared, shared.index().depth() - 1)) {
+  for (const analysis::Touch& touch : analysis::find_touches(shared)) {
     const Inst& inner = *touch.loops.back();
     const bool is_own_data = touch.tensor.depth() > host_depth && !analysis::is_inside(touch.tensor, shared);
     if (is_own_data && std::ranges::all_of(touch.loops, &Inst::is_parallel) && !is_short(inner) &&

@@ -20,7 +20,7 @@ using namespace analysis;
 struct Nest {
   explicit Nest(const Inst& outermost)
       : loops(find_perfect_nest(outermost, outermost.index().depth() - 1)),
-        touches(find_touches(outermost, outermost.index().depth() - 1)),
+        touches(find_touches(outermost)),
         variance(outermost) {}
 
   Loops loops;
