@@ -110,6 +110,10 @@ Value emit(Builder& builder, const Affine& form, const std::function<Value(Value
   return sum;
 }
 
+Value emit(Rewriter& rewriter, const Affine& form) {
+  return emit(rewriter.builder, form, [&](Value old) { return rewriter.map(old); });
+}
+
 Value emit_end(Rewriter& outside, const Affine& form, const Inst& nest, End end) {
   return emit(outside.builder, form, [&](Value value) {
     if (!is_inside(value, nest)) return outside.map(value);

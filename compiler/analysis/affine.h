@@ -35,6 +35,8 @@ std::optional<Affine> exact_quotient(const Affine& form, const Affine& divisor);
 
 // Its value, given those that its atoms are made of.
 ir::Value emit(ir::Builder& builder, const Affine& form, const std::function<ir::Value(ir::Value)>& value_of);
+// The same in the copy that the rewriter is making.
+ir::Value emit(ir::Rewriter& rewriter, const Affine& form);
 
 // Its least or greatest value in the nest, given the values from outside that. Needs: its loops there have constant
 // coefficients, and counts from outside too.

@@ -41,7 +41,7 @@ class Flipper : public Rewriter {
     if (const auto found = inst.op == Op::kScalar ? flipped_.find(inst.result()) : flipped_.end();
         found != flipped_.end()) {
       const auto& [form, step] = found->second;
-      return bind(inst.result(), builder.sub(emit(builder, form, [&](Value atom) { return map(atom); }), step));
+      return bind(inst.result(), builder.sub(emit(*this, form), step));
     }
     const Values sums = shifted_indices(inst);
     if (sums.empty()) return copy(inst);

@@ -81,7 +81,7 @@ class Prefetcher : public Rewriter {
   Value start_of_next(const Stream& stream) {
     const Value length = builder.size(map(stream.matrix), 1);
     const Value fits = builder.le(length, Value::integer(tuning.nests.longest_prefetched));
-    const Value row = emit(builder, stream.row, [&](Value old) { return map(old); });
+    const Value row = emit(*this, stream.row);
     const Value next = builder.add(row, builder.select(fits, Value::integer(1), Value::integer(0)));
     if (!stream.lookups) return builder.mul(next, length);
     const Value lookups = map(stream.lookups);

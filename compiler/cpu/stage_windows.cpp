@@ -129,20 +129,16 @@ class Stager : public Rewriter {
   };
 
   Value nan() const { return builder.number(std::numeric_limits<double>::quiet_NaN()); }
-  Value emit_here(const Affine& form) {
-    return emit(builder, form, [&](Value old) { return map(old); });
-  }
-
   Value element(const Site& site, ValueSpan coordinates) {
     const auto known = [&](Value old) {
       if (!is_inside(old, *site.nest)) return map(old);
       const std::optional<Affine> coordinate = coordinate_of(old, *site.nest);
-      if (!coordinate || coordinate->terms.empty()) return coordinate ? emit_here(affine(old)) : Value();
+      if (!coordinate || coordinate->terms.empty()) return coordinate ? emit(*this, affine(old)) : Value();
       const Value at = coordinates[static_cast<std::size_t>(std::ranges::find(site.coordinates, *coordinate) -
                                                             site.coordinates.begin())];
       const Affine rest = affine(old) - *coordinate;
-      return is_invariant(rest, *site.nest) ? builder.add(at, emit_here(rest))
-                                            : builder.sub(emit_here(affine(old) + *coordinate), at);
+      return is_invariant(rest, *site.nest) ? builder.add(at, emit(*this, rest))
+                                            : builder.sub(emit(*this, affine(old) + *coordinate), at);
     };
     const std::function<Value(std::span<const Guard>)> under = [&](std::span<const Guard> conditions) {
       if (conditions.empty()) return transform::speculate(builder, site.staged, known, nan());
@@ -192,7 +188,7 @@ class Stager : public Rewriter {
     const Site& site = *buffer_->site;
     Values indices;
     for (const Value start : buffer_->starts)
-      indices.push_back(builder.sub(emit_here(site.coordinates[indices.size()]), start));
+      indices.push_back(builder.sub(emit(*this, site.coordinates[indices.size()]), start));
     const auto known = [&](Value old) {
       if (old == site.staged) return index_all(builder, buffer_->tensor, indices);
       return old.def() == nullptr || !is_inside(old, *site.sums.front()) ? map(old) : Value();

@@ -48,7 +48,7 @@ class Tightener : public Rewriter {
   // The side's value in the loop's first iteration, brought near enough to the sizes for no difference to wrap.
   Value at_start(Value side, const Inst& loop) {
     constexpr std::int64_t kFar = std::int64_t{1} << 61;
-    if (is_inside(side, loop)) return emit(builder, without(affine(side), loop), [&](Value old) { return map(old); });
+    if (is_inside(side, loop)) return emit(*this, without(affine(side), loop));
     if (builder.facts().is_small(map(side))) return map(side);
     return builder.max(builder.min(map(side), Value::integer(kFar)), Value::integer(-kFar));
   }

@@ -183,8 +183,7 @@ class Orienter : public Rewriter {
     for_each_point(across, down, {}, {}, [&](Value column, Value row) {
       for (const auto& [touch, elements] : buffers) {
         Values positions;
-        for (const Value position : touch->positions)
-          positions.push_back(emit(builder, affine(position), [&](Value atom) { return map(atom); }));
+        for (const Value position : touch->positions) positions.push_back(emit(*this, affine(position)));
         const Value line = builder.index(elements, column);
         const Value other = index_all(builder, map(touch->tensor), ValueSpan(positions).first(positions.size() - 1));
         if (touch->writes()) {

@@ -67,17 +67,13 @@ class Delinearizer : public Rewriter {
     Value remainder{};
   };
 
-  Value emit_here(const Affine& form) {
-    return emit(builder, form, [&](Value old) { return map(old); });
-  }
-
   // The instruction's result in terms of the quotient and the remainder, if it is simpler so. Else null.
   Value simplified(const Inst& inst, const Place& at) {
     const Inst& loop = *at.loop;
     if (divides_index(inst, loop) && inst.operands[1] == at.divisor)
       return inst.is(Prim::kDiv) ? at.quotient : at.remainder;
     if (const auto rows = divides_index(inst, loop) ? whole_rows(inst.operands[1], at.divisor) : std::nullopt) {
-      const Value outer = builder.scalar(inst.prim, {at.quotient, emit_here(*rows)});
+      const Value outer = builder.scalar(inst.prim, {at.quotient, emit(*this, *rows)});
       return inst.is(Prim::kDiv) ? outer : builder.add(builder.mul(outer, map(at.divisor)), at.remainder);
     }
     // A remainder may also be written as `k - (k div m) * m`.
@@ -87,7 +83,7 @@ class Delinearizer : public Rewriter {
     const Affine times = coefficient(form, loop);
     const Affine rest = form - times * (Affine::of({loop.index()}) - Affine::of(quotient) * affine(at.divisor));
     if (times.terms.empty() || !is_invariant(times, loop) || !is_invariant(rest, loop)) return {};
-    return builder.add(builder.mul(emit_here(times), at.remainder), emit_here(rest));
+    return builder.add(builder.mul(emit(*this, times), at.remainder), emit(*this, rest));
   }
 
   // A length that is not negative, and what a row's number is multiplied by to give the quotient.
@@ -120,7 +116,7 @@ class Delinearizer : public Rewriter {
                           [&](Value row, ValueSpan state) { return pieces.pass_on(run_row(row, length, state)); });
     };
     if (const std::optional<Affine> form = whole_rows(loop.count(), divisor)) {
-      const Value rows = emit_here(*form);
+      const Value rows = emit(*this, *form);
       check_product(rows, length);
       return pieces.finish(run_rows(rows, pieces.initial()));
     }

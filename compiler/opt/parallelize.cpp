@@ -95,7 +95,7 @@ class StateRemover : public Rewriter {
   }
 
   Value counted(const Plan::Counter& counter, Value steps) {
-    const Value increment = analysis::emit(builder, counter.increment, [&](Value old) { return map(old); });
+    const Value increment = analysis::emit(*this, counter.increment);
     return builder.add(initial_[counter.state], builder.mul(steps, increment));
   }
 

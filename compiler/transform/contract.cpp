@@ -76,8 +76,7 @@ void Contractor::if_any(const Path& path, const std::function<void()>& make) {
 Value Contractor::flatten(const Access& access, const std::function<Affine(Affine)>& part) {
   Value flat = Value::integer(0);
   for (int axis = 0; const Value position : access.positions) {
-    const Value along =
-        analysis::emit(builder_, part(affine(position)), [&](Value old) { return from_.outside.map(old); });
+    const Value along = analysis::emit(from_.outside, part(affine(position)));
     flat = builder_.add(builder_.mul(flat, builder_.size(access.tensor, axis++)), along);
   }
   return flat;

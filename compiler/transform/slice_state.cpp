@@ -13,9 +13,8 @@ SlicedState::SlicedState(Rewriter& rewriter, const Inst& loop, std::size_t state
       slices_(std::move(slices)),
       start_(rewriter.map(loop.initial()[state])),
       sizes_(builder_.sizes(start_)) {
-  const auto map = [&](Value old) { return rewriter.map(old); };
-  for (const analysis::Affine& position : slices_.prefix) prefix_.push_back(analysis::emit(builder_, position, map));
-  first_ = analysis::emit(builder_, slices_.first, map);
+  for (const analysis::Affine& position : slices_.prefix) prefix_.push_back(analysis::emit(rewriter, position));
+  first_ = analysis::emit(rewriter, slices_.first);
 }
 
 Values SlicedState::within_slice(ValueSpan all) const {
