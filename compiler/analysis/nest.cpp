@@ -45,6 +45,11 @@ std::vector<const Inst*> checks_on(std::span<const Enclosure> path) {
   return checks;
 }
 
+bool continues_reductions(const Inst& outer, const Inst& inner) {
+  return outer.body().yields == inner.results &&
+         std::ranges::equal(outer.loop->outputs, inner.loop->outputs, {}, &Output::combine, &Output::combine);
+}
+
 int loop_depth(const Region& region) {
   int deepest = 0;
   for (const Inst* inst : region.insts) {

@@ -30,6 +30,8 @@ std::vector<const ir::Inst*> checks_on(std::span<const Enclosure> path);
 // Needs: the value is in scope in the loop's body.
 inline bool is_inside(ir::Value value, const ir::Inst& loop) { return value.depth() >= loop.index().depth(); }
 
+// Whether the outer loop yields just the inner one's results, and reduces them as that does.
+bool continues_reductions(const ir::Inst& outer, const ir::Inst& inner);
 // How many loops deep it goes.
 int loop_depth(const ir::Region& region);
 

@@ -27,10 +27,7 @@ const Inst* loop_along_rows(const Inst& outer) {
   const std::vector<Inst*>& insts = outer.body().insts;
   if (outer.is_sequential() || std::ranges::count_if(insts, does_work) != 1) return nullptr;
   const Inst* inner = *std::ranges::find_if(insts, does_work);
-  const bool fits =
-      inner->is_parallel() && outer.body().yields == inner->results &&
-      std::ranges::equal(outer.loop->outputs, inner->loop->outputs, {}, &Output::combine, &Output::combine);
-  return fits ? inner : nullptr;
+  return inner->is_parallel() && analysis::continues_reductions(outer, *inner) ? inner : nullptr;
 }
 
 // The table of offsets, if the inner loop goes along this segment, and the outer one through the table. Else null.

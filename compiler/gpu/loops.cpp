@@ -25,10 +25,8 @@ const Inst* perfectly_nested(const Inst& outer, int host_depth) {
   for (auto before = insts.begin(); before != inner; ++before) repeated += analysis::estimate_cost(**before, 1);
   const bool ends_there =
       std::all_of(inner + 1, insts.end(), [](const Inst* after) { return after->op == Op::kFreeze; });
-  const bool passes_results_on =
-      outer.body().yields == (*inner)->results &&
-      std::ranges::equal(outer.loop->outputs, (*inner)->loop->outputs, {}, &Output::combine, &Output::combine);
-  return ends_there && passes_results_on && repeated <= tuning.kernels.repeated_by_grid ? *inner : nullptr;
+  const bool is_perfect = ends_there && analysis::continues_reductions(outer, **inner);
+  return is_perfect && repeated <= tuning.kernels.repeated_by_grid ? *inner : nullptr;
 }
 
 // Whether each iteration looks up a row, which a loop inside it goes along.
