@@ -80,13 +80,7 @@ class Coalescer : public Rewriter {
 }  // namespace
 
 bool coalesce_rows(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    if (!contains_op(unit.module[id].body, Op::kSegment)) continue;
-    rewrite_function<Coalescer>(unit.module, id);
-    changed = true;
-  }
-  return changed;
+  return rewrite_where<Coalescer>(unit, [](const Inst& inst) { return inst.op == Op::kSegment; });
 }
 
 }  // namespace ksc::cpu

@@ -126,14 +126,6 @@ class Transposer : public Rewriter {
 
 }  // namespace
 
-bool hoist_transposes(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    const Sites sites = find_sites(unit.module[id]);
-    if (!sites.empty()) rewrite_function<Transposer>(unit.module, id, sites);
-    changed |= !sites.empty();
-  }
-  return changed;
-}
+bool hoist_transposes(const Unit& unit) { return rewrite_by_plan<Transposer>(unit, find_sites); }
 
 }  // namespace ksc::cpu

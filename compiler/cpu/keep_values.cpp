@@ -19,6 +19,8 @@ using namespace ir;
 struct Plan {
   ValueMap<Value> sources;                       // For a value of a later loop, its twin in an earlier one.
   std::unordered_map<const Inst*, Values> kept;  // Those twins, by loop.
+
+  bool empty() const { return sources.empty(); }
 };
 
 // Finds the costly values of a region's loops that an earlier loop of the same count had, at each index.
@@ -104,14 +106,11 @@ class Keeper : public Rewriter {
 }  // namespace
 
 bool keep_costly_values(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
+  return rewrite_by_plan<Keeper>(unit, [&](const Function& function) {
     Plan plan;
-    plan_region(unit.module[id].body, unit.module.arithmetic.float_bits == 64, plan);
-    if (!plan.sources.empty()) rewrite_function<Keeper>(unit.module, id, plan);
-    changed |= !plan.sources.empty();
-  }
-  return changed;
+    plan_region(function.body, unit.module.arithmetic.float_bits == 64, plan);
+    return plan;
+  });
 }
 
 }  // namespace ksc::cpu

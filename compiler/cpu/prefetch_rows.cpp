@@ -108,11 +108,11 @@ class Prefetcher : public Rewriter {
 }  // namespace
 
 bool prefetch_rows(const Unit& unit) {
-  for (const FunctionId id : unit.functions) {
+  rewrite_by_plan<Prefetcher>(unit, [](const Function& function) {
     Streams streams;
-    walk(unit.module[id].body, [&](const Inst& inst) { find_streams(inst, streams); });
-    if (!streams.empty()) rewrite_function<Prefetcher>(unit.module, id, streams);
-  }
+    walk(function.body, [&](const Inst& inst) { find_streams(inst, streams); });
+    return streams;
+  });
   return false;
 }
 

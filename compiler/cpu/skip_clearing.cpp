@@ -100,10 +100,9 @@ class GapClearer : public Rewriter {
 }  // namespace
 
 bool clear_only_gaps(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
+  return rewrite_by_plan<GapClearer>(unit, [](const Function& function) {
     GapClearer::Covers covers;
-    for_each_first_write(unit.module[id].body, [&](Inst& first, const analysis::Touch& write) {
+    for_each_first_write(function.body, [&](Inst& first, const analysis::Touch& write) {
       const std::optional<Values> counts = analysis::find_covered(write);
       const auto is_known = [](Value count) { return count.depth() == 0; };
       if (write.inst->op != Op::kAddTo || write.tensor.depth() > 0 || !counts ||
@@ -113,10 +112,8 @@ bool clear_only_gaps(const Unit& unit) {
       write.inst->op = Op::kStore;
       return true;
     });
-    if (!covers.empty()) rewrite_function<GapClearer>(unit.module, id, covers);
-    changed |= !covers.empty();
-  }
-  return changed;
+    return covers;
+  });
 }
 
 bool skip_clearing(const Unit& unit) {

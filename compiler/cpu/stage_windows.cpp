@@ -116,6 +116,16 @@ std::optional<Site> find_site(const Path& path, const Analyses& analyses) {
 
 using Sites = std::unordered_map<const Inst*, Site>;
 
+Sites find_sites(const Function& function) {
+  const Analyses analyses(function);
+  Sites sites;
+  for_each_statement(function, [&](const Path& path) {
+    const std::optional<Site> site = path.back().is_loop() ? find_site(path, analyses) : std::nullopt;
+    if (site) sites.try_emplace(site->nest, *site);
+  });
+  return sites;
+}
+
 class Stager : public Rewriter {
  public:
   Stager(Builder& target, const Sites& sites) : Rewriter(target), sites_(sites) { builder.hoists = true; }
@@ -238,19 +248,6 @@ class Stager : public Rewriter {
 
 }  // namespace
 
-bool stage_windows(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    const Analyses analyses(unit.module[id]);
-    Sites sites;
-    for_each_statement(analyses.function, [&](const Path& path) {
-      const std::optional<Site> site = path.back().is_loop() ? find_site(path, analyses) : std::nullopt;
-      if (site) sites.try_emplace(site->nest, *site);
-    });
-    if (!sites.empty()) rewrite_function<Stager>(unit.module, id, sites);
-    changed |= !sites.empty();
-  }
-  return changed;
-}
+bool stage_windows(const Unit& unit) { return rewrite_by_plan<Stager>(unit, find_sites); }
 
 }  // namespace ksc::cpu

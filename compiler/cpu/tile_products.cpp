@@ -16,6 +16,16 @@ namespace {
 using namespace ir;
 using namespace analysis;
 
+ProductSites find_sites(const Function& function) {
+  const Analyses analyses(function);
+  ProductSites sites = find_products(analyses, Reach::kPastFolds);
+  const auto stays_in_fold = [&](const ProductSite& site) {
+    return site.is_in_fold() && !transform::can_permute_fold(site.path.front(), analyses);
+  };
+  std::erase_if(sites, [&](const auto& nest) { return std::ranges::all_of(nest.second, stays_in_fold); });
+  return sites;
+}
+
 // The counts of the other loops along which a tile stores something. `block_products` sees to a computed operand.
 Values stored_lengths(const Inst& nest, const std::vector<ProductSite>& sites) {
   Values lengths;
@@ -80,18 +90,7 @@ class Tiler : public Rewriter {
 }  // namespace
 
 bool tile_products(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : allows_products(unit.module) ? unit.functions : std::vector<FunctionId>()) {
-    const Analyses analyses(unit.module[id]);
-    ProductSites sites = find_products(analyses, Reach::kPastFolds);
-    const auto stays_in_fold = [&](const ProductSite& site) {
-      return site.is_in_fold() && !transform::can_permute_fold(site.path.front(), analyses);
-    };
-    std::erase_if(sites, [&](const auto& nest) { return std::ranges::all_of(nest.second, stays_in_fold); });
-    if (!sites.empty()) rewrite_function<Tiler>(unit.module, id, sites);
-    changed |= !sites.empty();
-  }
-  return changed;
+  return allows_products(unit.module) && rewrite_by_plan<Tiler>(unit, find_sites);
 }
 
 }  // namespace ksc::cpu

@@ -39,8 +39,9 @@ class WindowUnfolder : public Rewriter {
 }  // namespace
 
 bool unfold_windows(const Unit& unit) {
+  if (!allows_products(unit.module)) return false;
   bool changed = false;
-  for (const FunctionId id : allows_products(unit.module) ? unit.functions : std::vector<FunctionId>()) {
+  for (const FunctionId id : unit.functions) {
     const Analyses analyses(unit.module[id]);
     const ConvolutionSites sites = find_convolutions(analyses);
     if (!sites.empty()) rewrite_function<WindowUnfolder>(unit.module, id, analyses, sites);

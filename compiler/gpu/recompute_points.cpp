@@ -53,14 +53,6 @@ class Recomputer : public Rewriter {
 
 }  // namespace
 
-bool recompute_points(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    const Points points = find_points(unit.module[id]);
-    if (!points.empty()) rewrite_function<Recomputer>(unit.module, id, points);
-    changed |= !points.empty();
-  }
-  return changed;
-}
+bool recompute_points(const Unit& unit) { return rewrite_by_plan<Recomputer>(unit, find_points); }
 
 }  // namespace ksc::gpu

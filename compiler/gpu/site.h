@@ -31,14 +31,11 @@ bool annotate_kernels(const ir::Unit& unit, const std::function<void(ir::Inst& k
 // empty.
 template <class Rewrite, class Plan>
 bool rewrite_kernels(const ir::Unit& unit, void (*plan)(const Site&, Plan&)) {
-  bool changed = false;
-  for (const ir::FunctionId id : unit.functions) {
+  return ir::rewrite_by_plan<Rewrite>(unit, [&](const ir::Function& function) {
     Plan planned;
-    for_each_kernel(unit.module[id], [&](ir::Inst&, const Site& site) { plan(site, planned); });
-    if (!planned.empty()) ir::rewrite_function<Rewrite>(unit.module, id, planned);
-    changed |= !planned.empty();
-  }
-  return changed;
+    for_each_kernel(function, [&](ir::Inst&, const Site& site) { plan(site, planned); });
+    return planned;
+  });
 }
 
 // The loop around the access that a team divides, or null.

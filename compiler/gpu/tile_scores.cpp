@@ -30,10 +30,22 @@ Value find_row_length(const Inst& nest, std::span<const ProductSite> sites) {
   return {};
 }
 
+// For each nest that is to be tiled.
+using RowLengths = std::unordered_map<const Inst*, Value>;
+
+RowLengths find_row_lengths(const Function& function) {
+  const Analyses analyses(function);
+  RowLengths lengths;
+  for (const auto& [nest, sites] : find_products(analyses, Reach::kOneProduct)) {
+    const Value length = find_row_length(*nest, sites);
+    if (length && constant_bound(nest->count()) > tuning.kernels.fewest_rows_of_scores) lengths[nest] = length;
+  }
+  return lengths;
+}
+
 class ScoreTiler : public Rewriter {
  public:
-  ScoreTiler(Builder& target, const std::unordered_map<const Inst*, Value>& lengths)
-      : Rewriter(target), lengths_(lengths) {
+  ScoreTiler(Builder& target, const RowLengths& lengths) : Rewriter(target), lengths_(lengths) {
     builder.hoists = true;
   }
 
@@ -58,25 +70,14 @@ class ScoreTiler : public Rewriter {
     builder.remark(inst.origin, "taken a tile of rows at a time, so that its scores never exist all at once");
   }
 
-  const std::unordered_map<const Inst*, Value>& lengths_;
+  const RowLengths& lengths_;
   Loops around_;
 };
 
 }  // namespace
 
 bool tile_scores(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : allows_products(unit.module) ? unit.functions : std::vector<FunctionId>()) {
-    const Analyses analyses(unit.module[id]);
-    std::unordered_map<const Inst*, Value> lengths;
-    for (const auto& [nest, sites] : find_products(analyses, Reach::kOneProduct)) {
-      const Value length = find_row_length(*nest, sites);
-      if (length && constant_bound(nest->count()) > tuning.kernels.fewest_rows_of_scores) lengths[nest] = length;
-    }
-    if (!lengths.empty()) rewrite_function<ScoreTiler>(unit.module, id, lengths);
-    changed |= !lengths.empty();
-  }
-  return changed;
+  return allows_products(unit.module) && rewrite_by_plan<ScoreTiler>(unit, find_row_lengths);
 }
 
 bool lift_tiles(const Unit& unit) {

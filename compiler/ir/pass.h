@@ -33,6 +33,20 @@ bool rewrite_where(const Unit& unit, const IsSite& is_site, Arguments&&... argum
   return found;
 }
 
+// Has a `Rewrite(builder, plan)` carry out each plan that `make_plan(function)` gives, unless that is empty. Gives
+// whether any had work.
+template <class Rewrite, class MakePlan>
+bool rewrite_by_plan(const Unit& unit, const MakePlan& make_plan) {
+  bool changed = false;
+  for (const FunctionId id : unit.functions) {
+    const auto plan = make_plan(unit.module[id]);
+    if (plan.empty()) continue;
+    rewrite_function<Rewrite>(unit.module, id, plan);
+    changed = true;
+  }
+  return changed;
+}
+
 inline bool is_loop(const Inst& inst) { return inst.op == Op::kLoop; }
 
 }  // namespace ksc::ir

@@ -23,6 +23,8 @@ using namespace ir;
 struct Plan {
   ValueSet accumulators;
   std::unordered_map<const Inst*, Values> filled_by;  // The accumulators that each loop fills.
+
+  bool empty() const { return accumulators.empty(); }
 };
 
 bool is_short(const Inst& zeros) {
@@ -101,6 +103,7 @@ void plan_region(const Region& region, const Users& users, const Parents& parent
 }
 
 Plan make_plan(const Function& function) {
+  if (!contains(function.body, [](const Inst& inst) { return has(inst.op, kAllocates); })) return {};
   Parents parents;
   walk(function.body, [&](const Inst& inst) {
     for (const Region& region : inst.regions) {
@@ -207,15 +210,6 @@ class Dissolver : public Rewriter {
 
 }  // namespace
 
-bool dissolve_accumulators(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    if (!contains(unit.module[id].body, [](const Inst& inst) { return has(inst.op, kAllocates); })) continue;
-    const Plan plan = make_plan(unit.module[id]);
-    if (!plan.accumulators.empty()) rewrite_function<Dissolver>(unit.module, id, plan);
-    changed |= !plan.accumulators.empty();
-  }
-  return changed;
-}
+bool dissolve_accumulators(const Unit& unit) { return rewrite_by_plan<Dissolver>(unit, make_plan); }
 
 }  // namespace ksc::opt

@@ -60,15 +60,12 @@ class Outliner : public Rewriter {
 }  // namespace
 
 bool outline_deep_regions(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
+  return rewrite_by_plan<Outliner>(unit, [](const Function& function) {
     Cuts cuts;
     Values unused;
-    for (const Inst* inst : unit.module[id].body.insts) find_cuts(*inst, 0, 0, unused, cuts);
-    if (!cuts.empty()) rewrite_function<Outliner>(unit.module, id, cuts);
-    changed |= !cuts.empty();
-  }
-  return changed;
+    for (const Inst* inst : function.body.insts) find_cuts(*inst, 0, 0, unused, cuts);
+    return cuts;
+  });
 }
 
 }  // namespace ksc::opt

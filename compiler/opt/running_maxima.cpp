@@ -193,14 +193,12 @@ void find_sites(const Region& region, const analysis::Analyses& analyses, std::v
 }  // namespace
 
 bool fuse_running_maxima(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.module.arithmetic.strict ? std::vector<FunctionId>() : unit.functions) {
+  if (unit.module.arithmetic.strict) return false;
+  return rewrite_by_plan<Runner>(unit, [](const Function& function) {
     std::vector<Site> sites;
-    find_sites(unit.module[id].body, analysis::Analyses(unit.module[id]), sites);
-    if (!sites.empty()) rewrite_function<Runner>(unit.module, id, sites);
-    changed |= !sites.empty();
-  }
-  return changed;
+    find_sites(function.body, analysis::Analyses(function), sites);
+    return sites;
+  });
 }
 
 }  // namespace ksc::opt

@@ -30,6 +30,8 @@ struct Source {
 struct Plan {
   std::map<const Inst*, std::vector<Source>> handed_on;  // By each branch.
   std::map<const Inst*, Value> repeats;                  // Each instruction that does, with the value that it repeats.
+
+  bool empty() const { return repeats.empty(); }
 };
 
 void plan_region(const Region& region, Plan& plan) {
@@ -93,14 +95,11 @@ class Sharer : public Rewriter {
 }  // namespace
 
 bool share_branches(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
+  return rewrite_by_plan<Sharer>(unit, [](const Function& function) {
     Plan plan;
-    plan_region(unit.module[id].body, plan);
-    if (!plan.repeats.empty()) rewrite_function<Sharer>(unit.module, id, plan);
-    changed |= !plan.repeats.empty();
-  }
-  return changed;
+    plan_region(function.body, plan);
+    return plan;
+  });
 }
 
 }  // namespace ksc::opt

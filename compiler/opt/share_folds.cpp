@@ -116,14 +116,11 @@ class FoldSharer : public Rewriter {
 }  // namespace
 
 bool share_folds(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
+  return rewrite_by_plan<FoldSharer>(unit, [&](const Function& function) {
     Successors successors;
-    find_successors(unit.module[id].body, unit.graph, successors);
-    if (!successors.empty()) rewrite_function<FoldSharer>(unit.module, id, successors);
-    changed |= !successors.empty();
-  }
-  return changed;
+    find_successors(function.body, unit.graph, successors);
+    return successors;
+  });
 }
 
 }  // namespace ksc::opt

@@ -56,6 +56,8 @@ class Twins {
   ValueMap<Value> found;
   std::set<const Inst*> whole;  // Those that do nothing but repeat another.
 
+  bool empty() const { return found.empty(); }
+
  private:
   bool is_pure(const Inst& inst) const {
     return !graph_.prints(inst) && written_roots(inst).empty() && !contains_op(inst, Op::kBench) &&
@@ -134,13 +136,7 @@ class Sharer : public Rewriter {
 }  // namespace
 
 bool share_regions(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    const Twins twins(unit.module[id], unit.graph);
-    if (!twins.found.empty()) rewrite_function<Sharer>(unit.module, id, twins);
-    changed |= !twins.found.empty();
-  }
-  return changed;
+  return rewrite_by_plan<Sharer>(unit, [&](const Function& function) { return Twins(function, unit.graph); });
 }
 
 }  // namespace ksc::opt

@@ -66,14 +66,11 @@ class Sinker : public Rewriter {
 }  // namespace
 
 bool sink_loops(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
+  return rewrite_by_plan<Sinker>(unit, [&](const Function& function) {
     Plan plan;
-    if (contains_op(unit.module[id].body, Op::kLoop)) plan_region(unit.module[id].body, unit.graph, plan);
-    if (!plan.empty()) rewrite_function<Sinker>(unit.module, id, plan);
-    changed |= !plan.empty();
-  }
-  return changed;
+    if (contains_op(function.body, Op::kLoop)) plan_region(function.body, unit.graph, plan);
+    return plan;
+  });
 }
 
 }  // namespace ksc::opt
