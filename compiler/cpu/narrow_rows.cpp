@@ -6,6 +6,7 @@
 //     s = loop.sum n { j: exp(x[j]) } }                          s = loop.sum end { j: exp(x[j]) } }
 #include <algorithm>
 #include <optional>
+#include <unordered_map>
 
 #include "analysis/idle.h"
 #include "analysis/masks.h"
@@ -47,12 +48,29 @@ std::optional<Site> find_site(const Inst& nest, const Analyses& analyses) {
   return best;
 }
 
+// By the loop over a tile.
+using Sites = std::unordered_map<const Inst*, Site>;
+
+void add_sites(const Region& region, const Analyses& analyses, Sites& sites) {
+  for (const Inst* inst : region.insts) {
+    const bool is_tile = inst->loop && Tile::of(*inst) && analyses.can_reorder(*inst);
+    if (std::optional<Site> site = is_tile ? find_site(*inst, analyses) : std::nullopt) {
+      sites.emplace(inst, std::move(*site));
+      continue;
+    }
+    for (const Region& inner : inst->regions) add_sites(inner, analyses, sites);
+  }
+}
+
+Sites find_sites(const Function& function) {
+  Sites sites;
+  add_sites(function.body, Analyses(function), sites);
+  return sites;
+}
+
 class Narrower : public Rewriter {
  public:
-  Narrower(Builder& target, const Analyses& analyses, bool& changed)
-      : Rewriter(target), analyses_(analyses), changed_(changed) {
-    builder.hoists = true;
-  }
+  Narrower(Builder& target, const Sites& sites) : Rewriter(target), sites_(sites) { builder.hoists = true; }
 
  private:
   // For the readers that go along the whole row.
@@ -92,22 +110,20 @@ class Narrower : public Rewriter {
   }
 
   void visit(const Inst& inst) override {
-    if (site_) return visit_inside(inst);
-    if (inst.loop && Tile::of(inst) && analyses_.can_reorder(inst)) site_ = find_site(inst, analyses_);
-    if (!site_) return copy(inst);
+    if (site_ != nullptr) return visit_inside(inst);
+    if (!sites_.contains(&inst)) return copy(inst);
+    site_ = &sites_.at(&inst);
     const Mask& mask = site_->mask;
     const Hull hull = find_hull(*this, mask.condition, mask.truth, *mask.loop, inst);
     first_ = hull.first;
     count_ = builder.sub(hull.end, hull.first);
     builder.remark(mask.loop->origin, "cut down to what its mask lets through, with the loops that read it");
-    changed_ = true;
     copy(inst);
-    site_.reset();
+    site_ = nullptr;
   }
 
-  const Analyses& analyses_;
-  bool& changed_;
-  std::optional<Site> site_;  // Of the nest that it is in.
+  const Sites& sites_;
+  const Site* site_ = nullptr;  // Of the nest that it is in.
   Value first_;
   Value count_;
   ValueMap<Value> offsets_;  // Of indices, from the start of the hull.
@@ -116,13 +132,6 @@ class Narrower : public Rewriter {
 
 }  // namespace
 
-bool narrow_rows(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    if (contains(unit.module[id].body, [](const Inst& inst) { return inst.loop && Tile::of(inst); }))
-      rewrite_function<Narrower>(unit.module, id, Analyses(unit.module[id]), changed);
-  }
-  return changed;
-}
+bool narrow_rows(const Unit& unit) { return rewrite_by_plan<Narrower>(unit, find_sites); }
 
 }  // namespace ksc::cpu
