@@ -76,7 +76,7 @@ class Bufferizer : public Rewriter {
         refs[k] ? store_row(builder, refs[k], index, old.yields[k]) : iteration.add(old.yields[k], old.outputs[k]);
       return iteration;
     };
-    const Values results = builder.loop(count, initial_values(loop), body, form_of(loop));
+    const Values results = copy_loop(loop, body);
     auto next = results.begin();
     for (std::size_t k = 0; k < loop.results.size(); ++k) {
       const Value ref = k < loop.carried_count() ? Value() : refs[k - loop.carried_count()];

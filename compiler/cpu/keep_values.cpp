@@ -85,7 +85,7 @@ class Keeper : public Rewriter {
       index_ = outer;
       return iteration;
     };
-    const Values results = builder.loop(map(loop.count()), initial_values(loop), body, form_of(loop));
+    const Values results = copy_loop(loop, body);
     bind_all(loop.results, results);
     for (std::size_t k = loop.results.size(); const Value value : kept) tensors_[value] = results[k++];
   }

@@ -34,6 +34,11 @@ void Rewriter::rewrite(const Inst& inst) {
 
 void Rewriter::copy(const Inst& inst) { bind_all(inst.results, copy_results(inst)); }
 
+Values Rewriter::copy_loop(const Inst& loop, const Builder::MakeIteration& body) {
+  const Value count = map(loop.count());
+  return builder.loop(count, initial_values(loop), body, form_of(loop));
+}
+
 Values Rewriter::initial_values(const Inst& loop) {
   Values initial = map_all(loop.initial());
   for (std::size_t k = 0; k < initial.size(); ++k) {
@@ -109,12 +114,8 @@ Values Rewriter::copy_results(const Inst& inst) {
     case Op::kIf:
       return builder.branch(
           operand(0), [&] { return splice(inst.regions[0], {}); }, [&] { return splice(inst.regions[1], {}); });
-    case Op::kLoop: {
-      const Value count = operand(0);
-      return builder.loop(
-          count, initial_values(inst), [&](Value index, ValueSpan carried) { return iterate(inst, index, carried); },
-          form_of(inst));
-    }
+    case Op::kLoop:
+      return copy_loop(inst, [&](Value index, ValueSpan carried) { return iterate(inst, index, carried); });
     case Op::kCall: return builder.call(inst.callee, map_all(inst.operands));
     case Op::kCheck:
       builder.check(operand(0), inst.failure, map_all(ValueSpan(inst.operands).subspan(1)), inst.text);

@@ -23,6 +23,8 @@ class Rewriter {
   // Copies the region's instructions to where the builder stands, and gives its yields.
   virtual Values splice(const Region& region, ValueSpan arguments);
   void rewrite(const Inst& inst);
+  // Gives the results of a loop with the old one's count, initial values and form, but this body.
+  Values copy_loop(const Inst& loop, const Builder::MakeIteration& body);
   // The parts of copying a loop: its initial values, and then one iteration of its body.
   Values initial_values(const Inst& loop);
   Iteration iterate(const Inst& loop, Value index, ValueSpan carried);

@@ -42,7 +42,7 @@ class NanChecker : public Rewriter {
       }
       return iteration;
     };
-    const Values results = builder.loop(map(loop.count()), initial_values(loop), body, form_of(loop));
+    const Values results = copy_loop(loop, body);
     bind_all(loop.results, results);
     for (std::size_t k = 0; k < sums.size(); ++k)
       check(loop, results[sums[k]], builder.is_positive(results[loop.results.size() + k]));

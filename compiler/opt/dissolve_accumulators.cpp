@@ -153,7 +153,7 @@ class Dissolver : public Rewriter {
       }
       return iteration;
     };
-    const Values results = builder.loop(map(loop.count()), initial_values(loop), body, form_of(loop));
+    const Values results = copy_loop(loop, body);
     bind_all(loop.results, results);
     for (std::size_t k = 0; k < accumulators.size(); ++k)
       parts_[accumulators[k]].tensors.push_back(results[loop.results.size() + k]);

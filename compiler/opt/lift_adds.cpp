@@ -81,7 +81,7 @@ class AddLifter : public Rewriter {
       for (const Add& add : adds) iteration.add(add.addend, {Combine::kSum, {}});
       return iteration;
     };
-    const Values results = builder.loop(count, initial_values(loop), body, form_of(loop));
+    const Values results = copy_loop(loop, body);
     bind_all(loop.results, results);
     for (std::size_t k = loop.results.size(); Add add : adds) {
       add.addend = results[k++];

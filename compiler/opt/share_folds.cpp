@@ -102,7 +102,7 @@ class FoldSharer : public Rewriter {
       }
       return iteration;
     };
-    const Values results = builder.loop(map(later->count()), initial_values(*later), body, form_of(*later));
+    const Values results = copy_loop(*later, body);
     bind_all(later->results, results);
     moved_.insert(later);
     auto added = results.begin() + std::ssize(later->results);

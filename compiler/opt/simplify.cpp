@@ -37,7 +37,7 @@ class Simplifier : public Rewriter {
     const auto body = [&](Value index, ValueSpan carried) {
       return iterate(loop, index, with_unchanging_state(loop, carried));
     };
-    bind_all(loop.results, with_unchanging_state(loop, builder.loop(count, initial_values(loop), body, form_of(loop))));
+    bind_all(loop.results, with_unchanging_state(loop, copy_loop(loop, body)));
   }
 
   // Reading an element of one of two tensors need not pick the whole tensor, which lanes could not do.
