@@ -1,6 +1,5 @@
-// The passes that look at one instruction at a time.
+// Most of the work is the builder's. These are the few rules that need to see a whole loop or branch.
 #include <algorithm>
-#include <cmath>
 
 #include "analysis/cost.h"
 #include "analysis/dependence.h"
@@ -86,87 +85,10 @@ class Simplifier : public Rewriter {
   }
 };
 
-class DivisionRelaxer : public Rewriter {
- public:
-  DivisionRelaxer(Builder& target, const Users& users) : Rewriter(target), users_(users) {}
-
-  static bool divides_by_constant(const Inst& inst) {
-    return inst.is(Prim::kDiv) && inst.operands[1].is_constant() && inst.result().type() == kFloat;
-  }
-
- private:
-  bool only_feeds_approximations(Value value) const {
-    return std::ranges::all_of(lookup(users_, value), [&](const Inst* user) {
-      if (user == nullptr || user->op != Op::kScalar) return false;
-      return is_approximate(user->prim) || (user->is(Prim::kNeg) && only_feeds_approximations(user->result()));
-    });
-  }
-
-  void visit(const Inst& inst) override {
-    if (!divides_by_constant(inst) || !only_feeds_approximations(inst.result())) return copy(inst);
-    const Value reciprocal = builder.number(1 / inst.operands[1].as_number());
-    const bool is_normal = builder.module().arithmetic.float_bits == 32
-                               ? std::isnormal(static_cast<float>(reciprocal.as_number()))
-                               : std::isnormal(reciprocal.as_number());
-    if (!is_normal) return copy(inst);
-    bind(inst.result(), builder.mul(map(inst.operands[0]), reciprocal));
-  }
-
-  const Users& users_;
-};
-
-class TotalSettler : public Rewriter {
- public:
-  using Rewriter::Rewriter;
-
-  static bool is_open(const Inst& inst) { return inst.is(Prim::kAccumulate); }
-
- private:
-  void visit(const Inst& inst) override {
-    is_open(inst) ? bind(inst.result(), builder.scalar(Prim::kAdd, map_all(inst.operands))) : copy(inst);
-  }
-};
-
-class MarkEraser : public Rewriter {
- public:
-  using Rewriter::Rewriter;
-
-  // A checkpoint with tensors stays, to free them and to keep its recomputation from being shared with the first run.
-  static bool is_mark(const Inst& inst) {
-    const auto makes_tensor = [](const Inst& inner) {
-      return inner.op != Op::kIndex && std::ranges::any_of(inner.results, &Type::is_counted, &Value::type);
-    };
-    return inst.op == Op::kStopGradient || inst.is(Prim::kSurrogate) || inst.is(Prim::kCover) ||
-           (inst.op == Op::kCheckpoint && !contains(inst.body(), makes_tensor));
-  }
-
- private:
-  void visit(const Inst& inst) override {
-    if (!is_mark(inst)) return copy(inst);
-    bind_all(inst.results, inst.op == Op::kCheckpoint ? splice(inst.body(), {}) : map_all(inst.operands));
-  }
-};
-
 }  // namespace
 
 bool simplify(const Unit& unit) {
   for (const FunctionId id : unit.functions) rewrite_function<Simplifier>(unit.module, id);
-  return false;
-}
-
-bool relax_divisions(const Unit& unit) {
-  if (unit.module.arithmetic.strict) return false;
-  for (const FunctionId id : unit.functions) {
-    if (contains(unit.module[id].body, DivisionRelaxer::divides_by_constant))
-      rewrite_function<DivisionRelaxer>(unit.module, id, find_users(unit.module[id]));
-  }
-  return false;
-}
-
-bool settle_totals(const Unit& unit) { return rewrite_where<TotalSettler>(unit, TotalSettler::is_open); }
-
-bool erase_derivative_marks(const Unit& unit) {
-  rewrite_where<MarkEraser>(unit, MarkEraser::is_mark);
   return false;
 }
 
