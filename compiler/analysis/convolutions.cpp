@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/guards.h"
+#include "analysis/speculation.h"
 
 namespace ksc::analysis {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/aliasing.h"
 #include "analysis/dependence.h"
 #include "analysis/supposition.h"
 
@@ -22,16 +21,6 @@ void add_tests(Value condition, Values& tests, int levels = kLevels) {
   for (const Value operand : def->operands) add_tests(operand, tests, levels - 1);
 }
 
-bool can_speculate(Value value, int depth, int& budget) {
-  const Inst* def = value.def();
-  if (def == nullptr || value.depth() <= depth) return true;
-  const bool is_load =
-      def->op == Op::kIndex && value.type().scalar == Scalar::kFloat && def->operands[0].type().is_dense();
-  const bool is_branch = def->op == Op::kIf && !value.type().is_counted();
-  return --budget > 0 && (is_load || is_branch || def->op == Op::kScalar) &&
-         std::ranges::all_of(ingredients_of(value), [&](Value part) { return can_speculate(part, depth, budget); });
-}
-
 }  // namespace
 
 std::vector<Inequality> inequalities_of(Guard guard) {
@@ -42,18 +31,6 @@ std::vector<Inequality> inequalities_of(Guard guard) {
   if (!test.is(Prim::kLt) && !test.is(Prim::kLe)) return {};
   const std::int64_t gap = test.is(Prim::kLt) == guard.truth ? 1 : 0;
   return {guard.truth ? Inequality{a, b, gap} : Inequality{b, a, gap}};
-}
-
-bool can_speculate(Value value, int depth) {
-  constexpr int kMostSteps = 128;
-  int budget = kMostSteps;
-  return can_speculate(value, depth, budget);
-}
-
-Values ingredients_of(Value value) {
-  Values parts = value.def()->op == Op::kIf ? choices_of(value) : Values();
-  append(parts, value.def()->operands);
-  return parts;
 }
 
 std::vector<Guard> find_guards(const Inst& loop) {

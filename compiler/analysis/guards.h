@@ -1,4 +1,4 @@
-// Which iterations of a loop do anything, and what can be found without its guards?
+// Which iterations of a loop do anything?
 #pragma once
 
 #include "ir/ir.h"
@@ -23,12 +23,5 @@ struct Inequality {
 
 // Empty if the guard says anything else.
 std::vector<Inequality> inequalities_of(Guard guard);
-
-// Whether all that the value takes from deeper than `depth` is a little arithmetic, branches and elements of dense
-// tensors of Floats. transform/speculate.h can then find it anywhere.
-bool can_speculate(ir::Value value, int depth);
-
-// What such a value is made from. For a branch that is what its regions yield, and then its condition.
-ir::Values ingredients_of(ir::Value value);
 
 }  // namespace ksc::analysis

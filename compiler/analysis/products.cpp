@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "analysis/guards.h"
+#include "analysis/speculation.h"
 #include "target/tuning.h"
 
 namespace ksc::analysis {

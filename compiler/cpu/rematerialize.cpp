@@ -7,7 +7,7 @@
 
 #include "analysis/cost.h"
 #include "analysis/dependence.h"
-#include "analysis/guards.h"
+#include "analysis/speculation.h"
 #include "analysis/updates.h"
 #include "cpu/passes.h"
 #include "target/tuning.h"

@@ -12,6 +12,7 @@
 #include <limits>
 
 #include "analysis/guards.h"
+#include "analysis/speculation.h"
 #include "cpu/passes.h"
 #include "ir/tensors.h"
 #include "target/tuning.h"
