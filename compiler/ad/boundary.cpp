@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ad/derivatives.h"
 #include "ad/kept_sums.h"
 #include "ir/call_graph.h"
 #include "ir/tensors.h"
@@ -82,15 +83,6 @@ FunctionId define_reader(Module& module, FunctionId function, std::span<const Su
   return reader;
 }
 
-template <class T>
-std::vector<T> flagged(std::span<const T> all, const std::vector<bool>& flags) {
-  std::vector<T> some;
-  for (std::size_t k = 0; k < flags.size(); ++k) {
-    if (flags[k]) some.push_back(all[k]);
-  }
-  return some;
-}
-
 // The results, and then for each param its adjoint, or null if it has none.
 Values emit_reverse(Builder& builder, FunctionId function, Values operands) {
   const Function& callee = builder.module()[function];
@@ -136,7 +128,7 @@ FunctionId define_reverse_pass(Module& module, FunctionId function, std::span<co
   for (const Sum& sum : kept) signature.params.push_back(sum.type());
 
   const std::vector<bool> is_wanted = differentiable_among(primal, varies);
-  signature.results = flagged<Type>(primal.params, is_wanted);
+  signature.results = select(primal.params, is_wanted);
 
   const FunctionId pass = module.declare(std::move(signature));
   Builder builder(module, module[pass]);
@@ -146,21 +138,21 @@ FunctionId define_reverse_pass(Module& module, FunctionId function, std::span<co
   for (std::size_t k = 0; k < seeds.size(); ++k)
     operands.push_back(builder.convert(params[primal.params.size() + k], seeds[k]));
   const Values all = emit_reverse(builder, reader, std::move(operands));
-  builder.finish(to_values(flagged(ValueSpan(all).subspan(primal.results.size()), is_wanted)));
+  builder.finish(select(ValueSpan(all).subspan(primal.results.size()), is_wanted));
   return pass;
 }
 
 FunctionId define_gradient_pass(Module& module, FunctionId function, const std::vector<bool>& is_kept) {
   Signature signature = module[function];
   const std::vector<bool> is_wanted = differentiable_among(module[function], is_kept);
-  for (const Type type : flagged<Type>(module[function].params, is_wanted)) signature.results.push_back(type);
+  for (const Type type : select(module[function].params, is_wanted)) signature.results.push_back(type);
   const FunctionId pass = module.declare(std::move(signature));
   Builder builder(module, module[pass]);
   Values operands = builder.params();
   operands.push_back(builder.number(1));
   const Values all = emit_reverse(builder, function, std::move(operands));
   Values results = {all.front()};
-  append(results, flagged(ValueSpan(all).subspan(1), is_wanted));
+  append(results, select(ValueSpan(all).subspan(1), is_wanted));
   builder.finish(results);
   return pass;
 }
@@ -170,10 +162,9 @@ FunctionId define_scaling_pass(Module& module, FunctionId function, const std::v
   const Function& primal = module[function];
   const std::vector<bool> is_known = differentiable_among(primal, is_kept);
   const std::vector<bool> is_wanted = differentiable_among(primal, varies);
-  Signature signature{"[rev " + primal.name + "]", primal.location, primal.params,
-                      flagged<Type>(primal.params, is_wanted)};
+  Signature signature{"[rev " + primal.name + "]", primal.location, primal.params, select(primal.params, is_wanted)};
   signature.params.push_back(kFloat);
-  for (const Type type : flagged<Type>(primal.params, is_known)) signature.params.push_back(type);
+  for (const Type type : select(primal.params, is_known)) signature.params.push_back(type);
   const FunctionId pass = module.declare(std::move(signature));
   Builder builder(module, module[pass]);
   const ValueSpan operands = ValueSpan(builder.params()).first(primal.params.size() + 1);
@@ -184,7 +175,7 @@ FunctionId define_scaling_pass(Module& module, FunctionId function, const std::v
       adjoints.push_back(builder.convert(zip_scalars(builder, Values{gradient}, scale), gradient.type()));
   } else {
     const Values all = emit_reverse(builder, function, to_values(operands));
-    append(adjoints, flagged(ValueSpan(all).subspan(1), is_wanted));
+    append(adjoints, select(ValueSpan(all).subspan(1), is_wanted));
   }
   builder.finish(adjoints);
   return pass;
