@@ -22,9 +22,8 @@ Value emit_formula(Builder& builder, const Formula& formula, Value layer) {
       const Value tensor = builder.params()[formula.parameter];
       if (formula.axis < tensor.type().rank()) return builder.size(tensor, formula.axis);
       // The function has yet to check that its stacks are equally deep.
-      const auto size = [&] { return Values{builder.size(builder.index(tensor, layer), formula.axis - 1)}; };
-      return builder.branch(builder.in_range(layer, builder.size(tensor)), size,
-                            [] { return Values{Value::integer(0)}; })[0];
+      const auto size = [&] { return builder.size(builder.index(tensor, layer), formula.axis - 1); };
+      return choose(builder, builder.in_range(layer, builder.size(tensor)), size, [] { return Value::integer(0); });
     }
     case Formula::Kind::kOperation: {
       Values operands;

@@ -69,9 +69,8 @@ Value TripCounts::size_of_middle_row(const Inst& size) {
   if (row == nullptr || is_inside(row->operands[0], nest_)) return {};
   const Value rows = outside_.map(row->operands[0]);
   const Value middle = builder_.div(builder_.size(rows), Value::integer(2));
-  const auto measure = [&] { return Values{builder_.size(builder_.index(rows, middle), size.axis)}; };
-  const auto none = [] { return Values{Value::integer(0)}; };
-  return builder_.branch(is_element(builder_, rows, middle), measure, none).front();
+  const auto measure = [&] { return builder_.size(builder_.index(rows, middle), size.axis); };
+  return choose(builder_, is_element(builder_, rows, middle), measure, [] { return Value::integer(0); });
 }
 
 }  // namespace ksc::analysis

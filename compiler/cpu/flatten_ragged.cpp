@@ -173,12 +173,12 @@ class Flattener : public Rewriter {
     const Flat* flat = flat_of(old_rows);
     const Value rows = map(old_rows);
     const auto measure = [&] {
-      return Values{flat != nullptr ? size_of_row(*flat, old_rows.type().row(), position, axis)
-                                    : builder.size(builder.index(rows, position), axis)};
+      return flat != nullptr ? size_of_row(*flat, old_rows.type().row(), position, axis)
+                             : builder.size(builder.index(rows, position), axis);
     };
     const Value is_there =
         flat != nullptr ? builder.in_range(position, flat->count) : is_element(builder, rows, position);
-    return builder.branch(is_there, measure, [] { return Values{Value::integer(0)}; }).front();
+    return choose(builder, is_there, measure, [] { return Value::integer(0); });
   }
 
   // Past the limit it stays there, and the scalars cannot be allocated.

@@ -83,9 +83,9 @@ Value is_element(Builder& builder, Value row, Value position) {
 }
 
 Value element_or_zero(Builder& builder, Value vector, Value position) {
-  const auto element = [&] { return Values{builder.index(vector, position)}; };
-  const auto zero = [&] { return Values{Value::zero(vector.type().row())}; };
-  return builder.branch(is_element(builder, vector, position), element, zero).front();
+  const auto element = [&] { return builder.index(vector, position); };
+  const auto zero = [&] { return Value::zero(vector.type().row()); };
+  return choose(builder, is_element(builder, vector, position), element, zero);
 }
 
 Value zip_scalars(Builder& builder, ValueSpan values, const std::function<Value(ValueSpan)>& combine) {

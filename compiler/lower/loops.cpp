@@ -11,10 +11,9 @@ using ir::Failure;
 
 // The first row, which gives a sum its shape, or an empty one.
 Value first_row(Builder& builder, Value rows) {
-  const auto first = [&] { return Values{builder.index(rows, Value::integer(0))}; };
-  return builder
-      .branch(builder.is_positive(builder.size(rows)), first, [&] { return Values{Value::zero(rows.type().row())}; })
-      .front();
+  const auto first = [&] { return builder.index(rows, Value::integer(0)); };
+  const auto none = [&] { return Value::zero(rows.type().row()); };
+  return ir::choose(builder, builder.is_positive(builder.size(rows)), first, none);
 }
 
 // Where the rows' sizes are known beforehand, fusion later adds each row as it is made, and none is kept.

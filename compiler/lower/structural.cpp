@@ -76,10 +76,10 @@ Value equal_tensors(Builder& builder, const Term& a, const Term& b) {
       const Value same = equal(builder, element, element_of(builder, b, indices));
       return Term{types::Type::integer(), {builder.select(same, Value::integer(0), Value::integer(1))}};
     });
-    return Values{builder.eq(differences.front(), Value::integer(0))};
+    return builder.eq(differences.front(), Value::integer(0));
   };
   const Value same_sizes = equal(builder, Term::index(sizes), Term::index(sizes_of(builder, b)));
-  return builder.branch(same_sizes, compare_elements, [] { return Values{Value::boolean(false)}; }).front();
+  return ir::choose(builder, same_sizes, compare_elements, [] { return Value::boolean(false); });
 }
 
 void print_rows(Builder& builder, const Term& tensor, ValueSpan sizes, Values indices) {

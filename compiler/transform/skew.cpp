@@ -42,10 +42,8 @@ Value term_at(Distribution& from, const Path& path, ValueSpan positions) {
     is_reached = builder.both(is_reached, builder.in_range(index, from.count(*axis.loop)));
   }
   const Value term = add.operands[2];
-  return builder
-      .branch(
-          is_reached, [&] { return Values{statement.find(term)}; }, [&] { return Values{Value::zero(term.type())}; })
-      .front();
+  return choose(
+      builder, is_reached, [&] { return statement.find(term); }, [&] { return Value::zero(term.type()); });
 }
 
 class Skewer {
