@@ -14,6 +14,8 @@ namespace {
 using namespace ir;
 using enum Variation;
 
+constexpr const char* kMovesRecords = "it moves strings or the records of calls";
+
 bool fits_in_lanes(Type type) {
   return type.scalar != Scalar::kString && type.scalar != Scalar::kRecord && type.scalar != Scalar::kUnit;
 }
@@ -154,7 +156,7 @@ void LaneAnalysis::analyze_access(const Inst& inst) {
   const Value tensor = inst.operands[0];
   const Variation where = address(inst);
   const bool is_shared = where == kUniform && inst.op == Op::kIndex;
-  if (!is_shared && !fits_in_lanes(tensor.type())) refuse("it moves strings or the records of calls");
+  if (!is_shared && !fits_in_lanes(tensor.type())) refuse(kMovesRecords);
   if (!tensor.type().is_dense() && !is_shared)
     refuse(inst.op == Op::kStore ? "it makes rows of different sizes" : "it takes rows from a ragged tensor");
   if (inst.op != Op::kIndex) return;
@@ -178,7 +180,7 @@ void LaneAnalysis::analyze_regions(const Inst& inst) {
     if (result.type().is_tensor() &&
         (lanes_diverge || !std::ranges::all_of(analysis::choices_of(result), can_be_private)))
       refuse("it chooses between whole tensors");
-    if (!fits_in_lanes(result.type())) refuse("it moves strings or the records of calls");
+    if (!fits_in_lanes(result.type())) refuse(kMovesRecords);
   }
 }
 
@@ -187,8 +189,7 @@ void LaneAnalysis::analyze(const Inst& inst) {
   switch (inst.op) {
     case Op::kScalar:
       variations_[inst.result()] = of_scalar(inst);
-      if (!all_uniform && !fits_in_lanes(inst.operands.back().type()))
-        refuse("it moves strings or the records of calls");
+      if (!all_uniform && !fits_in_lanes(inst.operands.back().type())) refuse(kMovesRecords);
       return;
     case Op::kSize:
     case Op::kPrefetch:
@@ -204,7 +205,7 @@ void LaneAnalysis::analyze(const Inst& inst) {
     case Op::kAllocate:
       if (!inst.result().type().is_dense() || (!all_uniform && !can_be_padded(inst, loop_)))
         refuse("it makes tensors of different sizes");
-      if (!fits_in_lanes(inst.result().type())) refuse("it moves strings or the records of calls");
+      if (!fits_in_lanes(inst.result().type())) refuse(kMovesRecords);
       return;
     case Op::kFreeze: variations_[inst.result()] = (*this)[inst.operands[0]]; return;
     case Op::kSegment:
