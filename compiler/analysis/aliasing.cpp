@@ -1,7 +1,5 @@
 #include "analysis/aliasing.h"
 
-#include <algorithm>
-
 #include "ir/walk.h"
 
 namespace ksc::analysis {

@@ -10,7 +10,6 @@
 
 #include "analysis/cost.h"
 #include "cpu/passes.h"
-#include "ir/tensors.h"
 #include "target/tuning.h"
 
 namespace ksc::cpu {

@@ -3,7 +3,6 @@
 //
 //   loop n { i: loop n - i - 1 { t:     =>     loop n { i: loop n - i - 1 { t:
 //     ... v[i + 1 + t] } }                       ... v[n - 1 - t] } }
-#include <algorithm>
 
 #include "analysis/affine.h"
 #include "cpu/passes.h"

@@ -7,8 +7,8 @@
 // turns on that loop stays, as a mask, and the sums are permuted so that it is tested outside as many as may be.
 #include <algorithm>
 
+#include "analysis/affine.h"
 #include "analysis/guards.h"
-#include "analysis/ranges.h"
 #include "analysis/variance.h"
 #include "cpu/passes.h"
 #include "target/tuning.h"

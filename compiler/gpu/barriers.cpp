@@ -1,7 +1,6 @@
 // Goes through what a team runs, with the uses of memory that no barrier has yet settled. One goes before an
 // instruction that could race with any of them.
 #include <algorithm>
-#include <map>
 
 #include "analysis/aliasing.h"
 #include "gpu/kernel.h"

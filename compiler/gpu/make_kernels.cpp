@@ -1,5 +1,4 @@
 // Decides where each instruction runs. See Note [Kernels] in kernel.h, and Note [Deferred scalars] in kernel_builder.h.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <ranges>

@@ -1,6 +1,6 @@
 // Where a kernel keeps its temporaries.
 #include <algorithm>
-#include <unordered_map>
+#include <unordered_set>
 
 #include "analysis/ranges.h"
 #include "gpu/obstacles.h"

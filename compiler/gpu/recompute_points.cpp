@@ -1,6 +1,5 @@
 // A loss that picks one element of a row's temporary would keep the whole row alive, and in memory that all threads
 // see.
-#include <algorithm>
 #include <unordered_set>
 
 #include "analysis/cost.h"

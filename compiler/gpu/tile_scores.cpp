@@ -1,12 +1,10 @@
 // Where each row of a product is normalised by its maximum, as attention's scores and a loss's logits are, the product
 // is only a temporary, and may be far larger than all else. So its rows are taken a tile at a time. The loop over the
 // tiles then moves outside those of the batch, so that each tile is still one call for the whole batch.
-#include <algorithm>
 
 #include "analysis/products.h"
 #include "analysis/ranges.h"
 #include "gpu/passes.h"
-#include "ir/tensors.h"
 #include "target/tuning.h"
 #include "transform/permute_fold.h"
 #include "transform/split.h"

@@ -1,8 +1,6 @@
 // An addition whose place follows only a short loop, as over three coordinates, then stays at one address all through
 // the loops around. `lift-adds` makes a sum of it.
-#include <algorithm>
 
-#include "analysis/access.h"
 #include "gpu/passes.h"
 #include "target/tuning.h"
 

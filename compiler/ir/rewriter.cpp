@@ -1,7 +1,5 @@
 #include "ir/rewriter.h"
 
-#include "ir/tensors.h"
-
 namespace ksc::ir {
 
 Value Rewriter::map(Value old) {

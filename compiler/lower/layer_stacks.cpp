@@ -4,7 +4,6 @@
 #include <map>
 
 #include "ir/call_graph.h"
-#include "ir/walk.h"
 
 namespace ksc::lower {
 namespace {

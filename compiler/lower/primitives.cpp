@@ -1,6 +1,5 @@
 #include "lower/primitives.h"
 
-#include "ir/leaves.h"
 #include "ir/tensors.h"
 #include "lower/loops.h"
 #include "lower/rearrangements.h"

@@ -6,7 +6,6 @@
 #include "analysis/guards.h"
 #include "analysis/nest.h"
 #include "ir/rewriter.h"
-#include "ir/walk.h"
 #include "opt/passes.h"
 
 namespace ksc::opt {

@@ -5,7 +5,6 @@
 //                                                loop n mod m { r: f(n div m, r) }
 //
 // The second loop is left out where n is seen to be a multiple of m.
-#include <algorithm>
 
 #include "analysis/access.h"
 #include "analysis/cost.h"

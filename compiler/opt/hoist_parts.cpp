@@ -4,7 +4,6 @@
 //   loop columns { c: loop n { i:                    ys = loop.stack n { i: yield sum f(i) }
 //     y, dy = sum f(i), df(i, c)            =>       loop columns { c: loop n { i:
 //     ... } }                                          y = ys[i]; dy = sum df(i, c); ... } }
-#include <algorithm>
 
 #include "opt/passes.h"
 #include "transform/distribute.h"
