@@ -105,7 +105,8 @@ void Contractor::emit(const Contraction& contraction, const ProductTerm& term, u
   builder_.emit({.op = Op::kContract, .flags = flags}, contraction.operands(), std::span<Type>());
 }
 
-// Adds each element of the table to its place in the target, where the target has one.
+// Adds each element of the table to its place in the target, where the target has one. The places are affine, so this
+// runs none of the old nest, whose branches would leave some of them out.
 void Contractor::add_where_in_range(const Path& path, const Distribution::Table& table, const Access& target) {
   const Value tensor = builder_.freeze(table.tensor);
   Statement statement(from_, path, {});
@@ -123,7 +124,7 @@ void Contractor::add_where_in_range(const Path& path, const Distribution::Table&
   });
 }
 
-// The same where the statement would have, which takes its lookups and its checks.
+// For places that are looked up. It runs the old nest up to the statement, for the lookups and their checks.
 void Contractor::scatter(const Path& path, const Distribution::Table& table, const Access& target) {
   const Value tensor = builder_.freeze(table.tensor);
   Statement statement(from_, path, target.positions);
