@@ -14,6 +14,7 @@ struct Enclosure {
   ir::Inst* child;  // The statement, or the instruction that holds it. Null for the region's yields.
 
   bool is_loop() const { return owner->op == ir::Op::kLoop; }
+  bool is_parallel() const { return owner->is_parallel(); }
   bool is_then() const { return region == &owner->body(); }
   std::span<ir::Inst* const> before_child() const;
 };
@@ -29,6 +30,8 @@ std::vector<const ir::Inst*> checks_on(std::span<const Enclosure> path);
 // Needs: the value is in scope in the loop's body.
 inline bool is_inside(ir::Value value, const ir::Inst& loop) { return value.depth() >= loop.index().depth(); }
 
+// Whether the outer loop yields just the inner one's results, and reduces them as that does.
+bool continues_reductions(const ir::Inst& outer, const ir::Inst& inner);
 // How many loops deep it goes.
 int loop_depth(const ir::Region& region);
 

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "analysis/nest.h"
+#include "ir/comparison.h"
 #include "ir/walk.h"
 
 namespace ksc::analysis {
@@ -27,13 +28,10 @@ bool is_finite(Value value) {
 
 // Only where the result is the same for any width of Float.
 Value fold_numbers(Prim prim, double a, double b) {
-  if (prim == kLt) return Value::boolean(a < b);
-  if (prim == kLe) return Value::boolean(a <= b);
-  if (prim == kEq || prim == kNe) return Value::boolean((a == b) == (prim == kEq));
   if (prim == kNeg) return Value::number(-a);
   if (prim == kExp && a == -kInfinity) return Value::number(0);
   if ((prim == kAdd || prim == kSub) && (a == 0 || b == 0)) return Value::number(prim == kAdd ? a + b : a - b);
-  return {};
+  return fold_comparison(prim, a, b);
 }
 
 }  // namespace
@@ -51,7 +49,7 @@ Value Supposition::constant(Value value, int levels) {
     const std::span<const Region> open = open_regions(*def, levels - 1);
     const auto yielded = [&](const Region& side) { return constant(side.yields[def->position_of(value)], levels - 1); };
     if (const Value first = yielded(open.front()); first == yielded(open.back())) result = first;
-  } else if (def->loop && !def->is_sequential()) {
+  } else if (def->is_parallel()) {
     const std::size_t k = def->position_of(value);
     if (def->loop->outputs[k].combine == Combine::kSum && is_zero(def->body().yields[k], levels - 1))
       result = Value::zero(value.type());

@@ -71,12 +71,12 @@ class Bufferizer : public Rewriter {
         if (refs[k] && refs[k].type().rank() > 1) offer(loop.output_yields()[k], builder.index(refs[k], index));
       }
       const Iteration old = iterate(loop, index, carried);
-      Iteration iteration{.next = old.next, .proceed = old.proceed};
+      Iteration iteration{.next = old.next, .proceed = old.proceed, .combiner = old.combiner};
       for (std::size_t k = 0; k < refs.size(); ++k)
         refs[k] ? store_row(builder, refs[k], index, old.yields[k]) : iteration.add(old.yields[k], old.outputs[k]);
       return iteration;
     };
-    const Values results = builder.loop(count, initial_values(loop), body, form_of(loop));
+    const Values results = copy_loop(loop, body);
     auto next = results.begin();
     for (std::size_t k = 0; k < loop.results.size(); ++k) {
       const Value ref = k < loop.carried_count() ? Value() : refs[k - loop.carried_count()];

@@ -27,10 +27,7 @@ const Inst* loop_along_rows(const Inst& outer) {
   const std::vector<Inst*>& insts = outer.body().insts;
   if (outer.is_sequential() || std::ranges::count_if(insts, does_work) != 1) return nullptr;
   const Inst* inner = *std::ranges::find_if(insts, does_work);
-  const bool fits =
-      inner->loop && !inner->is_sequential() && outer.body().yields == inner->results &&
-      std::ranges::equal(outer.loop->outputs, inner->loop->outputs, {}, &Output::combine, &Output::combine);
-  return fits ? inner : nullptr;
+  return inner->is_parallel() && analysis::continues_reductions(outer, *inner) ? inner : nullptr;
 }
 
 // The table of offsets, if the inner loop goes along this segment, and the outer one through the table. Else null.
@@ -83,13 +80,7 @@ class Coalescer : public Rewriter {
 }  // namespace
 
 bool coalesce_rows(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    if (!contains_op(unit.module[id].body, Op::kSegment)) continue;
-    rewrite_function<Coalescer>(unit.module, id);
-    changed = true;
-  }
-  return changed;
+  return rewrite_where<Coalescer>(unit, [](const Inst& inst) { return inst.op == Op::kSegment; });
 }
 
 }  // namespace ksc::cpu

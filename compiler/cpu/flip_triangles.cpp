@@ -3,7 +3,6 @@
 //
 //   loop n { i: loop n - i - 1 { t:     =>     loop n { i: loop n - i - 1 { t:
 //     ... v[i + 1 + t] } }                       ... v[n - 1 - t] } }
-#include <algorithm>
 
 #include "analysis/affine.h"
 #include "cpu/passes.h"
@@ -19,9 +18,7 @@ using namespace analysis;
 // The sums of the loop's index with that of an outer loop which shortens it.
 Values shifted_indices(const Inst& loop) {
   const auto is_ordered = [](const Inst& inst) { return inst.op == Op::kCheck || has(inst.op, kOpaque); };
-  if (!loop.loop || loop.is_sequential() ||
-      std::ranges::count(loop.loop->outputs, Combine::kStack, &Output::combine) > 0)
-    return {};
+  if (!loop.is_parallel() || loop.has_output(Combine::kStack)) return {};
   Values sums;
   const Affine count = affine(loop.count());
   for (const Inst* outer : loops_in(count)) {
@@ -43,7 +40,7 @@ class Flipper : public Rewriter {
     if (const auto found = inst.op == Op::kScalar ? flipped_.find(inst.result()) : flipped_.end();
         found != flipped_.end()) {
       const auto& [form, step] = found->second;
-      return bind(inst.result(), builder.sub(emit(builder, form, [&](Value atom) { return map(atom); }), step));
+      return bind(inst.result(), builder.sub(emit(*this, form), step));
     }
     const Values sums = shifted_indices(inst);
     if (sums.empty()) return copy(inst);

@@ -19,6 +19,8 @@ using namespace ir;
 struct Plan {
   ValueMap<Value> sources;                       // For a value of a later loop, its twin in an earlier one.
   std::unordered_map<const Inst*, Values> kept;  // Those twins, by loop.
+
+  bool empty() const { return sources.empty(); }
 };
 
 // Finds the costly values of a region's loops that an earlier loop of the same count had, at each index.
@@ -64,7 +66,7 @@ class Twins {
 void plan_region(const Region& region, bool is_worth_it, Plan& plan) {
   Twins twins(plan);
   for (const Inst* inst : region.insts) {
-    if (is_worth_it && inst->loop && !inst->is_sequential()) twins.add(*inst);
+    if (is_worth_it && inst->is_parallel()) twins.add(*inst);
     for (const Region& inner : inst->regions) plan_region(inner, is_worth_it || inst->loop, plan);
   }
 }
@@ -83,7 +85,7 @@ class Keeper : public Rewriter {
       index_ = outer;
       return iteration;
     };
-    const Values results = builder.loop(map(loop.count()), initial_values(loop), body, form_of(loop));
+    const Values results = copy_loop(loop, body);
     bind_all(loop.results, results);
     for (std::size_t k = loop.results.size(); const Value value : kept) tensors_[value] = results[k++];
   }
@@ -104,14 +106,11 @@ class Keeper : public Rewriter {
 }  // namespace
 
 bool keep_costly_values(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
+  return rewrite_by_plan<Keeper>(unit, [&](const Function& function) {
     Plan plan;
-    plan_region(unit.module[id].body, unit.module.arithmetic.float_bits == 64, plan);
-    if (!plan.sources.empty()) rewrite_function<Keeper>(unit.module, id, plan);
-    changed |= !plan.sources.empty();
-  }
-  return changed;
+    plan_region(function.body, unit.module.arithmetic.float_bits == 64, plan);
+    return plan;
+  });
 }
 
 }  // namespace ksc::cpu

@@ -1,10 +1,11 @@
 // A loop that goes over each row several times waits for memory in the first pass and in the last, and leaves memory
 // idle between them. So its heaviest passes fetch the next rows:
 //
-//   loop n { i:                                           loop n { i:
-//     m = loop.max k { j: x[i][j] }                         m = loop.max k { j: x[i][j] }
-//     s = loop.sum k { j: exp(x[i][j] - m) }       =>       s = loop.sum k { j: prefetch x[i + 1][j], y[i + 1][j]; ...
-//     } loop k { j: store y[i], j, ... } }                    loop k { j: store y[i], j, ... } }
+//   loop n { i:                                    loop n { i:
+//     m = loop.max k { j: x[i][j] }                  m = loop.max k { j: x[i][j] }
+//     s = loop.sum k { j:                    =>      s = loop.sum k { j: prefetch x[i + 1][j], y[i + 1][j]
+//       exp(x[i][j] - m) }                             exp(x[i][j] - m) }
+//     loop k { j: store y[i], j, ... } }             loop k { j: store y[i], j, ... } }
 //
 // The hardware cannot guess a row that is looked up, so that is fetched even for a lone pass.
 #include <algorithm>
@@ -47,7 +48,7 @@ std::optional<Stream> stream_of(const Touch& touch, const Inst& rows, const Inst
 }
 
 void find_streams(const Inst& rows, Streams& found) {
-  if (!rows.loop || rows.is_sequential() || !rows.is_at(Level::kSequential)) return;
+  if (!rows.is_parallel() || !rows.is_at(Level::kSequential)) return;
   Loops passes;
   std::ranges::copy_if(rows.body().insts, std::back_inserter(passes), [](const Inst* inst) {
     return inst->is_at(Level::kLanes) && !contains_op(inst->body(), Op::kLoop);
@@ -80,7 +81,7 @@ class Prefetcher : public Rewriter {
   Value start_of_next(const Stream& stream) {
     const Value length = builder.size(map(stream.matrix), 1);
     const Value fits = builder.le(length, Value::integer(tuning.nests.longest_prefetched));
-    const Value row = emit(builder, stream.row, [&](Value old) { return map(old); });
+    const Value row = emit(*this, stream.row);
     const Value next = builder.add(row, builder.select(fits, Value::integer(1), Value::integer(0)));
     if (!stream.lookups) return builder.mul(next, length);
     const Value lookups = map(stream.lookups);
@@ -107,11 +108,11 @@ class Prefetcher : public Rewriter {
 }  // namespace
 
 bool prefetch_rows(const Unit& unit) {
-  for (const FunctionId id : unit.functions) {
+  rewrite_by_plan<Prefetcher>(unit, [](const Function& function) {
     Streams streams;
-    walk(unit.module[id].body, [&](const Inst& inst) { find_streams(inst, streams); });
-    if (!streams.empty()) rewrite_function<Prefetcher>(unit.module, id, streams);
-  }
+    walk(function.body, [&](const Inst& inst) { find_streams(inst, streams); });
+    return streams;
+  });
   return false;
 }
 

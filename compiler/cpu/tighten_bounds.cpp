@@ -7,8 +7,8 @@
 // turns on that loop stays, as a mask, and the sums are permuted so that it is tested outside as many as may be.
 #include <algorithm>
 
+#include "analysis/affine.h"
 #include "analysis/guards.h"
-#include "analysis/ranges.h"
 #include "analysis/variance.h"
 #include "cpu/passes.h"
 #include "target/tuning.h"
@@ -22,9 +22,7 @@ using namespace ir;
 using namespace analysis;
 
 // The C++ compiler unrolls it, and folds what it can.
-bool is_unrolled(const Inst& loop) {
-  return loop.count().is_constant() && loop.count().as_integer() <= tuning.products.narrow;
-}
+bool is_unrolled(const Inst& loop) { return loop.runs_at_most(tuning.products.narrow); }
 
 class Tightener : public Rewriter {
  public:
@@ -50,7 +48,7 @@ class Tightener : public Rewriter {
   // The side's value in the loop's first iteration, brought near enough to the sizes for no difference to wrap.
   Value at_start(Value side, const Inst& loop) {
     constexpr std::int64_t kFar = std::int64_t{1} << 61;
-    if (is_inside(side, loop)) return emit(builder, without(affine(side), loop), [&](Value old) { return map(old); });
+    if (is_inside(side, loop)) return emit(*this, without(affine(side), loop));
     if (builder.facts().is_small(map(side))) return map(side);
     return builder.max(builder.min(map(side), Value::integer(kFar)), Value::integer(-kFar));
   }

@@ -20,7 +20,7 @@ using namespace analysis;
 struct Nest {
   explicit Nest(const Inst& outermost)
       : loops(find_perfect_nest(outermost, outermost.index().depth() - 1)),
-        touches(find_touches(outermost, outermost.index().depth() - 1)),
+        touches(find_touches(outermost)),
         variance(outermost) {}
 
   Loops loops;
@@ -183,8 +183,7 @@ class Orienter : public Rewriter {
     for_each_point(across, down, {}, {}, [&](Value column, Value row) {
       for (const auto& [touch, elements] : buffers) {
         Values positions;
-        for (const Value position : touch->positions)
-          positions.push_back(emit(builder, affine(position), [&](Value atom) { return map(atom); }));
+        for (const Value position : touch->positions) positions.push_back(emit(*this, affine(position)));
         const Value line = builder.index(elements, column);
         const Value other = index_all(builder, map(touch->tensor), ValueSpan(positions).first(positions.size() - 1));
         if (touch->writes()) {

@@ -1,6 +1,5 @@
 // A loss that picks one element of a row's temporary would keep the whole row alive, and in memory that all threads
 // see.
-#include <algorithm>
 #include <unordered_set>
 
 #include "analysis/cost.h"
@@ -18,7 +17,7 @@ using Points = std::unordered_set<const Inst*>;
 
 bool is_light_producer(const Inst& loop) {
   const auto is_bulky = [](const Inst& inst) {
-    return !inst.is(inst.prim) && inst.op != Op::kIndex && inst.op != Op::kIf && inst.op != Op::kSize;
+    return inst.op != Op::kScalar && inst.op != Op::kIndex && inst.op != Op::kIf && inst.op != Op::kSize;
   };
   return !loop.is_sequential() && !loop.loop->is_staging && !contains(loop.body(), is_bulky) &&
          analysis::estimate_cost(loop.body(), 1) <= tuning.kernels.rematerialised;
@@ -53,14 +52,6 @@ class Recomputer : public Rewriter {
 
 }  // namespace
 
-bool recompute_points(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    const Points points = find_points(unit.module[id]);
-    if (!points.empty()) rewrite_function<Recomputer>(unit.module, id, points);
-    changed |= !points.empty();
-  }
-  return changed;
-}
+bool recompute_points(const Unit& unit) { return rewrite_by_plan<Recomputer>(unit, find_points); }
 
 }  // namespace ksc::gpu

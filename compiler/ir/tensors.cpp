@@ -24,13 +24,6 @@ Value ceiling(Builder& builder, Value dividend, Value divisor) {
   return builder.div(builder.add(dividend, builder.sub(divisor, Value::integer(1))), divisor);
 }
 
-Value emit_linear(Builder& builder, const Linear& form, const std::function<Value(Value)>& value_of) {
-  Value sum = Value::integer(form.constant);
-  for (const auto& [atom, factor] : form.terms)
-    sum = builder.add(sum, builder.mul(value_of(atom), Value::integer(factor)));
-  return sum;
-}
-
 Value accumulate(Builder& builder, Value total, Value x) {
   const bool is_plain = builder.module().arithmetic.strict || (total.type() == kInt && total.is_constant());
   return builder.scalar(is_plain ? Prim::kAdd : Prim::kAccumulate, {total, x});
@@ -90,9 +83,9 @@ Value is_element(Builder& builder, Value row, Value position) {
 }
 
 Value element_or_zero(Builder& builder, Value vector, Value position) {
-  const auto element = [&] { return Values{builder.index(vector, position)}; };
-  const auto zero = [&] { return Values{Value::zero(vector.type().row())}; };
-  return builder.branch(is_element(builder, vector, position), element, zero).front();
+  const auto element = [&] { return builder.index(vector, position); };
+  const auto zero = [&] { return Value::zero(vector.type().row()); };
+  return choose(builder, is_element(builder, vector, position), element, zero);
 }
 
 Value zip_scalars(Builder& builder, ValueSpan values, const std::function<Value(ValueSpan)>& combine) {

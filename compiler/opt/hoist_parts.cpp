@@ -4,7 +4,6 @@
 //   loop columns { c: loop n { i:                    ys = loop.stack n { i: yield sum f(i) }
 //     y, dy = sum f(i), df(i, c)            =>       loop columns { c: loop n { i:
 //     ... } }                                          y = ys[i]; dy = sum df(i, c); ... } }
-#include <algorithm>
 
 #include "opt/passes.h"
 #include "transform/distribute.h"
@@ -16,9 +15,7 @@ using namespace ir;
 using namespace analysis;
 
 // Then a table of its values takes no more memory than it already does.
-bool makes_tensor(const Inst* loop) {
-  return std::ranges::count(loop->loop->outputs, Combine::kStack, &Output::combine) > 0;
-}
+bool makes_tensor(const Inst* loop) { return loop->has_output(Combine::kStack); }
 
 transform::Plan plan(const Analyses& analyses) {
   transform::Plan plan;

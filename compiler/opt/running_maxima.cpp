@@ -182,8 +182,7 @@ void find_sites(const Region& region, const analysis::Analyses& analyses, std::v
   for (std::size_t k = 0; k < region.insts.size(); ++k) {
     const Inst& inst = *region.insts[k];
     for (const Region& inner : inst.loop ? std::span<const Region>() : inst.regions) find_sites(inner, analyses, sites);
-    const bool is_short =
-        inst.loop && inst.count().is_constant() && inst.count().as_integer() <= tuning.nests.running_tile;
+    const bool is_short = inst.runs_at_most(tuning.nests.running_tile);
     const std::optional<Site> site = is_short ? std::nullopt : find_site(std::span(region.insts).subspan(k), analyses);
     if (!site) continue;
     sites.push_back(*site);
@@ -194,14 +193,12 @@ void find_sites(const Region& region, const analysis::Analyses& analyses, std::v
 }  // namespace
 
 bool fuse_running_maxima(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.module.arithmetic.strict ? std::vector<FunctionId>() : unit.functions) {
+  if (unit.module.arithmetic.strict) return false;
+  return rewrite_by_plan<Runner>(unit, [](const Function& function) {
     std::vector<Site> sites;
-    find_sites(unit.module[id].body, analysis::Analyses(unit.module[id]), sites);
-    if (!sites.empty()) rewrite_function<Runner>(unit.module, id, sites);
-    changed |= !sites.empty();
-  }
-  return changed;
+    find_sites(function.body, analysis::Analyses(function), sites);
+    return sites;
+  });
 }
 
 }  // namespace ksc::opt

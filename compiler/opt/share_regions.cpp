@@ -56,6 +56,8 @@ class Twins {
   ValueMap<Value> found;
   std::set<const Inst*> whole;  // Those that do nothing but repeat another.
 
+  bool empty() const { return found.empty(); }
+
  private:
   bool is_pure(const Inst& inst) const {
     return !graph_.prints(inst) && written_roots(inst).empty() && !contains_op(inst, Op::kBench) &&
@@ -76,7 +78,7 @@ class Twins {
     const std::size_t known = found.size();
     match(std::move(key), inst.results, added);
     if (found.size() > known) return void(whole.insert(&inst));
-    for (const Value result : inst.op == Op::kIf || (inst.loop && !inst.is_sequential()) ? inst.results : Values())
+    for (const Value result : inst.op == Op::kIf || inst.is_parallel() ? inst.results : Values())
       match({{numbering_(result)}, {result.type()}}, {result}, added);
   }
 
@@ -134,13 +136,7 @@ class Sharer : public Rewriter {
 }  // namespace
 
 bool share_regions(const Unit& unit) {
-  bool changed = false;
-  for (const FunctionId id : unit.functions) {
-    const Twins twins(unit.module[id], unit.graph);
-    if (!twins.found.empty()) rewrite_function<Sharer>(unit.module, id, twins);
-    changed |= !twins.found.empty();
-  }
-  return changed;
+  return rewrite_by_plan<Sharer>(unit, [&](const Function& function) { return Twins(function, unit.graph); });
 }
 
 }  // namespace ksc::opt

@@ -76,8 +76,7 @@ void Contractor::if_any(const Path& path, const std::function<void()>& make) {
 Value Contractor::flatten(const Access& access, const std::function<Affine(Affine)>& part) {
   Value flat = Value::integer(0);
   for (int axis = 0; const Value position : access.positions) {
-    const Value along =
-        analysis::emit(builder_, part(affine(position)), [&](Value old) { return from_.outside.map(old); });
+    const Value along = analysis::emit(from_.outside, part(affine(position)));
     flat = builder_.add(builder_.mul(flat, builder_.size(access.tensor, axis++)), along);
   }
   return flat;
@@ -106,7 +105,8 @@ void Contractor::emit(const Contraction& contraction, const ProductTerm& term, u
   builder_.emit({.op = Op::kContract, .flags = flags}, contraction.operands(), std::span<Type>());
 }
 
-// Adds each element of the table to its place in the target, where the target has one.
+// Adds each element of the table to its place in the target, where the target has one. The places are affine, so this
+// runs none of the old nest, whose branches would leave some of them out.
 void Contractor::add_where_in_range(const Path& path, const Distribution::Table& table, const Access& target) {
   const Value tensor = builder_.freeze(table.tensor);
   Statement statement(from_, path, {});
@@ -124,7 +124,7 @@ void Contractor::add_where_in_range(const Path& path, const Distribution::Table&
   });
 }
 
-// The same where the statement would have, which takes its lookups and its checks.
+// For places that are looked up. It runs the old nest up to the statement, for the lookups and their checks.
 void Contractor::scatter(const Path& path, const Distribution::Table& table, const Access& target) {
   const Value tensor = builder_.freeze(table.tensor);
   Statement statement(from_, path, target.positions);
