@@ -194,6 +194,8 @@ class Layout {
     const std::size_t bracket = column_;
     const std::size_t first_line = line_;
     const bool is_a_block = is_block(node);
+    // If they hung, the arguments after a `lam` would seem to be those of the call around.
+    if (is_a_block && node.items.back().shape != Shape::kLam) anchor = bracket;
     const bool lines_up = node.shape == Shape::kIf || (node.shape == Shape::kCall && !is_a_block);
     std::size_t indent = indent_of(node, bracket, anchor);
     put(node.text.substr(0, 1));

@@ -61,6 +61,15 @@ class Layout(KscTest):
 """
         self.assert_formats(re.sub(r"\n +", "\n\t", tidy), tidy)
 
+    def test_arguments_after_a_lam_stay_right_of_their_call(self):
+        tidy = """\
+(def f Float (n : Integer)
+  (neg (iterate n (lam (y i)
+         (sin y))
+         1.0)))
+"""
+        self.assert_formats(re.sub(r"\n +", "\n", tidy), tidy)
+
     def test_the_parts_of_a_form_break_together(self):
         self.assert_formats(
             "(def f Float () (if (g) 1.0\n2.0))", "(def f Float ()\n  (if (g)\n      1.0\n      2.0))\n"
