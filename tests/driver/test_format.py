@@ -218,5 +218,21 @@ class Files(KscTest):
         self.ksc("fmt", "src")
         self.assertEqual([self.read(name) for name in names], [TIDY, TIDY, MESSY, MESSY, MESSY])
 
+    def test_a_folder_that_cannot_be_read_does_not_stop_the_others(self):
+        self.write("src/locked/a.ks", MESSY).parent.chmod(0)
+        self.addCleanup((self.folder / "src/locked").chmod, 0o700)
+        self.write("src/z.ks", MESSY)
+        # Without its capabilities, root is bound by permissions too.
+        unprivileged = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+        command = [*unprivileged, KSC, "fmt", "src"]
+        finished = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+        self.assertEqual(finished.stderr, "ksc: error: cannot read `src/locked`: Permission denied\n")
+        self.assertEqual((finished.returncode, self.read("src/z.ks")), (1, TIDY))
+
+    def test_standard_input_that_cannot_be_read_is_not_taken_for_empty(self):
+        with open(os.devnull, "wb") as write_only:
+            finished = subprocess.run([KSC, "fmt", "-"], stdin=write_only, capture_output=True, text=True, check=False)
+        self.assertEqual((finished.returncode, finished.stderr), (1, "ksc: error: cannot read standard input\n"))
+
     def test_standard_input(self):
         self.assertEqual(subprocess.check_output([KSC, "fmt", "-"], input=MESSY.encode()), TIDY.encode())

@@ -20,14 +20,22 @@ namespace {
 namespace fs = std::filesystem;
 
 // Hidden folders hold other tools' files, and a link may lead out of the project.
-void find_programs(const fs::path& folder, std::vector<std::string>& paths) {
-  std::vector<fs::directory_entry> entries(fs::directory_iterator(folder), {});
+void find_programs(const fs::path& folder, std::vector<std::string>& paths, Diagnostics& diagnostics) {
+  std::error_code error;
+  std::vector<fs::directory_entry> entries(fs::directory_iterator(folder, error), {});
+  if (error) diagnostics.error({}, fmt::format("cannot read `{}`: {}", folder.string(), error.message()));
   std::sort(entries.begin(), entries.end());
   for (const fs::directory_entry& entry : entries) {
     if (entry.is_symlink() || entry.path().filename().string().starts_with('.')) continue;
-    if (entry.is_directory()) find_programs(entry, paths);
+    if (entry.is_directory()) find_programs(entry, paths, diagnostics);
     if (entry.is_regular_file() && entry.path().extension() == ".ks") paths.push_back(entry.path());
   }
+}
+
+std::string read_standard_input() {
+  std::string bytes(std::istreambuf_iterator<char>(std::cin), {});
+  if (std::ferror(stdin) != 0) throw UserError("cannot read standard input");
+  return bytes;
 }
 
 void report_difference(const Sources& sources, FileId file, std::string_view formatted, Diagnostics& diagnostics) {
@@ -55,8 +63,7 @@ void format_one(const std::string& path, bool only_checks, Sources& sources, Dia
   const bool is_piped = path == "-";
   if (std::error_code missing; !is_piped && fs::is_other(path, missing))
     throw UserError(fmt::format("`{}` is not a plain file; `-` formats standard input", path));
-  const auto bytes =
-      is_piped ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : syntax::read_source(path, {}, diagnostics);
+  const auto bytes = is_piped ? read_standard_input() : syntax::read_source(path, {}, diagnostics);
   const FileId file =
       bytes ? syntax::add_source(is_piped ? "<stdin>" : path, *bytes, {}, sources, diagnostics) : FileId();
   const auto text = file ? format::format_file(sources, file, diagnostics) : std::nullopt;
@@ -75,13 +82,13 @@ void format_one(const std::string& path, bool only_checks, Sources& sources, Dia
 }  // namespace
 
 void execute(const Format& command, Sources& sources) {
+  // A fault in one file or folder does not keep the others from their turn.
+  Diagnostics diagnostics;
   std::vector<std::string> paths;
   for (const std::string& path : command.paths) {
     std::error_code missing;
-    path != "-" && fs::is_directory(path, missing) ? find_programs(path, paths) : paths.push_back(path);
+    path != "-" && fs::is_directory(path, missing) ? find_programs(path, paths, diagnostics) : paths.push_back(path);
   }
-  // A fault in one file does not keep the others from their turn.
-  Diagnostics diagnostics;
   for (const std::string& path : paths) {
     try {
       format_one(path, command.only_checks, sources, diagnostics);
