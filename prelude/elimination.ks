@@ -40,7 +40,8 @@
         (n ($same_size ($order a) height)))
     (if ($is_large n)
         ($lu_solve a b)
-        (let (both (build (tuple n (+ n width)) (lam (i j) (if (< j n) (index (tuple i j) a) (index (tuple i (- j n)) b)))))
+        (let (both (build (tuple n (+ n width)) (lam (i j)
+               (if (< j n) (index (tuple i j) a) (index (tuple i (- j n)) b)))))
           (slice (tuple 0 n) (size b) (get$1$3 ($eliminate both)))))))
 
 (def [fwd $solve] Matrix ((system : Matrices) (d : Matrices))

@@ -16,7 +16,9 @@
     (if ($is_moderate square)
         (sqrt square)
         (let (scale (fold (lam (most x) (max most (abs x))) 0.0 (stop_gradient v)))
-          (if (and (> scale 0.0) (is_finite scale)) (* scale (sqrt (sum (map (lam x (pow (/ x scale) 2)) v)))) scale)))))
+          (if (and (> scale 0.0) (is_finite scale))
+              (* scale (sqrt (sum (map (lam x (pow (/ x scale) 2)) v))))
+              scale)))))
 
 ; General systems.
 
@@ -62,7 +64,8 @@
     (build (size a) (lam (i j)
       (if is_singular
           (* (if (== (mod (+ i j) 2) 0) 1.0 -1.0)
-             (det (build (tuple (- n 1) (- n 1)) (lam (r c) (index (tuple (call skipping r i) (call skipping c j)) a)))))
+             (det (build (tuple (- n 1) (- n 1)) (lam (r c)
+               (index (tuple (call skipping r i) (call skipping c j)) a)))))
           (* (index (tuple j i) inverted) (exp (* 0.5 excess)) moderate (exp (* 0.5 excess))))))))
 
 ; Triangular systems.
@@ -158,23 +161,25 @@
 ; Jacobi's method: a round turns each pair of indices in its plane, so that the entry that they share is 0.
 (def $rotate Matrices ((a : Matrix) (vectors : Matrix) (round : Integer))
   (let (turns (build ($order a) (lam i
-                (let ((partner ($partner i round ($order a)))
-                      (p (min i partner))
-                      (q (max i partner))
-                      (shared (index (tuple q p) a))
-                      (ratio (/ (- (index (tuple q q) a) (index (tuple p p) a)) (* 2.0 shared)))
-                      (size (/ 1.0 (+ (abs ratio) (sqrt (+ (* ratio ratio) 1.0)))))
-                      (tangent (if (or (== p q) (== shared 0.0)) 0.0 (if (== (< ratio 0.0) (== i p)) size (- size))))
-                      (cosine (/ 1.0 (sqrt (+ (* tangent tangent) 1.0)))))
-                  (tuple partner cosine (* tangent cosine))))))
-    (let (turned (lam (at : Tuple Matrix Integer Integer)
-                   (let (((m i j) at)
-                         ((partner cosine sine) (index j turns)))
-                     (+ (* cosine (index (tuple i j) m)) (* sine (index (tuple i partner) m))))))
-      (tuple (build (size a) (lam (i j)
-               (let ((partner cosine sine) (index i turns))
-                 (if (and (== j partner) (!= i j)) 0.0 (+ (* cosine (call turned a i j)) (* sine (call turned a partner j)))))))
-             (build (size a) (lam (i j) (call turned vectors i j)))))))
+         (let ((partner ($partner i round ($order a)))
+               (p (min i partner))
+               (q (max i partner))
+               (shared (index (tuple q p) a))
+               (ratio (/ (- (index (tuple q q) a) (index (tuple p p) a)) (* 2.0 shared)))
+               (size (/ 1.0 (+ (abs ratio) (sqrt (+ (* ratio ratio) 1.0)))))
+               (tangent (if (or (== p q) (== shared 0.0)) 0.0 (if (== (< ratio 0.0) (== i p)) size (- size))))
+               (cosine (/ 1.0 (sqrt (+ (* tangent tangent) 1.0)))))
+           (tuple partner cosine (* tangent cosine))))))
+  (let (turned (lam (at : Tuple Matrix Integer Integer)
+         (let (((m i j) at)
+               ((partner cosine sine) (index j turns)))
+           (+ (* cosine (index (tuple i j) m)) (* sine (index (tuple i partner) m))))))
+    (tuple (build (size a) (lam (i j)
+             (let ((partner cosine sine) (index i turns))
+               (if (and (== j partner) (!= i j))
+                   0.0
+                   (+ (* cosine (call turned a i j)) (* sine (call turned a partner j)))))))
+           (build (size a) (lam (i j) (call turned vectors i j)))))))
 
 (edef $diagonalize Spectrum Matrix)
 
@@ -186,9 +191,12 @@
     (if ($is_large n)
         ($diagonalize a)
         (let ((sweeps (+ 4 (to_integer (* 2.5 (log (to_float (+ n 1)))))))
-              ((turned vectors) (iterate (* sweeps n) (lam ((m v) round) ($rotate m v round)) (tuple ($mirrored a) (identity n))))
+              ((turned vectors) (iterate (* sweeps n)
+                                         (lam ((m v) round) ($rotate m v round))
+                                         (tuple ($mirrored a) (identity n))))
               (order ($sort_runs (diagonal turned) n)))
-          (tuple (gather (diagonal turned) order) (build (size a) (lam (i j) (index (tuple i (index j order)) vectors))))))))
+          (tuple (gather (diagonal turned) order)
+                 (build (size a) (lam (i j) (index (tuple i (index j order)) vectors))))))))
 
 ; Equal eigenvalues leave their vectors undetermined, which matters only where those are asked to move.
 (def $over_gaps Matrix ((m : Matrix) (values : Vector))

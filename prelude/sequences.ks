@@ -26,7 +26,8 @@
       (let ((length (min ($run) (size v)))
             (within (build ($ceiling (size v) ($run)) (lam run
               (let (first (* run ($run)))
-                (scan (lam (total k) (if (and (> k 0) (< (+ first k) (size v))) (call f total (index (+ first k) v)) total))
+                (scan (lam (total k)
+                        (if (and (> k 0) (< (+ first k) (size v))) (call f total (index (+ first k) v)) total))
                       (index first v)
                       (range length))))))
             (last (lam (run : Integer) (index (- length 1) (index run within))))

@@ -7,10 +7,10 @@
 ; The first index of the range at which the test fails, or its end. The test holds up to there, and nowhere after.
 (def $bisect Integer ((holds : Lam Integer Bool) (start : Integer) (end : Integer))
   (get$1$2 (while (lam (low high) (< low high))
-                  (lam (low high)
-                    (let (middle (+ low (/ (- high low) 2)))
-                      (if (call holds middle) (tuple (+ middle 1) high) (tuple low middle))))
-                  (tuple start end))))
+             (lam (low high)
+               (let (middle (+ low (/ (- high low) 2)))
+                 (if (call holds middle) (tuple (+ middle 1) high) (tuple low middle))))
+             (tuple start end))))
 
 (def search_sorted Integer ((v : Vector) (x : Float)) ($bisect (lam i (< (index i v) x)) 0 (size v)))
 
@@ -48,10 +48,10 @@
 (def $argsort Indices (keys : Vec 't)
   (let (order ($sort_runs keys ($block)))
     (get$2$3 (while (lam (length _ _) (< length (size keys)))
-                    (lam (length order sorted)
-                      (let (moves ($merge_runs sorted length))
-                        (tuple (* 2 length) (gather order moves) (gather sorted moves))))
-                    (tuple ($block) order (gather keys order))))))
+               (lam (length order sorted)
+                 (let (moves ($merge_runs sorted length))
+                   (tuple (* 2 length) (gather order moves) (gather sorted moves))))
+               (tuple ($block) order (gather keys order))))))
 
 (def argsort Indices (v : Vector) ($argsort (stop_gradient v)))
 (def argsort Indices (v : Indices) ($argsort v))

@@ -15,11 +15,11 @@
 
 (def $group Groups ((count : Integer) (keys : Indices) (items : Indices))
   (iterate (size keys)
-           (lam ((starts placed) k)
-             (let ((key (index k keys))
-                   (place (- (index key starts) 1)))
-               (tuple (set key place starts) (set place (index k items) placed))))
-           (tuple (cumsum ($tally (+ count 1) keys)) (constVec (size keys) 0))))
+    (lam ((starts placed) k)
+      (let ((key (index k keys))
+            (place (- (index key starts) 1)))
+        (tuple (set key place starts) (set place (index k items) placed))))
+    (tuple (cumsum ($tally (+ count 1) keys)) (constVec (size keys) 0))))
 
 (def $fold_group 'a ((f : Lam (Tuple 'a Integer) 'a) (a : 'a) (groups : Groups) (key : Integer))
   (let (((starts items) groups)
@@ -33,11 +33,12 @@
         (by_row ($group height rows columns))
         (by_column ($group width columns rows)))
     (get$1$2 (iterate width
-      (lam ((colours barred) j)
-        (let (barred ($fold_group (lam (b i) ($fold_group (lam (b k) (set (+ (index k colours) 1) j b)) b by_row i))
-                                  barred by_column j))
-          (tuple (set j (while (lam c (== (index (+ c 1) barred) j)) (lam c (+ c 1)) 0) colours) barred)))
-      (tuple (constVec width -1) (constVec (+ width 2) -1))))))
+               (lam ((colours barred) j)
+                 (let (barred ($fold_group (lam (b i)
+                                             ($fold_group (lam (b k) (set (+ (index k colours) 1) j b)) b by_row i))
+                                           barred by_column j))
+                   (tuple (set j (while (lam c (== (index (+ c 1) barred) j)) (lam c (+ c 1)) 0) colours) barred)))
+               (tuple (constVec width -1) (constVec (+ width 2) -1))))))
 
 ; The length above which a row counts as long. Each of the halvings of the longest is judged by the least colours that it
 ; could lead to.
@@ -45,12 +46,14 @@
   (let (((rows columns) entries)
         (longest ($largest lengths)))
     (get$2$3 (while (lam (limit _ _) (> limit 0))
-      (lam (limit best fewest)
-        (let ((half (/ limit 2))
-              (colours (+ ($largest (map (lam length (if (> length half) 0 length)) lengths))
-                          ($largest (scatter_add width columns (map (lam i (if (> (index i lengths) half) 1 0)) rows))))))
-          (if (< (* 2 colours) fewest) (tuple half half colours) (tuple half best fewest))))
-      (tuple longest longest longest)))))
+               (lam (limit best fewest)
+                 (let ((half (/ limit 2))
+                       (colours (+ ($largest (map (lam length (if (> length half) 0 length)) lengths))
+                                   ($largest (scatter_add width
+                                                          columns
+                                                          (map (lam i (if (> (index i lengths) half) 1 0)) rows))))))
+                   (if (< (* 2 colours) fewest) (tuple half half colours) (tuple half best fewest))))
+               (tuple longest longest longest)))))
 
 (def $with_colouring Pattern ((entries : Entries) (height : Integer) (width : Integer))
   (let (((rows columns) entries)
@@ -105,7 +108,10 @@
         (products (build (+ count ($count_colours of_rows)) (lam c
           ($hessian_times f x (build (size x) (lam j
             (bool_to_float (if (< c count) (== (index j of_columns) c) (== (index j of_rows) (- c count)))))))))))
-    ($decompress pattern (size x) (lam (c i) (index i (index c products))) (lam (c j) (index j (index (+ count c) products))))))
+    ($decompress pattern
+                 (size x)
+                 (lam (c i) (index i (index c products)))
+                 (lam (c j) (index j (index (+ count c) products))))))
 
 (def jacobian_pattern Pattern ((f : Lam Vector Vector) (x : Vector))
   ($with_colouring ($sparsity ($covering f) x) (size ($value_of f x)) (size x)))

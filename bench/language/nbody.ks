@@ -9,9 +9,9 @@
 (def step (Vec 'v) ((positions : Vec 'v) (velocities : Vec 'v) (masses : Vec Float))
   (build (size positions) (lam i
     (let (pull (sumbuild (size positions) (lam j
-                 (let ((gap (- (index j positions) (index i positions)))
-                       (square (+ (ts_dot gap gap) 0.01)))
-                   (ts_scale (/ (index j masses) (* square (sqrt square))) gap)))))
+           (let ((gap (- (index j positions) (index i positions)))
+                 (square (+ (ts_dot gap gap) 0.01)))
+             (ts_scale (/ (index j masses) (* square (sqrt square))) gap)))))
       (ts_add (index i positions) (ts_scale 0.01 (ts_add (index i velocities) (ts_scale 0.01 pull))))))))
 
 (def through Rows ((make : Lam Triple 'v) (read : Lam 'v Triple) (p : Rows) (v : Rows) (masses : Vec Float))

@@ -15,8 +15,8 @@
   (neg (sumbuild (size masses) (lam (i : Integer)
     (sumbuild i (lam (j : Integer)
       (let (squared (sumbuild (size (index i positions)) (lam (k : Integer)
-                      (let (d (sub (index k (index i positions)) (index k (index j positions))))
-                        (mul d d)))))
+             (let (d (sub (index k (index i positions)) (index k (index j positions))))
+               (mul d d)))))
         (div (mul (index i masses) (index j masses)) (sqrt (add squared 0.01))))))))))
 
 (def distance Float ((a : Vec Float) (b : Vec Float))

@@ -21,7 +21,7 @@
   (let (((channels n m) (size image))
         ((outputs inputs p q) (size filters))
         (padded (build (tuple channels (sub (add n p) 1) (sub (add m q) 1)) (lam (at : Tuple Integer Integer Integer)
-                  (let ((c y x) at) ($or_zero c (sub y (div p 2)) (sub x (div q 2)) image))))))
+          (let ((c y x) at) ($or_zero c (sub y (div p 2)) (sub x (div q 2)) image))))))
     (build (tuple outputs n m) (lam (at : Tuple Integer Integer Integer)
       (sumbuild (tuple inputs p q) (lam (term : Tuple Integer Integer Integer)
         (let (((o y x) at)

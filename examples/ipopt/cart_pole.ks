@@ -27,7 +27,8 @@
     (build (* 4 (- (knots z) 1)) (lam row
       (let ((i (/ row 4))
             (k (mod row 4)))
-        (- (- (at z (+ i 1) k) (at z i k)) (* 0.5 h (+ (index k (index i slopes)) (index k (index (+ i 1) slopes))))))))))
+        (- (- (at z (+ i 1) k) (at z i k))
+           (* 0.5 h (+ (index k (index i slopes)) (index k (index (+ i 1) slopes))))))))))
 
 (def lagrangian Float ((z : Vec Float) (h : Float) (weight : Float) (multipliers : Vec Float))
   (+ (* weight (effort z h)) (dot multipliers (defects z h))))
@@ -42,5 +43,6 @@
 (def hessian_structure Pattern ((z : Vec Float) (h : Float))
   (hessian_pattern (lam y (lagrangian y h 1.0 (constVec (* 4 (- (knots z) 1)) 1.0))) z))
 
-(def hessian_entries (Vec Float) ((pattern : Pattern) (z : Vec Float) (h : Float) (weight : Float) (multipliers : Vec Float))
+(def hessian_entries (Vec Float) ((pattern : Pattern) (z : Vec Float) (h : Float) (weight : Float)
+                                  (multipliers : Vec Float))
   (hessian_values (lam y (lagrangian y h weight multipliers)) pattern z))

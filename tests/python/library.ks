@@ -15,7 +15,7 @@
   (map (lam (row : Vec Float) (map (lam (x : Float) (mul x x)) row)) rows))
 
 (def tagged (Tuple String Bool (Vec (Tuple Float Bool)))
-  ((tag : String) (items : Vec (Tuple Float Bool)) (units : Vec (Tuple)) (flag : Bool))
+    ((tag : String) (items : Vec (Tuple Float Bool)) (units : Vec (Tuple)) (flag : Bool))
   (tuple tag (or flag (eq (size units) 2)) items))
 
 (def ramp (Vec Float) ((n : Integer) (x : Vec Float))

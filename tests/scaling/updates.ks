@@ -7,7 +7,9 @@
   (sum (sin (iterate (size x) (lam (t i) (add_at (mod (* 7 i) (size x)) (index i x) t)) (constVec (size x) 0.0)))))
 
 (def in_a_while Float (x : Vec Float)
-  (sum (get$1$2 (while (lam (t i) (< i (size x))) (lam (t i) (tuple (set i (cos (index (/ i 3) t)) t) (+ i 1))) (tuple x 0)))))
+  (sum (get$1$2 (while (lam (t i) (< i (size x)))
+                       (lam (t i) (tuple (set i (cos (index (/ i 3) t)) t) (+ i 1)))
+                       (tuple x 0)))))
 
 (def in_a_branch Float (x : Vec Float)
   (sum (iterate (size x) (lam (t i) (if (> (index (/ i 2) t) 0.5) (set i (* 0.5 (index i t)) t) t)) x)))

@@ -34,8 +34,8 @@
 (def bone_motions (Vec Affine) ((theta : Vec Float) (skeleton : Skeleton))
   (let (((parents rest_relatives inverse_rest_absolutes) skeleton)
         (relatives (build (size parents) (lam (bone : Integer)
-                     (let ((bend spread) (joint_angles theta bone))
-                       (compose (affine_at bone rest_relatives) (compose (about_z spread) (about_x bend))))))))
+          (let ((bend spread) (joint_angles theta bone))
+            (compose (affine_at bone rest_relatives) (compose (about_z spread) (about_x bend))))))))
     (build (size parents) (lam (bone : Integer)
       (to_hand_frame parents relatives bone (affine_at bone inverse_rest_absolutes))))))
 

@@ -34,8 +34,8 @@
 ; The 2 in the normaliser is part of the eval's definition.
 (def log_likelihood Float ((extra_params : Rows) (top : Layer) (character : Vec Float))
   (let ((scores (build (size top) (lam (unit : Integer)
-                  (add (mul (get$1$2 (index unit top)) (index unit (index 1 extra_params)))
-                       (index unit (index 2 extra_params))))))
+          (add (mul (get$1$2 (index unit top)) (index unit (index 1 extra_params)))
+               (index unit (index 2 extra_params))))))
         (log_normaliser (log (add (sum (exp scores)) 2.0))))
     (dot character (sub scores log_normaliser))))
 

@@ -1,6 +1,8 @@
 ; The reverse pass runs a `while` once more to count its steps, which must add nothing to the total.
 (def powers Float (v : Vec Float)
-  (let ((_ total) (while (lam (p _) (> (sum p) 0.2)) (lam (p t) (tuple (* 0.5 p) (accumulate t p))) (tuple v (* 0.0 v))))
+  (let ((_ total) (while (lam (p _) (> (sum p) 0.2))
+                         (lam (p t) (tuple (* 0.5 p) (accumulate t p)))
+                         (tuple v (* 0.0 v))))
     (dot total total)))
 
 (def main Integer ()

@@ -1,11 +1,12 @@
 ; Loops of updates that are parallel, that are recurrences, and that only seem so.
 (def pascal (Tensor 2 Float) ((n : Integer) (x : Float))
   (iterate (- n 1)
-           (lam (rows i)
-             (iterate (- n 1)
-                      (lam (t j) (set (tuple (+ i 1) (+ j 1)) (+ (index (tuple i (+ j 1)) t) (* x (index (tuple (+ i 1) j) t))) t))
-                      rows))
-           (constVec (tuple n n) 1.0)))
+    (lam (rows i)
+      (iterate (- n 1)
+        (lam (t j)
+          (set (tuple (+ i 1) (+ j 1)) (+ (index (tuple i (+ j 1)) t) (* x (index (tuple (+ i 1) j) t))) t))
+        rows))
+    (constVec (tuple n n) 1.0)))
 
 (def fibonacci (Vec Integer) (n : Integer)
   (iterate (- n 2) (lam (t i) (set (+ i 2) (+ (index i t) (index (+ i 1) t)) t)) (constVec n 1)))

@@ -2,9 +2,9 @@
 (def shifted (Tensor 2 Float) (w : Tensor 2 Float)
   (let (((n m) (size w))
         (rows (build n (lam i
-                (iterate 3
-                         (lam (row _) (build m (lam j (if (>= j 2) (+ (index (tuple i (- j 2)) w) (index j row)) 0.0))))
-                         (constVec m 0.0))))))
+          (iterate 3
+                   (lam (row _) (build m (lam j (if (>= j 2) (+ (index (tuple i (- j 2)) w) (index j row)) 0.0))))
+                   (constVec m 0.0))))))
     (build (size w) (lam (i j) (index j (index i rows))))))
 
 (def row_or_zeros (Vec Float) ((k : Integer) (w : Tensor 2 Float))

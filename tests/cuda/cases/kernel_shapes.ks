@@ -53,7 +53,7 @@
   (let (n (min 12 (size v)))
     (sumbuild (min 20 (size m)) (lam (i : Integer)
       (let (square (build (tuple n n) (lam (at : Tuple Integer Integer)
-                     (mul (index (get$1$2 at) (index i m)) (cos (index (get$2$2 at) v))))))
+             (mul (index (get$1$2 at) (index i m)) (cos (index (get$2$2 at) v))))))
         (sum (fold (lam (s : Tuple (Tensor 2 Float) Float)
                      (map (lam (x : Float) (sin x)) (matmul (get$1$2 s) square)))
                    square

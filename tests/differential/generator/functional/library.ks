@@ -33,7 +33,9 @@
   (let (((rows columns values) entries)
         (key (lam (k : Integer) (+ (* (index k rows) (size v)) (index k columns)))))
     (scatter_add (size v) rows (build (size values) (lam k
-      (if (&& (> k 0) (>= (call key (- k 1)) (call key k))) 1000.0 (* (index k values) (index (index k columns) v))))))))
+      (if (&& (> k 0) (>= (call key (- k 1)) (call key k)))
+          1000.0
+          (* (index k values) (index (index k columns) v))))))))
 
 ; Well conditioned, with rising eigenvalues that are far apart, whichever triangle is read.
 (def @dominant (Tensor 2 Float) (m : Tensor 2 Float)
@@ -43,4 +45,5 @@
   (let (d (@dominant m)) (build (size m) (lam (i j) (index (tuple (mod (+ i 1) (get$1$2 (size m))) j) d)))))
 (def @symmetric_square (Tensor 2 Float) (m : Tensor 2 Float)
   (let ((values vectors) (eigh m))
-    (matmul (build (size m) (lam (i j) (* (index (tuple i j) vectors) (@square (index j values))))) (transpose vectors))))
+    (matmul (build (size m) (lam (i j) (* (index (tuple i j) vectors) (@square (index j values)))))
+            (transpose vectors))))
