@@ -24,7 +24,8 @@ class Analysis {
   const Sources& sources() const { return sources_; }
   FileId file() const { return file_; }
   std::string_view text() const { return sources_.text(file_); }
-  const syntax::Draft& draft() const { return drafts_.at(file_); }
+  const syntax::Draft& draft(FileId file) const { return drafts_.at(file); }
+  const syntax::Draft& draft() const { return draft(file_); }
   types::Module& module() { return module_; }
   const types::Environment& environment() const { return module_.environment(); }
 

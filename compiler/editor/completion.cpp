@@ -1,6 +1,5 @@
 #include "editor/completion.h"
 
-#include <algorithm>
 #include <ranges>
 #include <set>
 
@@ -15,10 +14,8 @@ using syntax::Role;
 using syntax::TokenKind;
 
 bool is_in_comment_or_string(const Analysis& analysis, std::uint32_t offset) {
-  const auto& tokens = analysis.draft().tokens;
-  const auto after =
-      std::ranges::lower_bound(tokens, offset, {}, [](syntax::Token token) { return token.location.offset; });
-  if (after == tokens.begin() || offset > end_of(after[-1].location)) return false;
+  const auto after = analysis.draft().first_token_from(offset);
+  if (after == analysis.draft().tokens.begin() || offset > end_of(after[-1].location)) return false;
   const auto [kind, location] = after[-1];
   const char first = analysis.text()[location.offset];
   const bool has_no_end = first == ';' || kind == TokenKind::kUnclosedComment || kind == TokenKind::kUnclosedString;

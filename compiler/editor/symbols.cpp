@@ -24,7 +24,15 @@ std::string spell_function(const syntax::Name& name) {
   return types::spell(name.words[base].text, derivations);
 }
 
-void add_symbols(const Sources& sources, const syntax::Declaration& declaration, bool is_built_in,
+// Comments may stand between the parameters and the body.
+std::uint32_t end_of_parameters(const Analysis& analysis, const syntax::Def& def) {
+  const Location body = def.body->location;
+  auto next = analysis.draft(body.file).first_token_from(body.offset);
+  while (next[-1].kind == syntax::TokenKind::kComment) --next;
+  return end_of(next[-1].location);
+}
+
+void add_symbols(const Analysis& analysis, const syntax::Declaration& declaration, bool is_built_in,
                  std::vector<Symbol>& symbols) {
   const Location whole = declaration.location;
   const auto add = [&](Kind kind, std::string name, Location location, Location header) {
@@ -32,7 +40,7 @@ void add_symbols(const Sources& sources, const syntax::Declaration& declaration,
   };
   if (const auto* def = std::get_if<syntax::Def>(&declaration.form)) {
     add(Kind::kFunction, spell_function(def->name), def->name.location,
-        {whole.file, whole.offset, def->body->location.offset - whole.offset});
+        {whole.file, whole.offset, end_of_parameters(analysis, *def) - whole.offset});
   } else if (const auto* edef = std::get_if<syntax::Edef>(&declaration.form)) {
     add(Kind::kFunction, spell_function(edef->name), edef->name.location, whole);
   } else if (const auto* deftype = std::get_if<syntax::Deftype>(&declaration.form)) {
@@ -45,7 +53,7 @@ void add_symbols(const Sources& sources, const syntax::Declaration& declaration,
   } else if (const auto* malformed = std::get_if<syntax::MalformedDeclaration>(&declaration.form)) {
     const std::string_view name = malformed->function;
     if (name.empty() || name.starts_with('(') || name.starts_with('[')) return;
-    const auto offset = static_cast<std::uint32_t>(name.data() - sources.text(whole.file).data());
+    const auto offset = static_cast<std::uint32_t>(name.data() - analysis.sources().text(whole.file).data());
     const Location location{whole.file, offset, static_cast<std::uint32_t>(name.size())};
     add(Kind::kFunction, std::string(name), location, {whole.file, whole.offset, end_of(location) - whole.offset});
   }
@@ -77,8 +85,7 @@ std::vector<Symbol> find_symbols(const Analysis& analysis) {
   for (const bool wants_built_in : {false, true}) {
     for (const syntax::File& file : *analysis.environment().files) {
       if (file.is_built_in() != wants_built_in) continue;
-      for (const auto& declaration : file.declarations)
-        add_symbols(analysis.sources(), declaration, wants_built_in, symbols);
+      for (const auto& declaration : file.declarations) add_symbols(analysis, declaration, wants_built_in, symbols);
     }
   }
   return symbols;
@@ -123,10 +130,7 @@ std::vector<Location> find_definitions(const Analysis& analysis, const Cursor& c
 
 std::string spell_header(const Sources& sources, const Symbol& symbol) {
   const std::string_view text = sources.text(symbol.header.file).substr(symbol.header.offset, symbol.header.length);
-  if (symbol.header == symbol.whole) return std::string(text);
-  // Comments may stand between the parameters and the body.
-  const std::size_t last_bracket = text.rfind(')');
-  return std::string(text.substr(0, last_bracket == std::string_view::npos ? text.size() : last_bracket + 1)) + " ...)";
+  return std::string(text) + (symbol.header == symbol.whole ? "" : " ...)");
 }
 
 }  // namespace ksc::editor

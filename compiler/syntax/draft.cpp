@@ -94,6 +94,10 @@ std::vector<Diagnostic> find_faults(std::string_view text, std::span<const Token
 
 }  // namespace
 
+std::vector<Token>::const_iterator Draft::first_token_from(std::uint32_t offset) const {
+  return std::ranges::lower_bound(tokens, offset, {}, [](Token token) { return token.location.offset; });
+}
+
 Draft read_draft(const Sources& sources, FileId file) {
   const std::string_view text = sources.text(file);
   Draft draft{.tokens = tokenize(sources, file)};

@@ -1,6 +1,7 @@
 // Reads a file that is still being typed, whose brackets may not pair up.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "support/diagnostics.h"
@@ -17,6 +18,8 @@ struct Draft {
   std::vector<Diagnostic> faults;
   // The declarations that hold those. Their forms are guesses, so any other error in them may be false.
   std::vector<Location> guesses;
+
+  std::vector<Token>::const_iterator first_token_from(std::uint32_t offset) const;
 };
 
 Draft read_draft(const Sources& sources, FileId file);

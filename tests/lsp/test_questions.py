@@ -49,6 +49,11 @@ async def test_hover_in_a_generic_function(editor):
     assert set(shown.removeprefix("x : ").split(" or ")) == {"Bool", "Float"}
 
 
+async def test_a_header_ends_with_the_parameters(editor):
+    text = "(def g Float (x : Float) #| a) |#\n  ; As (sin x).\n  x)\n(def f Float () (‸g 1.0))"
+    assert await editor.hover(text) == "g : Float -> Float\n(def g Float (x : Float) ...)"
+
+
 async def test_hover_on_a_type(editor):
     assert (await editor.hover(LIBRARY + "(edef g Float Bo‸dy)")).endswith("(at : Vec Float)))\nA point mass.")
 
