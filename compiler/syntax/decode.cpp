@@ -21,7 +21,7 @@ struct Encoding {
 
 // UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 constexpr std::array<Encoding, 5> kMarkedEncodings = {{
-    {"\xEF\xBB\xBF"sv, 1, std::endian::little},
+    {kUtf8Mark, 1, std::endian::little},
     {"\xFF\xFE\0\0"sv, 4, std::endian::little},
     {"\0\0\xFE\xFF"sv, 4, std::endian::big},
     {"\xFF\xFE"sv, 2, std::endian::little},

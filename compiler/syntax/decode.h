@@ -7,6 +7,8 @@
 
 namespace ksc::syntax {
 
+inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+
 struct DecodedText {
   // The first place where the bytes were not text. It holds U+FFFD.
   struct Fault {

@@ -44,6 +44,12 @@ async def test_a_file_that_does_not_parse_is_still_checked(editor, broken, messa
     ]
 
 
+@pytest.mark.parametrize(("start", "fault"), [("\ufeff", "oops"), (";\0\n", "oops"), ("\0", "\0")])
+async def test_the_text_is_not_decoded_again(editor, start, fault):
+    text = start + "(def f Float () oops)"
+    assert text_in(text, (await editor.errors(text))[0].range) == fault
+
+
 async def test_the_errors_are_those_of_the_command_line(editor):
     for path in sorted((ROOT / "tests/conformance/errors").glob("*.ks")) + sorted(
         (ROOT / "examples/models").glob("*.ks")

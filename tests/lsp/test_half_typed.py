@@ -57,7 +57,7 @@ async def test_half_typed_programs(editor):
 
         errors = await editor.errors(text)
         assert all(is_within(text, error.range) for error in errors)
-        (editor.folder / "a.ks").write_bytes(text.encode())
+        (editor.folder / "a.ks").write_bytes(text.encode("utf-8-sig"))
         checked = subprocess.run([KSC, "check", editor.folder / "a.ks"], capture_output=True, check=False)
         assert bool(errors) == (checked.returncode == 1)
 

@@ -136,9 +136,15 @@ async def test_a_completion_replaces_the_whole_name_so_far(editor):
 async def test_formatting(editor):
     (edit,) = await editor.formatting("(def  f Float ()\r\n1.0) ; é")
     assert edit.new_text == "(def f Float ()\r\n  1.0) ; é\r\n"
-    assert edit.range == lsp.Range(lsp.Position(0, 0), lsp.Position(1, 8))
+    assert edit.range == lsp.Range(lsp.Position(0, 0), lsp.Position(2, 0))
     assert not await editor.formatting(edit.new_text)
     assert await editor.formatting("(def  f Float ()") is None
+
+
+async def test_formatting_keeps_a_byte_order_mark(editor):
+    (edit,) = await editor.formatting("\ufeff(def  f Float () 1.0)\n")
+    assert (edit.new_text, edit.range.end) == ("\ufeff(def f Float () 1.0)\n", lsp.Position(1, 0))
+    assert not await editor.formatting(edit.new_text)
 
 
 async def test_the_outline(editor):

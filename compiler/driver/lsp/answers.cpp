@@ -145,18 +145,22 @@ Json document_symbols(const Question& question) {
 }
 
 Json formatting(const Question& question) {
-  const std::string& bytes = question.document.text;
+  const std::string& bytes = question.document.bytes;
   Sources sources;
   Diagnostics already_shown;
   const FileId file = syntax::add_source("", bytes, {}, sources, already_shown);
   const auto text = file ? format::format_file(sources, file, already_shown) : std::nullopt;
   if (!text) return nullptr;
-  Json edits = Json::array();
-  if (const std::string_view old = sources.text(file); *text != old) {
-    const Location whole{file, 0, static_cast<std::uint32_t>(old.size())};
-    edits.push_back({{"range", range_json(sources, whole)}, {"newText", syntax::encode_like(bytes, *text)}});
-  }
-  return edits;
+  const std::string_view old = std::string_view(bytes).substr(syntax::kUtf8Mark.size());
+  std::string formatted = syntax::encode_like(bytes, *text);
+  if (!old.starts_with(syntax::kUtf8Mark)) formatted.erase(0, syntax::kUtf8Mark.size());
+  if (formatted == old) return Json::array();
+  const auto size = static_cast<std::uint32_t>(sources.text(file).size());
+  Json range = range_json(sources, {file, 0, size});
+  // Neovim takes a last line to have an ending, and would add that of the new text to it.
+  if (const Position end = position_of(sources, file, size); end.character > 0)
+    range["end"] = {{"line", end.line + 1}, {"character", 0}};
+  return Json::array({{{"range", range}, {"newText", formatted}}});
 }
 
 Json inlay_hints(Analysis& analysis) {

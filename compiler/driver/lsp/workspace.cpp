@@ -8,6 +8,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/read_bytes.h"
+#include "syntax/decode.h"
 
 namespace ksc::driver::lsp {
 namespace {
@@ -43,13 +44,13 @@ std::optional<std::string> write_prelude_file(const fs::path& name, std::string_
 template <class Predicate>
 void forget_if_any_import(Document& document, const Predicate& has_changed) {
   if (document.analysis && (!document.analysis->errors().empty() || std::ranges::any_of(document.imports, has_changed)))
-    document = {.uri = document.uri, .version = document.version, .text = std::move(document.text)};
+    document = {.uri = document.uri, .version = document.version, .bytes = std::move(document.bytes)};
 }
 
 }  // namespace
 
-void Workspace::set_text(const std::string& uri, std::int64_t version, std::string text) {
-  documents_[uri] = {.uri = uri, .version = version, .text = std::move(text)};
+void Workspace::set_text(const std::string& uri, std::int64_t version, const std::string& text) {
+  documents_[uri] = {.uri = uri, .version = version, .bytes = std::string(syntax::kUtf8Mark) + text};
   latest_ = uri;
   forget_readers_of(uri);
 }
@@ -89,8 +90,8 @@ editor::Analysis& Workspace::analyse(Document& document) {
   if (std::error_code missing; fs::equivalent(path.parent_path(), prelude_folder(), missing))
     path = syntax::kPreludeFolder / path.filename();
   syntax::OpenFiles open;
-  for (const auto& [uri, other] : documents_) open[real_path(path_of(uri))] = other.text;
-  document.analysis = std::make_unique<editor::Analysis>(path, document.text, open);
+  for (const auto& [uri, other] : documents_) open[real_path(path_of(uri))] = other.bytes;
+  document.analysis = std::make_unique<editor::Analysis>(path, document.bytes, open);
 
   const Sources& sources = document.analysis->sources();
   for (std::size_t k = 0; k < sources.size(); ++k) {

@@ -14,7 +14,8 @@ namespace ksc::driver::lsp {
 struct Document {
   std::string uri;
   std::int64_t version = 0;
-  std::string text;
+  // The editor has decoded the file, so its text is marked as UTF-8, lest its first characters pass for an encoding.
+  std::string bytes;
   std::unique_ptr<editor::Analysis> analysis;  // Made when it is first needed, as is the next.
   std::optional<std::string> hints;            // As JSON.
   std::map<std::string, std::string> imports;  // The identity of each file that the analysis has read, by its path.
@@ -23,7 +24,7 @@ struct Document {
 
 class Workspace {
  public:
-  void set_text(const std::string& uri, std::int64_t version, std::string text);
+  void set_text(const std::string& uri, std::int64_t version, const std::string& text);
   void close(const std::string& uri);
   // Forgets what is known of each file whose imports have changed there.
   void notice_changes_on_disk();
