@@ -1,4 +1,4 @@
-// NumPy's files: .npy for one array, and .npz for an array per leaf of a value.
+// NumPy's .npy files, of one array each.
 //
 // An array's axes are those of the tensors around a scalar, so a matrix serves both as a `Tensor 2 Float` and as a
 // `Vec (Vec Float)`. An empty tuple is one more axis, of size 0. Every failure is a UserError.
@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "types/type.h"
+#include "value/layout.h"
 #include "value/value.h"
 
 namespace ksc::data {
@@ -16,9 +17,8 @@ namespace ksc::data {
 value::Value from_npy(std::string_view bytes, types::Type type, int float_bits);
 std::string to_npy(const value::Value& value);
 
-// The arrays are named arr_0, arr_1 and so on, as by `numpy.savez`. Arrays with other names count in stored order,
-// and a mix of the two kinds is refused.
-value::Value from_npz(std::string_view bytes, types::Type type, int float_bits);
-std::string to_npz(const value::Value& value);
+// The same for one leaf of any value.
+value::Leaf read_array(std::string_view bytes, const value::LeafType& type, int float_bits);
+std::string write_array(const value::Leaf& leaf, const value::LeafType& type, int float_bits);
 
 }  // namespace ksc::data

@@ -8,6 +8,7 @@
 
 #include "data/json.h"
 #include "data/npy.h"
+#include "data/npz.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "syntax/decode.h"

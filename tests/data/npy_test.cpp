@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "data/json.h"
+#include "data/npz.h"
 #include "data/zip.h"
 #include "shorthand.h"
 #include "support/catch.h"
