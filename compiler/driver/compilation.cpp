@@ -8,6 +8,7 @@
 #include "driver/report.h"
 #include "support/error.h"
 #include "types/entry.h"
+#include "types/entry_outline.h"
 
 namespace ksc::driver {
 namespace {

@@ -1,22 +1,20 @@
 #include "types/entry_batch.h"
 
 #include <algorithm>
-#include <cstdint>
 #include <functional>
 #include <span>
 #include <utility>
 
 #include "support/error.h"
-#include "types/function_builder.h"
-#include "types/resolve.h"
+#include "types/entry_builder.h"
+#include "types/environment.h"
 
 namespace ksc::types {
 namespace {
 
 using Kind = Type::Kind;
 using Depths = std::span<const int>;
-// An expression can be used only once, so a value is passed as the way to write it.
-using Writer = std::function<ExprId()>;
+using Writer = EntryBuilder::Writer;
 
 bool has_parts(Type type) { return type.is(Kind::kTuple) && !type.parts().empty(); }
 
@@ -57,49 +55,6 @@ std::vector<Parameter> batched(std::vector<Parameter> parameters, Depths depths)
   parameters.push_back({"batch_size", Type::integer()});
   return parameters;
 }
-
-// A builder for what an entry becomes.
-class EntryBuilder : public FunctionBuilder {
- public:
-  EntryBuilder(Program& program, const Entry& entry, std::vector<Parameter> parameters)
-      : FunctionBuilder(program, entry.name, program[entry.function].location, std::move(parameters)),
-        program_(program),
-        entry_(entry) {}
-
-  Type type_of(ExprId value) const { return program_[value].type; }
-  ExprId retype(ExprId value, Type type) {
-    return type_of(value) == type ? value : primitive(Primitive::kRetype, value, type);
-  }
-  ExprId index(ExprId position, ExprId tensor) {
-    return primitive(Primitive::kIndex, tuple({position, tensor}), type_of(tensor).element());
-  }
-  ExprId size(ExprId tensor) { return primitive(Primitive::kSize, tensor, Type::index(type_of(tensor).rank())); }
-  ExprId zero() {
-    return add_expr(program_, {program_[entry_.function].location, Type::integer(), Literal{std::int64_t{0}}});
-  }
-
-  ExprId build(ExprId sizes, const std::function<ExprId(Local)>& element) {
-    const Type position = type_of(sizes);
-    const int rank = has_parts(position) ? static_cast<int>(position.parts().size()) : 1;
-    const ExprId lam = lambda(position, element);
-    return primitive(Primitive::kBuild, tuple({sizes, lam}), Type::tensor(rank, type_of(lam).result()));
-  }
-  ExprId map(const Writer& tensor, const std::function<ExprId(const Writer&)>& element) {
-    return build(size(tensor()), [&](Local i) { return element([&] { return index(use(i), tensor()); }); });
-  }
-
-  // It is not built in: with no user's call above it, errors belong at the entry.
-  Entry finish_entry(ExprId result) {
-    Entry made = entry_;
-    made.function = finish(result);
-    program_.functions[made.function.index()].built_in = false;
-    return made;
-  }
-
- private:
-  Program& program_;
-  const Entry& entry_;
-};
 
 class Batcher {
  public:
@@ -200,38 +155,10 @@ class Batcher {
   Local count_;
 };
 
-ExprId outline(EntryBuilder& body, const Writer& value, Type type) {
-  if (type.is(Kind::kOpaque))
-    return outline(
-        body, [&] { return body.retype(value(), type.element()); }, type.element());
-  if (type.is(Kind::kTensor))
-    return body.map(value, [&](const Writer& element) { return outline(body, element, type.element()); });
-  if (!type.is(Kind::kTuple)) return body.one();
-  std::vector<ExprId> parts;
-  for (const Type part : type.parts()) {
-    const ExprId each = outline(
-        body, [&] { return body.part(value(), parts.size()); }, part);
-    parts.push_back(each);
-  }
-  return body.tuple(std::move(parts));
-}
-
 }  // namespace
 
 Entry batch_entry(Module& module, const Entry& entry, const EntryBatch& batch) {
   return Batcher(module.environment().program, entry, batch).finish();
-}
-
-Entry outline_entry(Module& module, const Entry& entry) {
-  Program& program = module.environment().program;
-  // As a derivative sees it, the function prints nothing.
-  Function silent = program[entry.function];
-  silent.definition = Derived{Mode::kValue, entry.function};
-  silent.rules = {};
-  EntryBuilder body(program, entry, silent.parameters);
-  const Local result = body.bind(body.call(add_function(program, std::move(silent)), body.argument()));
-  return body.finish_entry(outline(
-      body, [&] { return body.use(result); }, result.type));
 }
 
 }  // namespace ksc::types

@@ -19,7 +19,4 @@ struct EntryBatch {
 // It takes the size of the batch after the entry's own parameters.
 Entry batch_entry(Module& module, const Entry& entry, const EntryBatch& batch);
 
-// The entry with 1.0 for each scalar of its result, so that only what decides the sizes is computed.
-Entry outline_entry(Module& module, const Entry& entry);
-
 }  // namespace ksc::types
