@@ -32,12 +32,8 @@ ExprId outline(EntryBuilder& body, const Writer& value, Type type) {
 
 Entry outline_entry(Module& module, const Entry& entry) {
   Program& program = module.environment().program;
-  // As a derivative sees it, the function prints nothing.
-  Function silent = program[entry.function];
-  silent.definition = Derived{Mode::kValue, entry.function};
-  silent.rules = {};
-  EntryBuilder body(program, entry, silent.parameters);
-  const Local result = body.bind(body.call(add_function(program, std::move(silent)), body.argument()));
+  EntryBuilder body(program, entry, program[entry.function].parameters);
+  const Local result = body.bind(body.call(add_value_of(program, entry.function), body.argument()));
   return body.finish_entry(outline(
       body, [&] { return body.use(result); }, result.type));
 }

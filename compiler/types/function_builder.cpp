@@ -135,4 +135,11 @@ FunctionId add_forwarder(Program& program, std::string name, FunctionId callee) 
   return builder.finish(builder.call(callee, builder.argument()));
 }
 
+FunctionId add_value_of(Program& program, FunctionId function) {
+  Function value = program[function];
+  value.definition = Derived{Mode::kValue, function};
+  value.rules = {};
+  return add_function(program, std::move(value));
+}
+
 }  // namespace ksc::types

@@ -67,5 +67,7 @@ class FunctionBuilder {
 
 // A function that only calls `callee`.
 FunctionId add_forwarder(Program& program, std::string name, FunctionId callee);
+// The function as a derivative sees it: with its hand-written rules, and without its prints.
+FunctionId add_value_of(Program& program, FunctionId function);
 
 }  // namespace ksc::types

@@ -72,12 +72,8 @@ Split::Split(const Compilation& compilation, json request, const pipeline::Compi
       options_(options),
       program_(compilation.program()),
       entry_(compilation.entries().back()) {
-  // Both passes come from the function as a derivative sees it: with its hand-written rules, and without its prints.
   const types::FunctionId source = entry_.function;
-  types::Function value = program_[source];
-  value.definition = types::Derived{types::Mode::kValue, source};
-  value.rules = {};
-  entry_.function = types::add_function(program_, std::move(value));
+  entry_.function = types::add_value_of(program_, source);
   const codegen::CSignature signature = codegen::c_signature(program_[source], entry_);
   module_ = pipeline::optimize_entry(program_, entry_, stored_params(signature, request_.at("stacks")), options);
   if (!types::reach_from(program_, source).prints) sums_ = ad::find_sums(module_, module_.entries.front().fast);
