@@ -44,9 +44,9 @@ class BodyCoverer {
       : program_(program), termination_(termination), covering_of_(covering_of) {}
 
   Defined cover(const Defined& function) {
-    count_ = static_cast<std::size_t>(function.variable_count);
+    count_ = function.variable_count;
     const ExprId body = copy(function.body);
-    return {body, static_cast<int>(count_)};
+    return {body, count_};
   }
 
  private:
@@ -67,12 +67,7 @@ class BodyCoverer {
     return add(type_of(value), PrimitiveCall{Primitive::kCover, add_tuple(program_, at_, {value, other})});
   }
   ExprId unpack(ExprId tuple, const std::function<ExprId(Locals)>& use_parts) {
-    Binding binding{.unpacks = true, .value = tuple};
-    std::vector<Local> parts;
-    for (const Type part : type_of(tuple).parts())
-      binding.variables.push_back(parts.emplace_back(Local{VariableId(count_++), part}).id);
-    const ExprId body = use_parts(parts);
-    return add(type_of(body), Let{{std::move(binding)}, body});
+    return add_unpacking(program_, at_, tuple, count_, use_parts);
   }
   ExprId with(std::vector<ExprId> values, const std::function<ExprId(Locals)>& use_them) {
     return unpack(add_tuple(program_, at_, std::move(values)), use_them);
@@ -169,7 +164,7 @@ class BodyCoverer {
   Termination& termination_;
   const std::function<FunctionId(FunctionId)>& covering_of_;
   std::set<VariableId> on_integers_;
-  std::size_t count_ = 0;
+  int count_ = 0;
   Location at_;
 };
 

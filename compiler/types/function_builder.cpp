@@ -50,6 +50,18 @@ std::vector<Parameter> parameters_of(Type argument) {
   return parameters;
 }
 
+ExprId add_unpacking(Program& program, Location location, ExprId tuple, int& variable_count,
+                     const std::function<ExprId(std::span<const Local>)>& use_parts) {
+  Binding binding{.unpacks = true, .value = tuple};
+  std::vector<Local> parts;
+  for (const Type part : program[tuple].type.parts()) {
+    parts.push_back({VariableId(static_cast<std::size_t>(variable_count++)), part});
+    binding.variables.push_back(parts.back().id);
+  }
+  const ExprId body = use_parts(parts);
+  return add_expr(program, {location, program[body].type, Let{{std::move(binding)}, body}});
+}
+
 FunctionBuilder::FunctionBuilder(Program& program, std::string name, Location location,
                                  std::vector<Parameter> parameters)
     : program_(program),

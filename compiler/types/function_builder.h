@@ -28,6 +28,11 @@ struct Local {
   Type type;
 };
 
+// A `let` that takes the tuple apart, with the body that `use_parts` makes. Its variables are numbered from
+// `variable_count`, which grows.
+ExprId add_unpacking(Program& program, Location location, ExprId tuple, int& variable_count,
+                     const std::function<ExprId(std::span<const Local>)>& use_parts);
+
 // Builds the body of a built-in function, as one list of bindings and a result. Each ExprId is to be used once.
 class FunctionBuilder {
  public:

@@ -83,13 +83,8 @@ class Specializer::BodyConverter {
     return (variables_[old] = {fresh(type), std::move(codes)}).variable.id;
   }
 
-  // Gives what `use_parts` makes of variables for the parts of the tuple.
   ExprId unpack(ExprId tuple, const std::function<ExprId(std::span<const Local>)>& use_parts) {
-    Binding binding{.unpacks = true, .value = tuple};
-    std::vector<Local> parts;
-    for (const Type part : type_of(tuple).parts()) binding.variables.push_back(parts.emplace_back(fresh(part)).id);
-    const ExprId body = use_parts(parts);
-    return add(program_[tuple].location, type_of(body), Let{{std::move(binding)}, body});
+    return add_unpacking(program_, program_[tuple].location, tuple, count_, use_parts);
   }
 
   Converted convert(ExprId id) {
