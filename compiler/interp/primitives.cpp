@@ -9,7 +9,7 @@
 #include "interp/indexing.h"
 #include "interp/integer_operations.h"
 #include "interp/print.h"
-#include "interp/special_functions.h"
+#include "interp/random.h"
 #include "interp/tensors.h"
 
 namespace ksc::interp {
