@@ -49,6 +49,12 @@ std::size_t find_curly_quote(std::string_view text) {
   return std::string_view::npos;
 }
 
+std::string abbreviate(std::string_view text, std::size_t longest) {
+  std::size_t length = std::min({text.substr(0, longest).find('\n'), text.size(), longest});
+  while (length < text.size() && continues_character(text[length])) ++length;
+  return std::string(text.substr(0, length)) + (length < text.size() ? " ..." : "");
+}
+
 std::string replace_controls(std::string_view text, char replacement) {
   std::string result;
   while (!text.empty()) {

@@ -33,6 +33,9 @@ void append_character(std::string& text, char32_t code);
 // Where the first of the quotes that word processors type stands in the text, or `npos`.
 std::size_t find_curly_quote(std::string_view text);
 
+// The first line, up to about `longest` bytes, and then " ..." if there is more.
+std::string abbreviate(std::string_view text, std::size_t longest);
+
 // Replaces each character that steers a terminal or the direction of text. Line feeds and stray bytes stay.
 std::string replace_controls(std::string_view text, char replacement);
 

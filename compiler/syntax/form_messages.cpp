@@ -1,8 +1,6 @@
 // What the messages about all forms share.
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "support/utf8.h"
 #include "syntax/parse.h"
 
@@ -10,9 +8,7 @@ namespace ksc::syntax {
 
 std::string quote(const SExpr& form) {
   constexpr std::size_t kLongest = 60;
-  std::size_t length = std::min(form.text.substr(0, kLongest).find('\n'), std::min(form.text.size(), kLongest));
-  while (length < form.text.size() && continues_character(form.text[length])) ++length;
-  return fmt::format("`{}{}`", form.text.substr(0, length), length < form.text.size() ? " ..." : "");
+  return fmt::format("`{}`", abbreviate(form.text, kLongest));
 }
 
 bool expect_items(const SExpr& form, std::size_t count, std::string_view usage, Diagnostics& diagnostics) {

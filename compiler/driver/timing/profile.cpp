@@ -49,10 +49,8 @@ std::string describe(const Sources& sources, SourceLine line) {
   if (!line.file) return "(no line: passing arguments and results)";
   std::string_view text = sources.line(line.file, line.number);
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  std::size_t length = std::min(text.size(), kLongest);
-  while (length < text.size() && continues_character(text[length])) ++length;
-  return fmt::format("{}:{}: {}{}", std::filesystem::path(sources.path(line.file)).filename().string(), line.number,
-                     replace_controls(text.substr(0, length), ' '), length < text.size() ? " ..." : "");
+  return fmt::format("{}:{}: {}", std::filesystem::path(sources.path(line.file)).filename().string(), line.number,
+                     replace_controls(abbreviate(text, kLongest), ' '));
 }
 
 }  // namespace
