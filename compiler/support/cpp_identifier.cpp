@@ -4,6 +4,7 @@
 
 #include "support/taken_names.h"
 #include "support/utf8.h"
+#include "support/word_list.h"
 
 namespace ksc {
 namespace {
@@ -11,13 +12,9 @@ namespace {
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
-bool lists(std::string_view words, const std::string& word) {
-  return words.find(" " + word + " ") != std::string_view::npos;
-}
-
 bool is_taken(const std::string& identifier) {
   const auto starts_identifier = [&](std::string_view prefix) { return identifier.starts_with(prefix); };
-  return lists(taken_names::kKeywords, identifier) || lists(taken_names::kMacros, identifier) ||
+  return lists_word(taken_names::kKeywords, identifier) || lists_word(taken_names::kMacros, identifier) ||
          (!identifier.ends_with('_') && std::ranges::any_of(taken_names::kMacroPrefixes, starts_identifier));
 }
 
@@ -31,6 +28,6 @@ std::string cpp_identifier(std::string_view name) {
   return is_taken(identifier) ? identifier + "_" : identifier;
 }
 
-bool is_global_name(const std::string& identifier) { return lists(taken_names::kGlobals, identifier); }
+bool is_global_name(const std::string& identifier) { return lists_word(taken_names::kGlobals, identifier); }
 
 }  // namespace ksc

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <string>
 #include <unordered_map>
+
+#include "support/word_list.h"
 
 namespace ksc::types {
 namespace {
@@ -162,7 +163,7 @@ bool outranks_headers(std::string_view name) {
       " log log1p logsumexp lt lte matmul max mean mean_squared_error min mod mul mymul neg not or pi pow reshape"
       " revpow rows scan scatter_add self_attention sigmoid sin sinh slice softmax softmax_rows softplus sqrt"
       " stop_gradient sub swish tan tanh to_float to_integer transpose ";
-  return kNames.find(" " + std::string(name) + " ") != std::string_view::npos || is_reserved_for_primitive(name);
+  return lists_word(kNames, name) || is_reserved_for_primitive(name);
 }
 
 bool is_reserved_for_primitive(std::string_view name) {

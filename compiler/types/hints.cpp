@@ -7,6 +7,7 @@
 #include <numeric>
 #include <vector>
 
+#include "support/word_list.h"
 #include "syntax/load.h"
 
 namespace ksc::types {
@@ -64,9 +65,8 @@ constexpr auto kFunctionSynonyms = std::to_array<Synonyms>({
 });
 
 bool hint_synonym(Diagnostic& error, std::string_view name, std::span<const Synonyms> table) {
-  const std::string word = fmt::format(" {} ", name);
   for (const auto& [ours, foreign] : table) {
-    if (foreign.find(word) == std::string_view::npos) continue;
+    if (!lists_word(foreign, name)) continue;
     error.help(fmt::format("in Knossos it is `{}`", ours));
     return true;
   }
