@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "support/locations.h"
 #include "syntax/literal.h"
 #include "syntax/parse.h"
 #include "syntax/size_limits.h"
@@ -39,7 +40,7 @@ bool is_scalar_type_name(std::string_view name) {
 
 Location span_of(std::span<const SExpr> items) {
   const Location first = items.front().location;
-  return {first.file, first.offset, items.back().location.offset + items.back().location.length - first.offset};
+  return {first.file, first.offset, end_of(items.back().location) - first.offset};
 }
 
 std::optional<int> parse_rank(const SExpr& form, Diagnostics& diagnostics) {

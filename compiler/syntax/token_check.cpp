@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "support/locations.h"
 #include "support/utf8.h"
 #include "syntax/size_limits.h"
 
@@ -87,7 +88,7 @@ void TokenCheck::report_stray(Location character) {
 
 void TokenCheck::report_unclosed_string(Location string) {
   // A curly quote that was meant to end an earlier string leaves the line's last one open.
-  const std::string_view up_to_end = text_.substr(0, string.offset + string.length);
+  const std::string_view up_to_end = text_.substr(0, end_of(string));
   const bool has_curly_quote = find_curly_quote(up_to_end.substr(up_to_end.rfind('\n') + 1)) != std::string_view::npos;
   report(string, "this string is never closed")
       .help(has_curly_quote ? "a curly quote cannot end a string; use straight double quotes: \"...\""
