@@ -7,7 +7,7 @@ ksc_add_stage(driver
     command_line.cpp compilation.cpp driver.cpp report.cpp
     backend/cache.cpp backend/compiled.cpp backend/cuda_libraries.cpp backend/depfile.cpp backend/gpu.cpp
     backend/interpreted.cpp backend/nvrtc.cpp backend/run_time_error.cpp backend/shared_library.cpp backend/toolchain.cpp
-    binding/formulas.cpp binding/split.cpp binding/steps.cpp
+    binding/formulas.cpp binding/signature.cpp binding/snapshot.cpp binding/split.cpp binding/steps.cpp
     commands/bench.cpp commands/bind.cpp commands/build.cpp commands/call.cpp commands/explain.cpp
     commands/format.cpp commands/gradcheck.cpp commands/legacy.cpp commands/run.cpp
     lsp/answers.cpp lsp/channel.cpp lsp/coordinates.cpp lsp/server.cpp lsp/workspace.cpp

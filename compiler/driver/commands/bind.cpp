@@ -13,6 +13,8 @@
 #include "driver/backend/shared_library.h"
 #include "driver/backend/toolchain.h"
 #include "driver/binding/formulas.h"
+#include "driver/binding/signature.h"
+#include "driver/binding/snapshot.h"
 #include "driver/binding/split.h"
 #include "driver/binding/steps.h"
 #include "driver/commands/commands.h"
@@ -24,47 +26,6 @@ namespace ksc::driver {
 namespace {
 
 using nlohmann::json;
-using Kind = types::Type::Kind;
-
-json describe(const codegen::CLeaf& leaf) {
-  if (leaf.is_dropped) return nullptr;
-  const char* scalar = leaf.type.scalar == ir::Scalar::kFloat    ? "Float"
-                       : leaf.type.scalar == ir::Scalar::kInt    ? "Integer"
-                       : leaf.type.scalar == ir::Scalar::kBool   ? "Bool"
-                       : leaf.type.scalar == ir::Scalar::kString ? "String"
-                                                                 : "Tuple";
-  return {{"name", leaf.name}, {"scalar", scalar}, {"ranks", ranks_of(leaf.type)}};
-}
-
-// A tuple has its parts, the number of axes of the tensors around it, and its names if it is a record. Its leaves are
-// taken from the front.
-json describe_form(types::Type type, std::span<const codegen::CLeaf>& leaves, int axes = 0) {
-  for (; type.is(Kind::kTensor) || type.is(Kind::kOpaque); type = type.element())
-    axes += type.is(Kind::kTensor) ? type.rank() : 0;
-  if (!type.is(Kind::kTuple) || type.parts().empty()) return describe(std::exchange(leaves, leaves.subspan(1)).front());
-  json parts = json::array();
-  for (const types::Type part : type.parts()) parts.push_back(describe_form(part, leaves, axes));
-  const std::vector<std::string> fields(type.fields().begin(), type.fields().end());
-  return {{"parts", parts}, {"axes", axes}, {"record", type.name()}, {"fields", fields}};
-}
-
-json describe_value(types::Type type, std::span<const codegen::CLeaf> leaves) {
-  return {{"type", type.to_string()}, {"form", describe_form(type, leaves)}};
-}
-
-json describe(const types::Function& function, const types::Entry& entry) {
-  const codegen::CSignature signature = codegen::c_signature(function, entry);
-  json parameters = json::array();
-  for (const types::Parameter& parameter : function.parameters) {
-    parameters.push_back(describe_value(parameter.type, signature.parameters[parameters.size()]));
-    parameters.back()["name"] = parameter.name;
-  }
-  return {{"name", entry.name},
-          {"identifier", entry.identifier},
-          {"comment", function.comment},
-          {"parameters", parameters},
-          {"result", describe_value(function.result, signature.result)}};
-}
 
 pipeline::Compiled add_c_binding(pipeline::Compiled compiled, const types::Program& program, const types::Entry& entry,
                                  const pipeline::CompileOptions& options, codegen::CResults results) {
@@ -133,28 +94,6 @@ json describe_split(const Bind& command, const Compilation& compilation) {
   return request.contains("kept") ? split.find_read() : split.describe();
 }
 
-// A snapshot holds the text of the program and of its imports, which are named from the program's folder.
-json take_snapshot(const std::string& path, const syntax::Imports& imports, const Sources& sources) {
-  const std::string folder = std::filesystem::path(path).parent_path() / "";
-  json files = json::array();
-  for (const auto& [name, text] : imports.files)
-    files.push_back({name.substr(name.starts_with(folder) ? folder.size() : 0), text ? json(*text) : json()});
-  std::size_t program = 0;
-  while (sources.path(FileId(program)) != path) ++program;
-  return {{"text", sources.text(FileId(program))}, {"imports", files}};
-}
-
-// Gives the text of the program.
-std::string open_snapshot(const std::string& path, const json& snapshot, syntax::Imports& imports) {
-  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
-  imports.is_snapshot = true;
-  for (const json& file : snapshot.at("imports")) {
-    imports.files.push_back({folder / file.at(0).get<std::string>(), std::nullopt});
-    if (!file.at(1).is_null()) imports.files.back().text = file.at(1).get<std::string>();
-  }
-  return snapshot.at("text");
-}
-
 }  // namespace
 
 void execute(const Bind& command, Sources& sources) {
@@ -176,7 +115,7 @@ void execute(const Bind& command, Sources& sources) {
   json reply = {{"functions", json::array()}};
   for (const types::Entry& entry : compilation.entries()) {
     try {
-      reply["functions"].push_back(describe(compilation.program()[entry.function], entry));
+      reply["functions"].push_back(describe_entry(compilation.program()[entry.function], entry));
     } catch (const UserError&) {
       if (is_named) throw;  // Otherwise the error waits until the function is asked for.
     }
