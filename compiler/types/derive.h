@@ -1,4 +1,4 @@
-// Makes derived functions on demand. Every derivation is written in terms of the four Modes.
+// Makes derived functions on demand. Every derivation is written in terms of the Modes.
 #pragma once
 
 #include <cstddef>

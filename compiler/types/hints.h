@@ -16,7 +16,7 @@ namespace ksc::types {
 bool wants_hints(const Diagnostics& diagnostics);
 
 bool hint_spelling(Diagnostic& error, const SpellingSuggester& suggester);
-// For names that other languages use: `double`, `+`, `len`.
+// For names that other languages use: `double`, `^`, `len`.
 bool hint_foreign_type(Diagnostic& error, std::string_view name);
 bool hint_foreign_function(Diagnostic& error, std::string_view name);
 // For text that was not meant as a name: `.5`, `x,`, `-x`.

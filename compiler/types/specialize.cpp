@@ -28,6 +28,7 @@ std::size_t count_lams(Type type) {
   return count;
 }
 
+// Those come last among the primitives.
 bool takes_closure(Primitive primitive) { return primitive >= Primitive::kCall; }
 
 bool needs_closures(const Program& program, const Defined& function) {

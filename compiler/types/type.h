@@ -46,7 +46,7 @@ class Type {
   Kind kind() const;
   bool is(Kind kind) const { return this->kind() == kind; }
   std::span<const Type> parts() const;  // Tuple.
-  int rank() const;                     // Tensor.
+  int rank() const;                     // Tensor. It also marks a tangent record.
   Type element() const;                 // Tensor, Opaque.
   Type argument() const;                // Lam, LinearMap.
   Type result() const;                  // Lam, LinearMap.

@@ -22,7 +22,7 @@ struct Leaf {
   friend bool operator==(const Leaf&, const Leaf&) = default;
 };
 
-// Reader and Writer go through one element by element. A record is its contents.
+// Reader and Writer go through one element by element. An opaque value is its contents.
 struct Value {
   types::Type type;
   int float_bits = 32;
