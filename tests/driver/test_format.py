@@ -7,6 +7,7 @@ import resource
 import subprocess
 import sys
 import unittest
+from pathlib import Path
 
 from harness import KSC, ROOT, KscTest
 
@@ -230,7 +231,7 @@ class Files(KscTest):
         self.assertEqual((finished.returncode, self.read("src/z.ks")), (1, TIDY))
 
     def test_standard_input_that_cannot_be_read_is_not_taken_for_empty(self):
-        with open(os.devnull, "wb") as write_only:
+        with Path(os.devnull).open("wb") as write_only:
             finished = subprocess.run([KSC, "fmt", "-"], stdin=write_only, capture_output=True, text=True, check=False)
         self.assertEqual((finished.returncode, finished.stderr), (1, "ksc: error: cannot read standard input\n"))
 
