@@ -178,3 +178,22 @@ class Objects(Comparison):
         self.assertEqual(interpret(twice, 1.5), 3.0)
         with mock.patch.object(Point, "twice", property(lambda point: -point.x)):
             self.assertEqual(interpret(twice, 1.5), -1.5)
+
+    def test_keys_that_are_equal_are_still_told_apart(self):
+        keys = [1, True, 1.0, np.float64(1), 0.0, -0.0, (1, "a"), (True, "a"), frozenset([1]), frozenset([1.0])]
+        same, first = ksc.function(lambda d: d), ksc.function(lambda items: items[0])
+        outside, read = {}, ksc.function(lambda x: dict(zip(outside, [x])))
+        for key in keys:
+            outside = {key: 2.0}
+            self.assertEqual(repr(interpret(same, outside)), repr(outside))
+            self.assertEqual(repr(interpret(read, 2.0)), repr(outside))
+            self.assertEqual(repr(interpret(first, [outside] + [{1: 3.0}] * 9)), repr(outside))
+        added = ksc.function(lambda d: sum(key + 2**53 for key in d))
+        self.assertEqual([interpret(added, {key: 0.5}) for key in (1, 1.0)], [2**53 + 1, 2.0**53])
+        self.refused((1.5,), "{1: x} if", "a dict of 1 in one case")(lambda x: ({1: x} if x > 0 else {True: x}).keys())
+
+    def test_sets_and_slices_that_are_equal_are_still_told_apart(self):
+        same, start = ksc.function(lambda members: members), ksc.function(lambda part: part.start)
+        for one in (1, True, 1.0):
+            self.assertEqual(repr(interpret(same, frozenset([one]))), repr(frozenset([one])))
+            self.assertEqual(repr(interpret(start, slice(one, None))), repr(one))

@@ -206,7 +206,7 @@ def _unify_opened(a: Layout, b: Layout) -> Layout:
             return Items(list, None, tuple(map(unify, a.parts, b.parts)), unify(a.repeated, b.repeated))
         case Items() | Repeated(), Items() | Repeated() if isinstance(a, Items) or isinstance(b, Items):
             return unify(a.repeated if isinstance(a, Items) else a, b.repeated if isinstance(b, Items) else b)
-        case Group(), Group() if (a.cls, a.keys, len(a.parts)) == (b.cls, b.keys, len(b.parts)):
+        case Group(), Group() if a.has_places_of(b):
             return Group(a.cls, a.keys, tuple(map(unify, a.parts, b.parts)))
         case Repeated(), Repeated():
             element = unify(a.element, b.element)

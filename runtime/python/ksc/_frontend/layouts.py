@@ -24,6 +24,7 @@ from ksc._frontend.values import (
     Size,
     Stale,
     Value,
+    are_same_keys,
     is_same,
     kind_of,
     literal,
@@ -158,6 +159,14 @@ class Group(Layout):
     cls: type
     keys: tuple[Any, ...] | None  # A record's.
     parts: tuple[Layout, ...]
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Group and self.has_places_of(other) and self.parts == other.parts
+
+    def has_places_of(self, other: "Group") -> bool:
+        """Whether the two differ only in what their parts are."""
+        is_alike = self.cls is other.cls and len(self.parts) == len(other.parts) and self.keys == other.keys
+        return is_alike and (not self.keys or are_same_keys(self.keys, other.keys or ()))
 
     def types(self) -> list[Type]:
         return [type for part in self.parts for type in part.types()]

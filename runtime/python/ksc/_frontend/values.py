@@ -6,7 +6,7 @@ point of the program is in the heap. So two names for one array hold one cell, a
 
 import math
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from types import BuiltinMethodType, MethodType
 from typing import Any, NamedTuple, Protocol
@@ -211,10 +211,21 @@ def is_constant(value: Value) -> bool:
     return not isinstance(value, Scalar | Made | Stale)
 
 
+def are_same_keys(a: Collection[Any], b: Collection[Any]) -> bool:
+    """Of two dicts or sets, in their order. Equality alone would take 1 for True or 1.0, even inside a key."""
+    return len(a) == len(b) and all(
+        x is y or (type(x) is type(y) and x == y and repr(x) == repr(y)) for x, y in zip(a, b)
+    )
+
+
 def is_same(a: Value, b: Value) -> bool:
     if a is b or type(a) is not type(b):
         return a is b
-    if isinstance(a, Scalar | str | slice | frozenset | MethodType | BuiltinMethodType):
+    if isinstance(a, slice):
+        return all(map(is_same, (a.start, a.stop, a.step), (b.start, b.stop, b.step)))
+    if isinstance(a, frozenset):
+        return are_same_keys(a, b)
+    if isinstance(a, Scalar | str | MethodType | BuiltinMethodType):
         return bool(a == b)
     # Equality would take 0.0 for -0.0, and one range for another with the same items.
     return (kind_of(a) is not None or isinstance(a, range)) and repr(a) == repr(b)
