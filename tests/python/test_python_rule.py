@@ -29,6 +29,16 @@ class Dtypes(Comparison):
                 state = state * 6364136223846793005 + 1442695040888963407
             return state % 2**32, state // 7, state < 0, (abs(a[0]) << 62) % 7
 
+    def test_a_natural_that_wraps_still_divides_by_the_floor(self):
+        @self.same((21,), (93,), (95,))
+        def low_bits(n):
+            code, a, b = 0, 0, 1
+            for i in range(n):
+                code, a, b = code * 31 + i, b, a + b
+            return code % 1024, a % 16
+
+        self.same((INTS,))(lambda a: divmod(abs(a[3]) * abs(a[2] + 2**23), 1000))
+
     def test_numpy_has_no_negative_power_of_an_int(self):
         self.refused((INTS,), "a**-1", "negative", kind=ValueError)(lambda a: a**-1)
 

@@ -228,7 +228,9 @@ def divide(a: Value, b: Value) -> Value:
     return of_floats("/")(a, b) if folded is None else folded
 
 
-def _division(python: Binary, function: str, on_naturals: str) -> Binary:
+def _division(python: Binary, function: str) -> Binary:
+    """Bounds never choose the truncating form, since a natural that has wrapped may be negative."""
+
     def run(a: Value, b: Value) -> Value:
         if (folded := fold(python, a, b)) is not None:
             return folded
@@ -238,13 +240,13 @@ def _division(python: Binary, function: str, on_naturals: str) -> Binary:
         require(compare("!=", b, 0), ZeroDivisionError, "integer division or modulo by zero")
         is_natural = min(bounds(a)[0], bounds(b)[0]) >= 0
         low = 0 if is_natural or (python is operator.mod and bounds(b)[0] >= 0) else -math.inf
-        return apply(kind, on_naturals if is_natural else function, a, b, low=low)
+        return apply(kind, function, a, b, low=low)
 
     return run
 
 
-floor_divide = _division(operator.floordiv, "np_floor_divide", "/")
-remainder = _division(operator.mod, "np_remainder", "mod")
+floor_divide = _division(operator.floordiv, "np_floor_divide")
+remainder = _division(operator.mod, "np_remainder")
 
 
 def power(a: Value, b: Value) -> Value:
