@@ -39,6 +39,23 @@ class Dtypes(Comparison):
 
         self.same((INTS,))(lambda a: divmod(abs(a[3]) * abs(a[2] + 2**23), 1000))
 
+    def test_python_compares_an_int_with_a_float_exactly(self):
+        ints = 3, 2**53, 2**53 + 1, 2**53 + 3, -(2**53) - 1, 2**63 - 1, -(2**63)
+        pairs = [(n, float(n)) for n in ints] + [(2**53 + 1, x) for x in (0.5, np.nan, np.inf, 2.0**53 + 2)]
+
+        @self.same(*pairs, (np.int64(2**53 + 1), 2.0**53), (2**53 + 1, np.float64(2**53)))
+        def ordered(n, x):
+            constants = n > 2.0**53, x < 2**53 + 1, x == 2**53
+            return n == x, n != x, n < x, n >= x, x < n, x >= n, n in (0.25, x), (n, 0) > (x, 1), constants
+
+        self.same((np.inf,), (1e308,))(lambda x: (x > 10**400, x == 10**308))
+
+        @self.refused((2**53 + 1, 2.0**53, FLOATS), "return n ==", "Python and NumPy", kind=ValueError)
+        def of_either(n, x, a):
+            return n == (x if a[0] > 0 else a[0])
+
+        self.same((3, 3.0, FLOATS), (2**53 + 1, 3.0, FLOATS))(of_either)
+
     def test_numpy_has_no_negative_power_of_an_int(self):
         self.refused((INTS,), "a**-1", "negative", kind=ValueError)(lambda a: a**-1)
 

@@ -28,6 +28,7 @@ from ksc._frontend.values import (
 Binary = Callable[[Value, Value], Value]
 # A constant factor from here up marks a hash or a generator of random numbers, whose products wrap and change sign.
 _HASHING = 2**16
+_EXACT_INTS = 2**53  # A float of 64 bits holds every int up to this.
 
 
 def require(condition: Value, kind: type[BaseException], message: str) -> None:
@@ -312,9 +313,34 @@ def compare(name: str, a: Value, b: Value) -> Value:
     python = _COMPARISONS[name]
     if (folded := fold(python, a, b)) is not None:
         return folded
+    if _may_round_to(a, b) or _may_round_to(b, a):
+        return _exact_comparison(name, a, b)
     kind, (a, b) = promote(a, b)
     known = _known_comparison(name, a, b) if kind == INTEGER else None
     return apply(BOOL, name, a, b) if known is None else with_origin(known, _origin(a, b))
+
+
+def _may_round_to(whole: Value, other: Value) -> bool:
+    """Whether an int may differ from a float that it rounds to, which Python sees and NumPy does not."""
+    if (kind_of(whole), kind_of(other)) != (INTEGER, FLOAT) or _origin(whole, other):
+        return False
+    # A narrower float has itself been rounded, so it is compared at its own width.
+    return current().float_dtype == "float64" and all(max(map(abs, bounds(x))) >= _EXACT_INTS for x in (whole, other))
+
+
+def _exact_comparison(name: str, a: Value, b: Value) -> Value:
+    """That of an int and a float. Where they tie as floats, what the int lost in rounding decides."""
+    whole, (_, floats) = a if kind_of(a) == INTEGER else b, promote(a, b)
+    if isinstance(whole, Scalar):
+        lost: Value = apply(FLOAT, "np_rounding_error", whole)
+    else:
+        lost = (whole > (rounded := convert(whole, FLOAT))) - (whole < rounded)
+    is_misled = both(compare("==", *floats), compare("!=", lost, 0))
+    if _origin(a, b) is None:
+        message = "Python and NumPy compare so large an int differently, and this may be either's; use `float(...)`"
+        require(negation(is_misled), ValueError, message)
+        return compare(name, *floats)
+    return select(is_misled, compare(name, *((lost, 0) if whole is a else (0, lost))), compare(name, *floats))
 
 
 def _known_comparison(name: str, a: Value, b: Value) -> Value:

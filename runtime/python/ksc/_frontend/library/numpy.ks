@@ -47,6 +47,10 @@
 (def np_gcd Integer ((a : Integer) (b : Integer))
   (abs (get$1$2 (while (lam (_ y) (!= y 0)) (lam (x y) (tuple y (mod x y))) (tuple a b)))))
 
+; What an Integer loses in becoming a Float of 64 bits. Without its low bits it loses nothing.
+(def np_rounding_error Float (a : Integer)
+  (let (low (mod a 2048)) (- (to_float low) (- (to_float a) (to_float (- a low))))))
+
 ; Python keeps the first unless the second beats it, which NaN never does.
 (def np_python_min Float ((a : Float) (b : Float)) (if (== b b) (min a b) a))
 (def np_python_max Float ((a : Float) (b : Float)) (if (== b b) (max a b) a))
