@@ -17,6 +17,7 @@ from ksc._frontend.values import (
     Shape,
     Size,
     Value,
+    element_kind,
     kind_of,
     literal,
     widest,
@@ -296,7 +297,7 @@ def from_rows(rows: Name, outer: Shape, inner: Sequence[Size | None] | None = No
 
 def check_cast(result: Value, target: Array) -> None:
     """NumPy narrows in an assignment, but not in an operation."""
-    if widest(target.kind, getattr(result, "kind", None) or kind_of(result) or FLOAT) != target.kind:
+    if widest(target.kind, element_kind(result) or FLOAT) != target.kind:
         fail(TypeError, f"the result does not fit in an array of dtype {dtype_of(target.kind)}; make that of floats")
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from ksc._frontend import heap
 from ksc._frontend.code import FLOAT
 from ksc._frontend.trace import current
-from ksc._frontend.values import Array, List, Value, kind_of
+from ksc._frontend.values import Array, List, Value, element_kind
 
 MIXED = "an array whose dtype depends on the path taken; give it one dtype from the start, or use `.astype(float)`"
 
@@ -34,9 +34,7 @@ def inherit(result: Value, operands: Iterable[Value]) -> Value:
     """Marks a result as mixed too, if all the operands that hold floats are."""
     # The library writes to the arrays that it makes. What it returns is marked at the user's call.
     if isinstance(result, Array) and result.kind == FLOAT and not is_in_library():
-        floats = [
-            each for each in _flat(operands) if (each.kind if isinstance(each, Array) else kind_of(each)) == FLOAT
-        ]
+        floats = [each for each in _flat(operands) if element_kind(each) == FLOAT]
         if floats and all(map(is_mixed, floats)):
             result.read_only = result.read_only or MIXED
     return result

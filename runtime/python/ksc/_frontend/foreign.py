@@ -12,7 +12,7 @@ from ksc._frontend import arrays, attributes, layouts, operands, operators, scal
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Code, Name, Type
 from ksc._frontend.layouts import Dense, Fixed, Group, Layout, Number, Repeated
 from ksc._frontend.trace import bind, current, fail, refuse
-from ksc._frontend.values import Array, Function, List, Record, Value, kind_of, noun, widest
+from ksc._frontend.values import Function, List, Record, Value, element_kind, noun, widest
 
 _DEFINED = re.compile(r"\(\s*e?def\s+([^\s()\[\]]+)")
 
@@ -73,7 +73,7 @@ def _argument(form: Any, value: Value) -> Code:
 
 def _fitting(leaf: Any, value: Value) -> Value:
     value, rank = operands.operand(value), sum(leaf.ranks[-1:])
-    kind = value.kind if isinstance(value, Array) else kind_of(value)
+    kind = element_kind(value)
     if len(arrays.shape_of(value)) != rank or widest(kind or FLOAT, leaf.scalar) != leaf.scalar:
         fail(TypeError, f"`{leaf.name}` is {noun(value)}, but must be of type {Type(leaf.scalar, leaf.ranks)}")
     return value

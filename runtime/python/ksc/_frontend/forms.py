@@ -21,7 +21,19 @@ from ksc._frontend.layouts import Dense, Group, Layout, Number
 from ksc._frontend.library.composed import sparse
 from ksc._frontend.library.table import implements
 from ksc._frontend.trace import current, emit, emit_parts, fail, refuse
-from ksc._frontend.values import UNBOUND, Array, Columns, Function, List, Record, Scalar, Value, kind_of, noun
+from ksc._frontend.values import (
+    UNBOUND,
+    Array,
+    Columns,
+    Function,
+    List,
+    Record,
+    Scalar,
+    Value,
+    element_kind,
+    kind_of,
+    noun,
+)
 
 Unary = Callable[[Value], Value]
 _IMPURE = "the function that is given to `{}` changes something that it did not make; return the new value instead"
@@ -134,7 +146,7 @@ def _jacobian(function: Unary, x: Value) -> Value:
         def part(leaf: Value) -> Value:
             return tangents.leaves_of(run(*inputs[:column], leaf, *inputs[column + 1 :]))[row]
 
-        if len(inputs) > 1 and (getattr(inputs[column], "kind", None) or kind_of(inputs[column])) != FLOAT:
+        if len(inputs) > 1 and element_kind(inputs[column]) != FLOAT:
             return None
         matrix = emit(Type(FLOAT, (2,)), "jacobian", *_on_vectors("jacobian", part, inputs[column]))
         shapes = arrays.shape_of(y), arrays.shape_of(inputs[column])

@@ -29,6 +29,7 @@ from ksc._frontend.values import (
     Array,
     Scalar,
     Value,
+    element_kind,
     kind_of,
     literal,
     noun,
@@ -80,7 +81,7 @@ def stack(items: Sequence[Value]) -> Array:
     if not items:
         return full((0,), 0.0)
     parts = list(map(operand, items))
-    kind = widest(*(part.kind if isinstance(part, Array) else kind_of(part) or FLOAT for part in parts))
+    kind = widest(*(element_kind(part) or FLOAT for part in parts))
     shape = shape_of(parts[0])
     for part in parts[1:]:
         message = f"the parts of an array must have one shape, not {show(shape)} and {show(shape_of(part))}"

@@ -34,6 +34,7 @@ from ksc._frontend.values import (
     Scalar,
     Value,
     Variable,
+    element_kind,
     is_constant,
     kind_of,
     noun,
@@ -234,7 +235,7 @@ def compare(kind: type, a: Value, b: Value) -> Value:
 
 def _addend(op: Operator, kind: str | None, value: Value) -> Value:
     """What `+=` or `-=` adds to a total of that kind, if it is such an addition."""
-    own = value.kind if isinstance(value, Array) else kind_of(value)
+    own = element_kind(value)
     if op not in (ADD, SUBTRACT) or kind in (None, BOOL) or own is None or (own == BOOL and op is SUBTRACT):
         return None
     return value if op is ADD else unary(UNARY[ast.USub], value)

@@ -199,6 +199,11 @@ def kind_of(value: Value) -> str | None:
     return FLOAT if isinstance(value, float | numpy.floating) else None
 
 
+def element_kind(value: Value) -> str | None:
+    """That of an array's elements, or of a number."""
+    return value.kind if isinstance(value, Array) else kind_of(value)
+
+
 def widest(*kinds: str) -> str:
     return max(kinds, key=[BOOL, INTEGER, FLOAT].index)
 

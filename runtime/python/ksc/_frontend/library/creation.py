@@ -12,7 +12,7 @@ from ksc._frontend.library.table import add, implements
 from ksc._frontend.operands import as_array
 from ksc._frontend.scalars import convert
 from ksc._frontend.trace import current, refuse
-from ksc._frontend.values import Array, Shape, Value, kind_of
+from ksc._frontend.values import Array, Shape, Value, element_kind, kind_of
 
 _NARROW = {name: numpy.iinfo(name) for name in ("int8", "int16", "int32", "uint8", "uint16", "uint32")}
 
@@ -46,7 +46,7 @@ def cast(operand: Value, dtype: Value) -> Value:
     if dtype is None:
         return operand
     name, kind = _name_of(dtype), kind_for(dtype)
-    source = operand.kind if isinstance(operand, Array) else kind_of(operand)
+    source = element_kind(operand)
     # NumPy leaves open what a float becomes that is too large for 32 bits.
     if name in _NARROW and source != BOOL and (source, name) != (FLOAT, "int32"):
         wrap = functools.partial(_wrapped, least=_NARROW[name].min, most=_NARROW[name].max)
@@ -191,5 +191,5 @@ def _dtype(a: Value) -> Value:
 
 @implements("result_type")
 def _result_type(*given: Value) -> Value:
-    kinds = {each.kind if isinstance(each, Array) else kind_of(each) or kind_for(each) for each in given}
+    kinds = {element_kind(each) or kind_for(each) for each in given}
     return arrays.dtype_of(next(kind for kind in (FLOAT, INTEGER, BOOL) if kind in kinds))
