@@ -11,7 +11,19 @@ from ksc._frontend import calls, control, heap, lists, scalars, sequences
 from ksc._frontend.library import table
 from ksc._frontend.library.advice import advice_on
 from ksc._frontend.trace import current, fail, refuse
-from ksc._frontend.values import Array, Choice, List, Made, Record, Scalar, Value, is_constant, kind_of, noun
+from ksc._frontend.values import (
+    Array,
+    Choice,
+    List,
+    Made,
+    Record,
+    Scalar,
+    Value,
+    is_constant,
+    is_instance,
+    kind_of,
+    noun,
+)
 
 _MISSING = object()
 
@@ -77,7 +89,7 @@ def get(owner: Value, name: str) -> Value:
     cls = _class_of(owner)
     if isinstance(owner, Record) and special(owner, "getattribute"):
         refuse("a class with `__getattribute__` is not supported; use properties")
-    if isinstance(owner, Record) and not issubclass(owner.cls, dict) and name in heap.load(owner):
+    if is_instance(owner) and name in heap.load(owner):
         return heap.load(owner)[name]
     if isinstance(owner, tuple) and name in getattr(owner, "_fields", ()):
         return getattr(owner, name)
@@ -106,7 +118,7 @@ def get(owner: Value, name: str) -> Value:
 
 def put(owner: Value, name: str, value: Value, is_forced: bool = False) -> None:
     owner = scalars.present(owner)
-    if not isinstance(owner, Record) or issubclass(owner.cls, dict):
+    if not is_instance(owner):
         refuse("only an object that the function made can have an attribute assigned; return the new value instead")
     member = inspect.getattr_static(owner.cls, name, None)
     _refuse_descriptor(member, "__set__")

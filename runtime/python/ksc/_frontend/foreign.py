@@ -12,7 +12,7 @@ from ksc._frontend import arrays, attributes, layouts, operands, operators, scal
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Code, Name, Type
 from ksc._frontend.layouts import Dense, Fixed, Group, Layout, Number, Repeated
 from ksc._frontend.trace import bind, current, fail, refuse
-from ksc._frontend.values import Function, List, Record, Value, element_kind, noun, widest
+from ksc._frontend.values import Function, List, Record, Value, element_kind, is_dict, noun, widest
 
 _DEFINED = re.compile(r"\(\s*e?def\s+([^\s()\[\]]+)")
 
@@ -49,8 +49,7 @@ def _layout(form: Any) -> Layout:
 
 
 def _field(value: Value, name: str) -> Value:
-    is_dict = isinstance(value, Record) and issubclass(value.cls, dict)
-    return operators.get_item(value, name) if is_dict else attributes.get(value, name)
+    return operators.get_item(value, name) if is_dict(value) else attributes.get(value, name)
 
 
 def _argument(form: Any, value: Value) -> Code:

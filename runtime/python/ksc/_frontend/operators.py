@@ -36,6 +36,7 @@ from ksc._frontend.values import (
     Variable,
     element_kind,
     is_constant,
+    is_dict,
     kind_of,
     noun,
 )
@@ -95,8 +96,8 @@ def truth(value: Value) -> Value:
         return truth(scalars.number(value))
     if method := attributes.special(value, "bool") or attributes.special(value, "len"):
         return truth(calls.call(method))
-    is_dict = isinstance(value, sequences.DictView) or (isinstance(value, Record) and issubclass(value.cls, dict))
-    if is_dict or sequences.is_sequence(value) or sequences.is_from_outside(value):
+    has_keys = is_dict(value) or isinstance(value, sequences.DictView)
+    if has_keys or sequences.is_sequence(value) or sequences.is_from_outside(value):
         return scalars.compare(">", sequences.length(value), 0)
     return bool(value)
 
@@ -286,7 +287,7 @@ def get_item(owner: Value, key: Value) -> Value:
         return lists.get(owner, key)
     if method := attributes.special(owner, "getitem"):
         return calls.call(method, key)
-    if isinstance(owner, Record) and issubclass(owner.cls, dict):
+    if is_dict(owner):
         fields = heap.load(owner)
         if dict_key(key) not in fields and hasattr(owner.cls, "__missing__"):
             refuse(f"{noun(owner)} that lacks the key {key!r} is not supported; use `.get`, or give it all its keys")
@@ -320,7 +321,7 @@ def set_item(owner: Value, key: Value, value: Value) -> None:
         lists.put(owner, key, sequences.to_list(value) if isinstance(key, slice) else value)
     elif method := attributes.special(owner, "setitem"):
         calls.call(method, key, value)
-    elif isinstance(owner, Record) and issubclass(owner.cls, dict):
+    elif is_dict(owner):
         lists.set_field(owner, dict_key(key), value)
     else:
         fail(TypeError, f"this is {noun(owner)}, whose items cannot be assigned")

@@ -6,7 +6,21 @@ from typing import Any, NamedTuple
 
 from ksc._frontend import arrays, control, heap, layouts, lists, scalars, spans
 from ksc._frontend.trace import Mismatch, NeedsConstant, Refusal, Stopped, attempt, current, refuse
-from ksc._frontend.values import Array, Cell, Columns, List, Made, Record, Scalar, Size, Stale, Value, is_same, noun
+from ksc._frontend.values import (
+    Array,
+    Cell,
+    Columns,
+    List,
+    Made,
+    Record,
+    Scalar,
+    Size,
+    Stale,
+    Value,
+    is_dict,
+    is_same,
+    noun,
+)
 
 # Up to this many items of a tuple or a list get a step each, since they may differ in type or in size.
 _FEW = 8
@@ -124,7 +138,7 @@ def steps_of(value: Value) -> Steps:
 
         is_written_out = not isinstance(heap.load(value), Columns)
         return Steps(count, lambda index: lists.item_at(value, index), is_written_out, verify=verify)
-    if isinstance(value, Record) and issubclass(value.cls, dict):
+    if is_dict(value):
         value = DictView("keys", value)
     if isinstance(value, DictView):
         return value.steps()

@@ -208,6 +208,15 @@ def widest(*kinds: str) -> str:
     return max(kinds, key=[BOOL, INTEGER, FLOAT].index)
 
 
+def is_dict(value: Value) -> bool:
+    return isinstance(value, Record) and issubclass(value.cls, dict)
+
+
+def is_instance(value: Value) -> bool:
+    """Whether it is an object whose content is its attributes."""
+    return isinstance(value, Record) and not is_dict(value)
+
+
 def is_constant(value: Value) -> bool:
     if isinstance(value, tuple):
         return all(map(is_constant, value))

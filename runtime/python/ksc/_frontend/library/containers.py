@@ -27,6 +27,7 @@ from ksc._frontend.values import (
     List,
     Record,
     Value,
+    is_dict,
 )
 
 add("builtins.list", lambda iterable=(): sequences.to_list(iterable))
@@ -57,7 +58,7 @@ def _tolist(a: Value) -> Value:
 @implements("builtins.dict")
 def _dict(entries: Value = (), /, **others: Value) -> Record:
     entries = present(entries)
-    if isinstance(entries, Record) and issubclass(entries.cls, dict):
+    if is_dict(entries):
         return Record(dict, heap.load(entries) | others)
     result = Record(dict, {})
     sequences.for_each(entries, lambda pair: operators.set_item(result, *sequences.items_of(pair, 2)))
@@ -94,7 +95,7 @@ def _taken_apart(value: Value, make: Callable[[dict[str, Value]], Value]) -> Val
     value = present(value)
     if isinstance(value, Record) and dataclasses.is_dataclass(value.cls):
         return make({each.name: _taken_apart(attributes.get(value, each.name), make) for each in _fields(value)})
-    if isinstance(value, Record) and issubclass(value.cls, dict):
+    if is_dict(value):
         return Record(value.cls, {key: _taken_apart(part, make) for key, part in heap.load(value).items()})
     if isinstance(value, tuple | List):
         parts = [_taken_apart(part, make) for part in sequences.items_of(value)]

@@ -33,6 +33,7 @@ from ksc._frontend.values import (
     Scalar,
     Value,
     is_constant,
+    is_instance,
     kind_of,
 )
 
@@ -96,7 +97,7 @@ def _isinstance(value: Value, classes: Value) -> Value:
 @implements("builtins.hasattr")
 def _hasattr(owner: Value, name: Value) -> Value:
     owner = present(owner)
-    if isinstance(owner, Record) and not issubclass(owner.cls, dict) and name in heap.load(owner):
+    if is_instance(owner) and name in heap.load(owner):
         return True
     if is_constant(owner) and not isinstance(owner, tuple):
         return current().outside.has_attribute(owner, name)
