@@ -147,6 +147,11 @@ def steps_of(value: Value) -> Steps:
     return Steps(len(value), lambda index: _tuple_item(tuple(value), index), True)
 
 
+def consume(value: Value) -> Steps | Stream:
+    """As `steps_of`, but a stream is not made into a list first."""
+    return value.take() if isinstance(value, Iterator) else steps_of(value)
+
+
 def item_shape(value: Value) -> list[Size | None] | None:
     """What is known of the sizes of the items of a list, as arrays."""
     layout = lists.element_layout(heap.load(value)) if isinstance(value, List) else None
@@ -174,7 +179,7 @@ def _is_few(steps: Steps) -> bool:
 
 def for_each(value: Value, body: Callable[[Value], Any], goes_on: Callable[[], Value] | None = None) -> None:
     """Runs the body on each item, for as long as `goes_on` holds."""
-    steps = value.take() if isinstance(value, Iterator) else steps_of(value)
+    steps = consume(value)
     if isinstance(steps, Stream):
         steps.each(body, goes_on)
         return
@@ -227,7 +232,7 @@ def peeling(
 
 
 def to_list(value: Value) -> List:
-    steps = value.take() if isinstance(value, Iterator) else steps_of(value)
+    steps = consume(value)
     if isinstance(steps, Steps):
         is_known = steps.is_written_out and not isinstance(value, Iterator)
         is_short = _is_few(steps) or (steps.is_range and scalars.bounds(steps.length)[1] <= _FEW_NUMBERS)

@@ -17,7 +17,7 @@ from ksc._frontend import (
 from ksc._frontend.library import elementwise, table
 from ksc._frontend.library.table import add, implements
 from ksc._frontend.scalars import present
-from ksc._frontend.sequences import Iterator, Steps, steps_of
+from ksc._frontend.sequences import Iterator, Steps
 from ksc._frontend.trace import Refusal, attempt, fail, refuse, splice
 from ksc._frontend.values import (
     BLANK,
@@ -56,7 +56,7 @@ def _sum_of_numbers(steps: Steps) -> Value:
 
 @implements("builtins.sum", "math.fsum")
 def _sum(iterable: Value, start: Value = 0) -> Value:
-    content = iterable.take() if isinstance(iterable, Iterator) else steps_of(iterable)
+    content = sequences.consume(iterable)
     if isinstance(content, Steps) and not content.is_written_out and content.length != 0:
         try:
             with attempt(), sequences.giving_up_on_faults():
@@ -91,7 +91,7 @@ def _may_be_unbound(value: Value) -> bool:
 
 def _reduce(iterable: Value, step: Callable[[Value, Value], Value], default: Value, fault: Any) -> Value:
     """A fold that starts from the first item."""
-    steps = iterable.take() if isinstance(iterable, Iterator) else steps_of(iterable)
+    steps = sequences.consume(iterable)
     if isinstance(steps, Steps) and default is BLANK:
         scalars.require(scalars.compare(">", steps.length, 0), *fault)
         rest = steps._replace(length=scalars.subtract(steps.length, 1), at=lambda k: steps.at(scalars.add(k, 1)))
