@@ -8,12 +8,15 @@ from ksc._frontend.scalars import add, both, bounds, compare, maximum, minimum, 
 from ksc._frontend.values import Scalar, Size
 
 
-def wrap(index: Size, size: Size, is_checked_later: bool = False) -> Size:
-    """The place that an index means, which counts from the end if it is negative."""
+def _place_of(index: Size, size: Size) -> Size:
+    """An index counts from the end if it is negative."""
     low, high = bounds(index)
-    place: Size = (
-        index if low >= 0 else add(size, index) if high < 0 else scalars.apply(INTEGER, "np_wrap", index, size)
-    )
+    return index if low >= 0 else add(size, index) if high < 0 else scalars.apply(INTEGER, "np_wrap", index, size)
+
+
+def wrap(index: Size, size: Size, is_checked_later: bool = False) -> Size:
+    """The place that an index means, which must be in range."""
+    place = _place_of(index, size)
     if isinstance(index, int) and isinstance(size, int):
         require(-size <= index < size, IndexError, f"index {index} is out of range for size {size}")
     elif not is_checked_later:
@@ -62,8 +65,7 @@ def span_of(key: slice, size: Size, may_refuse: bool = True) -> Span:
         """It is clamped only on the side where that matters to a span that is not empty."""
         if bound is None:
             return default
-        low, high = bounds(bound)
-        place = bound if low >= 0 else add(size, bound) if high < 0 else scalars.apply(INTEGER, "np_wrap", bound, size)
+        place, high = _place_of(bound, size), bounds(bound)[1]
         if is_start == is_forward:
             return maximum(place, 0 if is_forward else -1)  # type: ignore[no-any-return]
         return place if high < 0 else minimum(place, size if is_forward else first)  # type: ignore[no-any-return]
