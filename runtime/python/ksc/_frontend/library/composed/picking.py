@@ -40,10 +40,14 @@ def take(a: Any, indices: Any, axis: Any = None) -> Any:
     return picked.copy()
 
 
+def _key_along(arr: Any, indices: Any, axis: Any) -> Any:
+    grid = np.ix_(*[np.arange(n) for n in arr.shape])
+    return tuple([indices if k == axis % arr.ndim else line for k, line in enumerate(grid)])
+
+
 @composes("take_along_axis")
 def take_along_axis(arr: Any, indices: Any, axis: Any = -1) -> Any:
-    grid = np.ix_(*[np.arange(n) for n in arr.shape])
-    return arr[tuple([indices if k == axis % arr.ndim else line for k, line in enumerate(grid)])]
+    return arr[_key_along(arr, indices, axis)]
 
 
 @composes("put")
@@ -57,8 +61,7 @@ def put(a: Any, ind: Any, v: Any) -> None:
 
 @composes("put_along_axis")
 def put_along_axis(arr: Any, indices: Any, values: Any, axis: Any) -> None:
-    grid = np.ix_(*[np.arange(n) for n in arr.shape])
-    arr[tuple([indices if k == axis % arr.ndim else line for k, line in enumerate(grid)])] = values
+    arr[_key_along(arr, indices, axis)] = values
 
 
 @composes("choose")
