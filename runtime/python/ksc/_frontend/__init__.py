@@ -6,7 +6,7 @@ place, so a callee that writes to its argument needs nothing special. Start with
 
     Reading        source, boundary, outside: the syntax tree, the arguments, and the names from outside
     Running        closures, statements, expressions, frames: the tree; calls, callees: what a call runs
-    Operations     operators, attributes, indexing, library
+    Operations     operators, subscripts, attributes, indexing, library
     Values         values, scalars, arrays, operands, spans, lists, sequences
     Assignment     heap: turns it into values, and follows aliases
     Types          layouts, inference, merge, dtypes: of what differs between paths

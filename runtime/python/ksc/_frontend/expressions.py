@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ksc._frontend import attributes, calls, control, heap, lists, operators, scalars, sequences
+from ksc._frontend import attributes, calls, control, heap, lists, operators, scalars, sequences, subscripts
 from ksc._frontend.frames import Frame
 from ksc._frontend.library import table
 from ksc._frontend.library.advice import COMPLEX
@@ -38,7 +38,7 @@ def _evaluate(node: ast.expr, frame: Frame) -> Value:
         case ast.Attribute(value=owner, attr=name):
             return attributes.get(evaluate(owner, frame), name)
         case ast.Subscript(value=owner, slice=key):
-            return operators.get_item(evaluate(owner, frame), evaluate(key, frame))
+            return subscripts.get_item(evaluate(owner, frame), evaluate(key, frame))
         case ast.Slice():
             return slice(*(part and evaluate(part, frame) for part in (node.lower, node.upper, node.step)))
         case ast.Tuple(elts=items):
@@ -134,7 +134,7 @@ def _entries(keys: Sequence[Value], nodes: Sequence[ast.expr], frame: Frame) -> 
     entries: dict[Any, Value] = {}
     for key, node in zip(keys, nodes):
         value = evaluate(node, frame)
-        entries |= heap.load(table.run("builtins.dict", value)) if key is _SPREAD else {operators.dict_key(key): value}
+        entries |= heap.load(table.run("builtins.dict", value)) if key is _SPREAD else {subscripts.dict_key(key): value}
     return entries
 
 
@@ -206,7 +206,7 @@ def assign(target: ast.expr, value: Value, frame: Frame) -> None:
         case ast.Name(id=name):
             frame.write(name, value)
         case ast.Subscript(value=owner, slice=key):
-            operators.set_item(evaluate(owner, frame), evaluate(key, frame), value)
+            subscripts.set_item(evaluate(owner, frame), evaluate(key, frame), value)
         case ast.Attribute(value=owner, attr=name):
             attributes.put(evaluate(owner, frame), name, value)
         case ast.Tuple(elts=parts) | ast.List(elts=parts):
@@ -223,4 +223,4 @@ def _unpack(targets: Sequence[ast.expr], value: Value) -> list[Value]:
     after = len(targets) - star - 1
     enough = scalars.compare(">=", sequences.length(items), star + after)
     scalars.require(enough, ValueError, f"this needs at least {star + after} values")
-    return [operators.get_item(items, key) for key in (*range(star), slice(star, -after or None), *range(-after, 0))]
+    return [subscripts.get_item(items, key) for key in (*range(star), slice(star, -after or None), *range(-after, 0))]

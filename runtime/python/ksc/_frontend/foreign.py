@@ -8,7 +8,7 @@ from typing import Any
 from ksc import _signature
 from ksc._compiler import Program
 from ksc._error import Error
-from ksc._frontend import arrays, attributes, layouts, operands, operators, scalars, sequences, writer
+from ksc._frontend import arrays, attributes, layouts, operands, scalars, sequences, subscripts, writer
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Code, Name, Type
 from ksc._frontend.layouts import Dense, Fixed, Group, Layout, Number, Repeated
 from ksc._frontend.trace import bind, current, fail, refuse
@@ -49,7 +49,7 @@ def _layout(form: Any) -> Layout:
 
 
 def _field(value: Value, name: str) -> Value:
-    return operators.get_item(value, name) if is_dict(value) else attributes.get(value, name)
+    return subscripts.get_item(value, name) if is_dict(value) else attributes.get(value, name)
 
 
 def _argument(form: Any, value: Value) -> Code:

@@ -3,7 +3,6 @@
 import ast
 import functools
 import operator
-from collections.abc import Callable
 from types import UnionType
 from typing import Any, NamedTuple
 
@@ -14,7 +13,6 @@ from ksc._frontend import (
     control,
     dtypes,
     heap,
-    indexing,
     lists,
     operands,
     scalars,
@@ -23,7 +21,7 @@ from ksc._frontend import (
 from ksc._frontend.code import BOOL, FLOAT
 from ksc._frontend.library import table
 from ksc._frontend.scalars import present
-from ksc._frontend.trace import current, fail, refuse
+from ksc._frontend.trace import fail, refuse
 from ksc._frontend.values import (
     Array,
     Cell,
@@ -234,7 +232,7 @@ def compare(kind: type, a: Value, b: Value) -> Value:
     return getattr(operator, op.name)(a, b)
 
 
-def _addend(op: Operator, kind: str | None, value: Value) -> Value:
+def addend_of(op: Operator, kind: str | None, value: Value) -> Value:
     """What `+=` or `-=` adds to a total of that kind, if it is such an addition."""
     own = element_kind(value)
     if op not in (ADD, SUBTRACT) or kind in (None, BOOL) or own is None or (own == BOOL and op is SUBTRACT):
@@ -265,78 +263,13 @@ def in_place(op: Operator, target: Value, value: Value) -> Value:
     if method := attributes.special(target, f"i{op.name}"):
         return calls.call(method, value)
     is_run_time_number = kind_of(value) and not is_constant((target, value))
-    if is_run_time_number and (addend := _addend(op, kind_of(target), value)) is not None:
+    if is_run_time_number and (addend := addend_of(op, kind_of(target), value)) is not None:
         return scalars.add(target, addend, "accumulate")
     return binary(op, target, value)
 
 
 def _update(op: Operator, target: Array, value: Value) -> None:
-    addend = _addend(op, target.kind, value)
+    addend = addend_of(op, target.kind, value)
     result = binary(op, target, value) if addend is None else addend
     arrays.check_cast(result, target)
     arrays.write(target, result, "set" if addend is None else "add_at")
-
-
-def get_item(owner: Value, key: Value) -> Value:
-    if isinstance(key, Choice):
-        return control.cases(key, functools.partial(get_item, owner))
-    owner = present(owner)
-    if isinstance(owner, Array):
-        return dtypes.inherit(indexing.get(owner, key), [owner])
-    if isinstance(owner, List):
-        return lists.get(owner, key)
-    if method := attributes.special(owner, "getitem"):
-        return calls.call(method, key)
-    if is_dict(owner):
-        fields = heap.load(owner)
-        if dict_key(key) not in fields and hasattr(owner.cls, "__missing__"):
-            refuse(f"{noun(owner)} that lacks the key {key!r} is not supported; use `.get`, or give it all its keys")
-        return fields[key] if key in fields else fail(KeyError, f"this dict has no key {key!r}")
-    if sequences.is_sequence(owner):
-        return sequences.get(owner, key)
-    if isinstance(owner, Scalar) and owner.is_numpy is not False and (key is None or isinstance(key, tuple)):
-        return indexing.get(operands.as_array(owner), key)
-    if subscript := table.find(owner):
-        return calls.call(subscript, key)
-    if is_constant((owner, key)) and hasattr(owner, "__getitem__"):
-        return owner[key] if isinstance(owner, str) else current().outside.item(owner, key)
-    if sequences.is_from_outside(owner):
-        return get_item(current().outside.items(owner), key)
-    return refuse(f"this is {noun(owner)}, which cannot be indexed")
-
-
-def dict_key(key: Value) -> Value:
-    for part in key if isinstance(key, tuple) else [key]:
-        scalars.constant(part, "the key of a dict")
-    return key
-
-
-def set_item(owner: Value, key: Value, value: Value) -> None:
-    owner = present(owner)
-    if isinstance(key, Choice):
-        control.cases(key, lambda option: set_item(owner, option, value))
-    elif isinstance(owner, Array):
-        indexing.put(owner, key, value)
-    elif isinstance(owner, List):
-        lists.put(owner, key, sequences.to_list(value) if isinstance(key, slice) else value)
-    elif method := attributes.special(owner, "setitem"):
-        calls.call(method, key, value)
-    elif is_dict(owner):
-        lists.set_field(owner, dict_key(key), value)
-    else:
-        fail(TypeError, f"this is {noun(owner)}, whose items cannot be assigned")
-
-
-def update_item(op: Operator, owner: Value, key: Value, operand: Callable[[], Value]) -> None:
-    """`owner[key] op= operand()`. The item is read first, and the operand might change it."""
-    owner = present(owner)
-    elements, is_view = indexing.select(owner, key) if isinstance(owner, Array) else (None, False)
-    if elements is None or not is_view:
-        set_item(owner, key, in_place(op, get_item(owner, key), operand()))
-    elif elements.ndim:
-        in_place(op, elements, operand())
-    else:
-        before, old, value = heap.load(owner.buffer), arrays.reader(elements)(()), present(operand())
-        is_plain = kind_of(value) in (owner.kind, BOOL) or (owner.kind == FLOAT and kind_of(value))
-        addend = _addend(op, owner.kind, value) if is_plain and heap.load(owner.buffer) is before else None
-        arrays.write(elements, *((binary(op, old, value), "set") if addend is None else (addend, "add_at")))

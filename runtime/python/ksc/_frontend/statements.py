@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy
 
-from ksc._frontend import attributes, calls, control, expressions, heap, operators, scalars, sequences
+from ksc._frontend import attributes, calls, control, expressions, heap, operators, scalars, sequences, subscripts
 from ksc._frontend.code import Fault
 from ksc._frontend.expressions import assign
 from ksc._frontend.frames import Frame
@@ -178,7 +178,7 @@ def _update(statement: ast.AugAssign, frame: Frame) -> None:
         frame.write(target.id, operators.in_place(op, expressions.evaluate(target, frame), operand()))
     elif isinstance(target, ast.Subscript):
         owner = expressions.evaluate(target.value, frame)
-        operators.update_item(op, owner, expressions.evaluate(target.slice, frame), operand)
+        subscripts.update_item(op, owner, expressions.evaluate(target.slice, frame), operand)
     else:
         owner = expressions.evaluate(target.value, frame)
         attributes.put(owner, target.attr, operators.in_place(op, attributes.get(owner, target.attr), operand()))

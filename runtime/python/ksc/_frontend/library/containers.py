@@ -12,9 +12,9 @@ from ksc._frontend import (
     inference,
     layouts,
     lists,
-    operators,
     scalars,
     sequences,
+    subscripts,
     tangents,
 )
 from ksc._frontend.library import table
@@ -61,13 +61,13 @@ def _dict(entries: Value = (), /, **others: Value) -> Record:
     if is_dict(entries):
         return Record(dict, heap.load(entries) | others)
     result = Record(dict, {})
-    sequences.for_each(entries, lambda pair: operators.set_item(result, *sequences.items_of(pair, 2)))
+    sequences.for_each(entries, lambda pair: subscripts.set_item(result, *sequences.items_of(pair, 2)))
     return Record(dict, heap.load(result) | others)
 
 
 for _part in ("keys", "values", "items"):
     add(f"dict.{_part}", functools.partial(sequences.DictView, _part))
-add("dict.get", lambda owner, key, default=None: heap.load(owner).get(operators.dict_key(key), default))
+add("dict.get", lambda owner, key, default=None: heap.load(owner).get(subscripts.dict_key(key), default))
 add("dict.copy", lambda owner: Record(owner.cls, heap.load(owner)))
 add("tuple._asdict", lambda owner: Record(dict, dict(zip(owner._fields, owner))))
 add(
@@ -130,7 +130,7 @@ def _deepcopy(x: Value) -> Value:
 @implements("dict.pop")
 def _dict_pop(owner: Record, key: Value, default: Value = BLANK) -> Value:
     fields = dict(heap.load(owner))
-    value = fields.pop(operators.dict_key(key), default)
+    value = fields.pop(subscripts.dict_key(key), default)
     scalars.require(value is not BLANK, KeyError, f"this dict has no key {key!r}")
     lists.release(owner)
     heap.store(owner, fields)
