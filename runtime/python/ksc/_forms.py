@@ -1,4 +1,4 @@
-"""The forms, as they are called from Python. In a compiled function, _frontend/forms.py stands for them."""
+"""The forms, as Python calls them. In a compiled function, forms.py and vmap.py of _frontend/ stand for them."""
 
 import functools
 import inspect
@@ -8,6 +8,8 @@ from typing import Any, ParamSpec, TypeVar
 from ksc._decorator import PythonFunction, title_of
 from ksc._error import Error
 from ksc._frontend import forms
+from ksc._frontend.calls import Transformed
+from ksc._frontend.vmap import Mapped
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -15,7 +17,7 @@ Wrt = int | str | tuple[int | str, ...]
 Axes = int | None | tuple[int | None, ...]
 
 
-def _transformed(form: Callable[..., Any], transformed: forms.Transformed, *options: Any) -> PythonFunction[Any, Any]:
+def _transformed(form: Callable[..., Any], transformed: Transformed, *options: Any) -> PythonFunction[Any, Any]:
     function = transformed.function
     if not callable(function):
         raise Error(f"ksc.{form.__name__} takes a function, not {function!r}")
@@ -71,7 +73,7 @@ def sparse_hessian(f: Callable[P, Any], wrt: int | str = 0) -> PythonFunction[P,
 
 def vmap(f: Callable[..., Any], in_axes: Axes = 0) -> PythonFunction[..., Any]:
     """The function on each sample along an axis of its arguments, as one loop. None marks one that they share."""
-    return _transformed(vmap, forms.Mapped(f, in_axes), in_axes)
+    return _transformed(vmap, Mapped(f, in_axes), in_axes)
 
 
 def checkpoint(f: Callable[P, R]) -> PythonFunction[P, R]:

@@ -11,7 +11,7 @@ place, so a callee that writes to its argument needs nothing special. Start with
     Assignment     heap: turns it into values, and follows aliases
     Types          layouts, inference, merge, dtypes: of what differs between paths
     Control        control: branches and loops; definitions: recursion
-    Derivatives    forms, tangents, rules; foreign: functions that are written in Knossos
+    Forms          forms, tangents, rules: derivatives; vmap: batches; foreign: functions that are written in Knossos
     Writing        code, trace, prune, writer: the program and its source map; program: its messages
     Driving        translation, elementwise, variants: a function for one kind of call
 """

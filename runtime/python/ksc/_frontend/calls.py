@@ -30,6 +30,20 @@ class Partial(Function):
         return resolve(self.function).parameter_names()[len(self.arguments) :]
 
 
+class Transformed(Function):
+    """A function of the same arguments as another."""
+
+    def __init__(self, function: Value) -> None:
+        super().__init__()
+        self.function = function
+
+    def parameter_names(self) -> list[str]:
+        return resolve(self.function).parameter_names()
+
+    def default(self, name: str) -> Value:
+        return resolve(self.function).default(name)
+
+
 def resolve(callee: Value) -> Function:
     function: Function = current().resolve(callee)
     return function

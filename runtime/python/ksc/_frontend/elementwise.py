@@ -7,8 +7,8 @@ from typing import Any
 
 from ksc._error import Error
 from ksc._frontend import arrays, calls, control, operands, scalars, source, translation
+from ksc._frontend.calls import Transformed
 from ksc._frontend.code import FLOAT, Name
-from ksc._frontend.forms import Transformed
 from ksc._frontend.layouts import Fixed
 from ksc._frontend.outside import Outside
 from ksc._frontend.source import Site

@@ -1,4 +1,4 @@
-"""Derivatives and the other forms that take a function. Each becomes the language's own, on a lam."""
+"""Derivatives, and the forms that steer them. Each becomes the language's own, on a lam."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -10,14 +10,14 @@ from ksc._frontend import (
     heap,
     inference,
     layouts,
-    lists,
     operands,
     scalars,
     sequences,
     tangents,
 )
+from ksc._frontend.calls import Transformed
 from ksc._frontend.code import FLOAT, INTEGER, Code, Lam, Name, Type, next_serial, packed
-from ksc._frontend.layouts import Dense, Group, Layout, Number
+from ksc._frontend.layouts import Group, Layout, Number
 from ksc._frontend.library.composed import sparse
 from ksc._frontend.library.table import implements
 from ksc._frontend.trace import current, emit, emit_parts, fail, refuse
@@ -25,7 +25,6 @@ from ksc._frontend.values import (
     UNBOUND,
     Array,
     Columns,
-    Function,
     List,
     Record,
     Scalar,
@@ -198,20 +197,6 @@ DERIVATIVES: dict[str, Callable[[Unary, Value], Value]] = {
 }
 
 
-class Transformed(Function):
-    """A function of the same arguments as another."""
-
-    def __init__(self, function: Value) -> None:
-        super().__init__()
-        self.function = function
-
-    def parameter_names(self) -> list[str]:
-        return calls.resolve(self.function).parameter_names()
-
-    def default(self, name: str) -> Value:
-        return calls.resolve(self.function).default(name)
-
-
 class Derived(Transformed):
     def __init__(self, form: str, function: Value, wrt: Any) -> None:
         super().__init__(function)
@@ -321,57 +306,3 @@ class Checkpointed(Transformed):
             result = tangents.result(layout, ("checkpoint", scope.block))
         heap.link_all(result, {cell for cell in reach if cell.serial < horizon}, not is_tree)
         return result
-
-
-@implements("ksc.vmap")
-class Mapped(Transformed):
-    def __init__(self, f: Value, in_axes: Any = 0) -> None:
-        super().__init__(f)
-        self.in_axes = in_axes
-
-    def _batches(self, value: Value, axis: Any, counts: list[Any]) -> Unary:
-        """From the index of a sample to its value."""
-        if scalars.constant(axis, "`in_axes`") is None:
-            return lambda _: value
-        value = scalars.present(value)
-        if isinstance(value, List) and (isinstance(heap.load(value), Columns) or any(map(kind_of, heap.load(value)))):
-            value = operands.as_array(value)
-        leaves = []
-        for leaf in tangents.leaves_of(value):
-            rank = len(arrays.shape_of(leaf))
-            if not isinstance(axis, int) or not -rank <= axis < rank:
-                fail(ValueError, f"`vmap` cannot map over axis {axis} of {noun(leaf)}; give it None in `in_axes`")
-            leaves.append(arrays.with_axes(leaf, [axis % rank, *(k for k in range(rank) if k != axis % rank)]))
-        counts += [leaf.shape[0] for leaf in leaves]
-        return lambda index: tangents.with_leaves(value, (arrays.row(leaf, index) for leaf in leaves))
-
-    def apply(self, arguments: Sequence[Value], keywords: dict[str, Value]) -> Value:
-        axes = sequences.items_of(self.in_axes) if isinstance(self.in_axes, List) else self.in_axes
-        axes = axes if isinstance(axes, tuple | list) else [axes] * len(arguments)
-        scalars.require(len(axes) == len(arguments), ValueError, "`in_axes` needs an item for each positional argument")
-        counts: list[Any] = []
-        samples = [self._batches(value, axis, counts) for value, axis in zip(arguments, axes)]
-        scalars.require(bool(counts), ValueError, "`vmap` needs an argument to map over")
-        for other in counts[1:]:
-            counts[0] = arrays.same_size(counts[0], other, "the arguments of `vmap` differ in their number of samples")
-
-        def sample(index: Value) -> Value:
-            return tangents.map_leaves(
-                operands.operand, calls.apply(self.function, [at(index) for at in samples], keywords)
-            )
-
-        columns = heap.load(lists.comprehend(counts[0], sample))
-        return _stacked(columns.element, iter(columns.vectors), counts[0])
-
-
-def _stacked(layout: Layout, vectors: Any, count: Any) -> Value:
-    if isinstance(layout, Number):
-        return arrays.from_tensor(next(vectors), [count])
-    if isinstance(layout, Dense):
-        return arrays.from_rows(next(vectors), (count,), layout.shape)
-    if not isinstance(layout, Group):
-        return layouts.rebuild(layout, [])
-    parts = [_stacked(part, vectors, count) for part in layout.parts]
-    if layout.keys is not None:
-        return Record(layout.cls, dict(zip(layout.keys, parts)))
-    return List(tuple(parts)) if layout.cls is list else tuple.__new__(layout.cls, parts)

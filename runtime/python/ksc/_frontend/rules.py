@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ksc._frontend import calls, closures, control, heap, inference, layouts, tangents
+from ksc._frontend.calls import Transformed
 from ksc._frontend.code import FLOAT, Block, Call, Code, Definition, Lam, Name, Type, packed, packed_type
-from ksc._frontend.forms import Transformed
 from ksc._frontend.layouts import Group, Layout
 from ksc._frontend.trace import Scope, bind, current, entered, refuse
 from ksc._frontend.values import Value
