@@ -12,6 +12,6 @@ place, so a callee that writes to its argument needs nothing special. Start with
     Types          layouts, inference, merge, dtypes: of what differs between paths
     Control        control: branches and loops; definitions: recursion
     Forms          forms, tangents, rules: derivatives; vmap: batches; foreign: functions that are written in Knossos
-    Writing        code, trace, prune, writer: the program and its source map; program: its messages
+    Writing        code, trace, prune, writer, text: the program and its source map; program: its messages
     Driving        translation, elementwise, variants: a function for one kind of call
 """

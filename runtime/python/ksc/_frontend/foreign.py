@@ -11,6 +11,7 @@ from ksc._error import Error
 from ksc._frontend import arrays, attributes, layouts, operands, scalars, sequences, subscripts, writer
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Code, Name, Type
 from ksc._frontend.layouts import Dense, Fixed, Group, Layout, Number, Repeated
+from ksc._frontend.text import Text
 from ksc._frontend.trace import bind, current, fail, refuse
 from ksc._frontend.values import Function, List, Record, Value, element_kind, is_dict, noun, widest
 
@@ -28,7 +29,7 @@ def files_of(programs: Sequence[Program], paths: Sequence[str]) -> Iterator[list
         yield from ([str(PurePosixPath(path).parent / name), text] for name, text in program.snapshot["imports"])
 
 
-def check_nothing_is_hidden(text: writer.Text, programs: Sequence[Program]) -> None:
+def check_nothing_is_hidden(text: Text, programs: Sequence[Program]) -> None:
     for program in programs:
         texts = [program.snapshot["text"], *(each or "" for _, each in program.snapshot["imports"])]
         if hidden := text.called & {name for each in texts for name in _DEFINED.findall(each)}:

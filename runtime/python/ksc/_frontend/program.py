@@ -13,8 +13,8 @@ from ksc._compiler import EXECUTABLE, Options, Program
 from ksc._error import Error
 from ksc._frontend import foreign
 from ksc._frontend.code import Fault
+from ksc._frontend.text import Text
 from ksc._frontend.trace import error_class
-from ksc._frontend.writer import Text
 from ksc._function import Function
 
 _PATH = "<python>"
@@ -43,7 +43,7 @@ class PythonProgram(Program):
             site = self.text.site(int(found[1]), int(found[2]))
             return site.report(text, severity) if site else f"{severity}: {text}"
 
-        message = _MESSAGE.sub(relocate, message).replace(self.text.entry, self.text.entry.removeprefix("py_"))
+        message = self.text.without_prefix(_MESSAGE.sub(relocate, message))
         for stand_in, folder in self._folders.items():
             message = message.replace(f"{stand_in}/", f"{folder}/")
         return error_class(kinds[0] if kinds else Exception)(message)
@@ -85,7 +85,7 @@ def relocate_report(text: Text, report: str) -> str:
         heading, remark = re.match(rf"{_PATH}:(\d+): ", each), re.match(r"  column (\d+)(.*)", each)
         line = int(heading[1]) if heading else line if each.startswith(" ") else None
         if line is None:
-            others.append(each.replace(text.entry, text.entry.removeprefix("py_")))
+            others.append(text.without_prefix(each))
         elif remark and (site := text.site(line, int(remark[1]))):
             own = remarks.setdefault((site.file.path, site.node.lineno), {f"{site.place}: {site.line}": None})
             own[f"  column {site.column}{remark[2]}"] = None

@@ -13,6 +13,7 @@ from ksc._frontend.code import Definition, Name, packed_type
 from ksc._frontend.layouts import Dense, Fixed, Group, Layout, OneOf, Optional, Repeated
 from ksc._frontend.outside import Outside, Read
 from ksc._frontend.source import Site
+from ksc._frontend.text import Text
 from ksc._frontend.trace import Stopped, Trace, active, error_class, refuse
 from ksc._frontend.values import Made, Value, noun
 
@@ -30,7 +31,7 @@ class Signature(NamedTuple):
 
 
 class Translation(NamedTuple):
-    text: writer.Text
+    text: Text
     result: Layout
     reads: list[Read]  # The parameters for their leaves come after those of the arguments.
     programs: list[Any]

@@ -1,6 +1,5 @@
-"""Writes a program as Knossos, with a map from its text to the Python source."""
+"""Writes a program as Knossos, and marks where each part of it came from."""
 
-import bisect
 import contextlib
 import functools
 import re
@@ -25,6 +24,7 @@ from ksc._frontend.code import (
 )
 from ksc._frontend.prune import Pruner
 from ksc._frontend.source import Site
+from ksc._frontend.text import Mark, Text
 
 _RESERVED = {
     "def", "edef", "rule", "let", "if", "assert", "call", "tuple", "lam", "Integer", "Float", "Vec", "Lam", "String",
@@ -38,28 +38,6 @@ _CALLED = re.compile(r"\(([^\s()]+)(?= [^:])")
 _MARK = re.compile("\0(\\d+)\0")
 _WIDTH = 100
 FOREIGN = "\1"  # Comes before the name of a module's function, to tell it from a built-in one.
-
-
-class Mark(NamedTuple):
-    line: int
-    column: int
-    origin: Site | Fault
-
-
-class Text(NamedTuple):
-    text: str
-    entry: str  # The name of the function.
-    marks: tuple[Mark, ...]  # In order. Each holds until the next.
-    imports: tuple[str, ...]
-    called: frozenset[str]  # The built-in functions.
-
-    def origin(self, line: int, column: int) -> Site | Fault | None:
-        position = bisect.bisect_right(self.marks, (line, column), key=lambda mark: mark[:2])
-        return self.marks[position - 1].origin if position else None
-
-    def site(self, line: int, column: int) -> Site | None:
-        origin = self.origin(line, column)
-        return origin.site if isinstance(origin, Fault) else origin
 
 
 class _At(NamedTuple):
