@@ -95,6 +95,11 @@ def _indented(text: str, amount: int) -> str:
     return text.replace("\n", "\n" + " " * amount)
 
 
+def _headed(head: str, body: str) -> str:
+    """A body of several lines starts below its head."""
+    return f"({head} {body})" if "\n" not in body else f"({head}" + _indented(f"\n{body})", 2)
+
+
 def _form(*parts: str) -> str:
     """On one line if that is short, and else with a line for each operand but the first."""
     line = f"({' '.join(parts)})"
@@ -181,21 +186,18 @@ class _Writer:
         for statement in [*statements, None]:
             if isinstance(statement, Bind):
                 code = self.code(_At(statement.code, statement.site))
-                bindings.append(_form(self.pattern(statement.names), code) if "\n" not in code else "")
-                bindings[-1] = bindings[-1] or f"({self.pattern(statement.names)}" + _indented(f"\n{code})", 2)
+                bindings.append(_headed(self.pattern(statement.names), code))
                 continue
             if bindings:
                 lines.append(f"(let {_indented(bindings[0], 5)}" if len(bindings) == 1 else _let(bindings))
                 bindings = []
             if statement:
                 lines.append(f"{self.mark(statement.fault)}(assert {self.code(statement.condition)}")
-        return "\n".join([*lines, "  " * bool(lines) + _indented(self.code(result), 2 * bool(lines))]) + ")" * len(
-            lines
-        )
+        indent = 2 if lines else 0
+        return "\n".join([*lines, " " * indent + _indented(self.code(result), indent)]) + ")" * len(lines)
 
     def lam(self, pattern: str, body: Block) -> str:
-        text = self.block(body)
-        return f"(lam {pattern} {text})" if "\n" not in text else f"(lam {pattern}" + _indented(f"\n{text})", 2)
+        return _headed(f"lam {pattern}", self.block(body))
 
     def code(self, code: Code) -> str:
         match code:
