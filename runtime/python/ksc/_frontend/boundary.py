@@ -67,6 +67,13 @@ def _tuple_class(cls: Any) -> Any:
     return named_tuple(cls.__name__, names) if names else tuple
 
 
+def dataclass_attributes(value: Any) -> tuple[str, ...] | None:
+    """Those of an instance, with any that it has been given besides its fields. None for anything else."""
+    if not dataclasses.is_dataclass(value) or isinstance(value, type):
+        return None
+    return tuple(getattr(value, "__dict__", None) or [field.name for field in dataclasses.fields(value)])
+
+
 class Splitter:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
@@ -90,8 +97,7 @@ class Splitter:
             return self._number(value, Number(kind, isinstance(value, numpy.generic)), is_item)
         if isinstance(value, SimpleNamespace):
             return Group(type(value), tuple(vars(value)), tuple([self.split(x, is_item) for x in vars(value).values()]))
-        if dataclasses.is_dataclass(value) and not isinstance(value, type):
-            names = tuple(getattr(value, "__dict__", None) or [field.name for field in dataclasses.fields(value)])
+        if (names := dataclass_attributes(value)) is not None:
             return Group(type(value), names, tuple([self.split(getattr(value, name), is_item) for name in names]))
         if type(value).__module__.startswith("scipy.sparse"):
             raise Error(

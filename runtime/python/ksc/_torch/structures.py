@@ -1,12 +1,11 @@
 """Calls of Python functions while torch.compile traces. A graph can hold neither a class nor a result's structure."""
 
-import dataclasses
 import types
 from typing import Any
 
 import torch
 
-from ksc._frontend.boundary import instance
+from ksc._frontend.boundary import dataclass_attributes, instance
 from ksc._registry import traceable
 from ksc._torch import dynamo
 
@@ -29,8 +28,7 @@ def _parts(value: Any) -> tuple[tuple[Any, ...] | None, list[Any]] | None:
         return None, list(value)
     if isinstance(value, dict):
         return tuple(value), list(value.values())
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        names = tuple(getattr(value, "__dict__", None) or [field.name for field in dataclasses.fields(value)])
+    if (names := dataclass_attributes(value)) is not None:
         return names, [getattr(value, name) for name in names]
     return None
 
