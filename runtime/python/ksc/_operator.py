@@ -177,6 +177,11 @@ class Operator:
         arguments = f", with {', '.join(tensors)}" if tensors else ""
         return f"\n  in a call of `{self.name}`{arguments}"
 
+    def varying_parameters(self, is_active: Sequence[bool]) -> Flags:
+        """From a flag for each input."""
+        varying = {leaf.parameter for leaf, flag in zip(self.inputs, is_active) if flag and leaf.is_float}
+        return tuple([parameter in varying for parameter in range(self.parameter_count)])
+
     def varying_inputs(self, varies: Flags) -> list[int]:
         return [k for k, leaf in enumerate(self.inputs) if leaf.is_float and varies[leaf.parameter]]
 

@@ -17,12 +17,6 @@ def _is_nonzero(tangent: Any) -> bool:
     return tangent is not None and type(tangent) is not ad.Zero
 
 
-def _varying_parameters(operator: Operator, is_active: Sequence[bool]) -> Flags:
-    """From a flag for each input."""
-    varying = {leaf.parameter for leaf, flag in zip(operator.inputs, is_active) if flag and leaf.is_float}
-    return tuple(parameter in varying for parameter in range(operator.parameter_count))
-
-
 def _with_kept(call: Call, varies: Flags, values: Sequence[Any]) -> tuple[Operator, Sequence[Any]]:
     """The forward pass and its results, if keeping anything pays. Otherwise the call's own."""
     operator = call.operator
@@ -49,7 +43,7 @@ def _with_kept(call: Call, varies: Flags, values: Sequence[Any]) -> tuple[Operat
 def jvp(operands: Sequence[Any], tangents: Sequence[Any], *, call: Call) -> tuple[list[Any], list[Any]]:
     whole = call.operator.whole
     values, given = call.fill(operands), call.fill(tangents, has_constants=False)
-    varies = _varying_parameters(whole, [any(map(_is_nonzero, atoms_of([tangent]))) for tangent in given])
+    varies = whole.varying_parameters([any(map(_is_nonzero, atoms_of([tangent]))) for tangent in given])
     floats = [k for k, leaf in enumerate(whole.outputs) if leaf.is_float]
     is_active = any(varies) and bool(floats)
     operator, specs = _with_kept(call, varies, values) if is_active else (call.operator, call.results)
@@ -81,7 +75,7 @@ def transpose(cotangents: Sequence[Any], *operands: Any, call: Call) -> list[Any
     else:
         # The transpose of what is linear in some inputs is its reverse derivative by them, wherever that is taken.
         operator = call.operator.whole
-        varies = _varying_parameters(operator, is_linear)
+        varies = operator.varying_parameters(is_linear)
         targets = operator.varying_inputs(varies)
         point, kept = [map_atoms(_zeros_if_undefined, value) for value in values[: len(operator.inputs)]], []
         seeds = [seed for leaf, seed in zip(operator.outputs, seeds) if leaf.is_float]

@@ -105,11 +105,11 @@ class Call:
         return from_atoms(self.results, iter(atoms))
 
     def varying_parameters(self, is_active: Sequence[bool]) -> Flags:
-        varies = [False] * self.operator.parameter_count
-        for leaf, flags in zip(self.operator.whole.inputs, from_atoms(self.arguments, iter(is_active))):
-            if leaf.is_float and (any(atoms_of([flags])) if type(flags) is tuple else flags):
-                varies[leaf.parameter] = True
-        return tuple(varies)
+        """From a flag for each atom."""
+        flags = from_atoms(self.arguments, iter(is_active))
+        return self.operator.whole.varying_parameters(
+            [any(atoms_of([each])) if type(each) is tuple else each for each in flags]
+        )
 
 
 def _remember(ctx: Any, call: Call, atoms: Sequence[Any], results: Sequence[Any]) -> None:
