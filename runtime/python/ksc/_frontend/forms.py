@@ -3,36 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ksc._frontend import (
-    arrays,
-    calls,
-    control,
-    heap,
-    inference,
-    layouts,
-    operands,
-    scalars,
-    sequences,
-    tangents,
-)
+from ksc._frontend import arrays, calls, control, heap, inference, layouts, operands, scalars, sequences, tangents
 from ksc._frontend.calls import Transformed
 from ksc._frontend.code import FLOAT, INTEGER, Code, Lam, Name, Type, next_serial, packed
 from ksc._frontend.layouts import Group, Layout, Number
 from ksc._frontend.library.composed import sparse
 from ksc._frontend.library.table import implements
 from ksc._frontend.trace import current, emit, emit_parts, fail, refuse
-from ksc._frontend.values import (
-    UNBOUND,
-    Array,
-    Columns,
-    List,
-    Record,
-    Scalar,
-    Value,
-    element_kind,
-    kind_of,
-    noun,
-)
+from ksc._frontend.values import UNBOUND, Array, Columns, List, Record, Scalar, Value, element_kind, kind_of, noun
 
 Unary = Callable[[Value], Value]
 _IMPURE = "the function that is given to `{}` changes something that it did not make; return the new value instead"

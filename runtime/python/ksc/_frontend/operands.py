@@ -25,16 +25,7 @@ from ksc._frontend.arrays import (
 from ksc._frontend.code import FLOAT, Type
 from ksc._frontend.scalars import convert, require
 from ksc._frontend.trace import emit, fail
-from ksc._frontend.values import (
-    Array,
-    Scalar,
-    Value,
-    element_kind,
-    kind_of,
-    literal,
-    noun,
-    widest,
-)
+from ksc._frontend.values import Array, Scalar, Value, element_kind, kind_of, literal, noun, widest
 
 
 def operand(value: Value) -> Value:

@@ -6,18 +6,7 @@ import operator
 from types import UnionType
 from typing import Any, NamedTuple
 
-from ksc._frontend import (
-    arrays,
-    attributes,
-    calls,
-    control,
-    dtypes,
-    heap,
-    lists,
-    operands,
-    scalars,
-    sequences,
-)
+from ksc._frontend import arrays, attributes, calls, control, dtypes, heap, lists, operands, scalars, sequences
 from ksc._frontend.code import BOOL, FLOAT
 from ksc._frontend.library import table
 from ksc._frontend.scalars import present

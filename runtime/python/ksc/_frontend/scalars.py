@@ -11,19 +11,7 @@ import numpy
 from ksc._frontend import heap
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Check, Code, Fault, Type
 from ksc._frontend.trace import Mismatch, NeedsConstant, current, emit, fail, refuse
-from ksc._frontend.values import (
-    UNBOUND,
-    Array,
-    Choice,
-    Maybe,
-    Scalar,
-    Size,
-    Value,
-    kind_of,
-    literal,
-    noun,
-    widest,
-)
+from ksc._frontend.values import UNBOUND, Array, Choice, Maybe, Scalar, Size, Value, kind_of, literal, noun, widest
 
 Binary = Callable[[Value, Value], Value]
 # A constant factor from here up marks a hash or a generator of random numbers, whose products wrap and change sign.

@@ -8,20 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ksc._frontend.code import (
-    Bind,
-    Block,
-    Branch,
-    Call,
-    Check,
-    Code,
-    Definition,
-    Fault,
-    Lam,
-    Loop,
-    Name,
-    packed,
-)
+from ksc._frontend.code import Bind, Block, Branch, Call, Check, Code, Definition, Fault, Lam, Loop, Name, packed
 from ksc._frontend.prune import Pruner
 from ksc._frontend.source import Site
 from ksc._frontend.text import Mark, Text

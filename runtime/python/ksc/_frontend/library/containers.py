@@ -21,14 +21,7 @@ from ksc._frontend.library import table
 from ksc._frontend.library.table import add, implements
 from ksc._frontend.scalars import present
 from ksc._frontend.trace import refuse
-from ksc._frontend.values import (
-    BLANK,
-    Array,
-    List,
-    Record,
-    Value,
-    is_dict,
-)
+from ksc._frontend.values import BLANK, Array, List, Record, Value, is_dict
 
 add("builtins.list", lambda iterable=(): sequences.to_list(iterable))
 add("builtins.tuple", lambda iterable=(): tuple(sequences.items_of(iterable)))

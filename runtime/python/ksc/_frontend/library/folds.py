@@ -5,30 +5,13 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ksc._frontend import (
-    arrays,
-    calls,
-    control,
-    heap,
-    operators,
-    scalars,
-    sequences,
-)
+from ksc._frontend import arrays, calls, control, heap, operators, scalars, sequences
 from ksc._frontend.library import elementwise, table
 from ksc._frontend.library.table import add, implements
 from ksc._frontend.scalars import present
 from ksc._frontend.sequences import Iterator, Steps
 from ksc._frontend.trace import Refusal, attempt, fail, refuse, splice
-from ksc._frontend.values import (
-    BLANK,
-    UNBOUND,
-    Function,
-    Maybe,
-    Value,
-    Variable,
-    is_same,
-    kind_of,
-)
+from ksc._frontend.values import BLANK, UNBOUND, Function, Maybe, Value, Variable, is_same, kind_of
 
 
 def _fold(iterable: Value, start: Value, step: Callable[[Value, Value], Value], goes_on: Any = None) -> Value:

@@ -4,29 +4,13 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ksc._frontend import (
-    arrays,
-    attributes,
-    calls,
-    control,
-    heap,
-    operators,
-    scalars,
-    sequences,
-)
+from ksc._frontend import arrays, attributes, calls, control, heap, operators, scalars, sequences
 from ksc._frontend.library.arguments import flag
 from ksc._frontend.library.table import add, implements
 from ksc._frontend.scalars import present
 from ksc._frontend.sequences import Iterator, Range, Steps, Stream, steps_of
 from ksc._frontend.trace import fail, refuse
-from ksc._frontend.values import (
-    Array,
-    Size,
-    Value,
-    Variable,
-    kind_of,
-    noun,
-)
+from ksc._frontend.values import Array, Size, Value, Variable, kind_of, noun
 
 _ENDLESS = 2**62
 

@@ -8,14 +8,7 @@ from typing import Any
 
 import numpy
 
-from ksc._frontend import (
-    attributes,
-    calls,
-    control,
-    heap,
-    operators,
-    scalars,
-)
+from ksc._frontend import attributes, calls, control, heap, operators, scalars
 from ksc._frontend.code import BOOL, FLOAT, INTEGER
 from ksc._frontend.library import elementwise
 from ksc._frontend.library.table import add, implements

@@ -78,10 +78,8 @@ def simpson(y: Any, x: Any = None, *, dx: Any = 1.0, axis: Any = -1) -> Any:
     total = np.sum((a + b) / 6 * weighted, -1)
     if n % 2:
         return total
-    a, b = (
-        h[..., -2],
-        h[..., -1],
-    )  # The last interval is left over, and takes the parabola through the last three points.
+    # The last interval is left over, and takes the parabola through the last three points.
+    a, b = h[..., -2], h[..., -1]
     last = (2 * b + 3 * a) / (a + b) * y[..., -1] + (b + 3 * a) / a * y[..., -2] - b * b / (a * (a + b)) * y[..., -3]
     return total + b / 6 * last
 
