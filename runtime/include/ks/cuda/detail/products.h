@@ -135,14 +135,6 @@ void run(const Batch<T>& batch, Manner manner, const char* where) {
   if constexpr (__is_same(T, double)) launch.run(KS_KERNEL(device, add_products_64), batch);
 }
 
-template <class T>
-void transpose(Batch<T>& batch) {
-  std::swap(batch.left, batch.right);
-  std::swap(batch.rows, batch.columns);
-  std::swap(batch.steps[1], batch.steps[2]);
-  for (Matrix<T>* each : {&batch.total, &batch.left, &batch.right}) std::swap(each->row_stride, each->column_stride);
-}
-
 // Gives the copy that the batch then reads.
 template <class T>
 Array<T, 3> make_right_finite(Batch<T>& batch, const char* where) {
@@ -162,9 +154,9 @@ template <class T>
 void run_guarded(Batch<T> batch, Manner manner, const char* where) {
   const Array<T, 3> right = make_right_finite(batch, where);
   if (!manner.guards_right) return run(batch, manner, where);
-  transpose(batch);
+  batch = transposed(batch);
   const Array<T, 3> left = make_right_finite(batch, where);
-  transpose(batch);
+  batch = transposed(batch);
   run(batch, manner, where);
 }
 
