@@ -89,15 +89,11 @@ class Buffer {
     constexpr Int kPart = device::kLargestBlock;
     constexpr Int kLongest = 64 * kPart;
     if constexpr (__is_same(T, Int)) {
-      cudaLaunchConfig_t configuration{};
-      configuration.gridDim = dim3(1);
-      configuration.blockDim = dim3(kPart);
-      configuration.stream = queue().stream;
       for (Int first = 0; first < count_ && count_ <= kLongest; first += kPart) {
         const device::Span<Int, 1> part{device_ + first, {min(kPart, count_ - first)}};
         device::Table table{};
         for (Int k = 0; k < part.size[0]; ++k) table.entries[k] = host_.data[first + k];
-        check(KS_KERNEL(device, write_table).start(configuration, part, table), where_);
+        check(KS_KERNEL(device, write_table).start(configuration_of(1, kPart), part, table), where_);
       }
     }
     return __is_same(T, Int) && count_ <= kLongest;

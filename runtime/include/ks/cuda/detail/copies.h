@@ -19,12 +19,8 @@ inline void sum_copies(device::Numbers target, device::Numbers copies, bool adds
   constexpr int kCopiesPerGroup = 8;
   device::CopiesJob job{target, copies, adds, 1};
   while (job.groups < kMostGroups && job.groups * kCopiesPerGroup * target.count < copies.count) job.groups *= 2;
-  cudaLaunchConfig_t configuration{};
-  const Int blocks = ceiling(target.count * job.groups, device::kLargestBlock);
-  configuration.gridDim = dim3(static_cast<unsigned>(min(blocks, queue().gpu.capacity())));
-  configuration.blockDim = dim3(device::kLargestBlock);
-  configuration.dynamicSmemBytes = device::kLargestBlock * sizeof(double);
-  configuration.stream = queue().stream;
+  const Int blocks = min(ceiling(target.count * job.groups, device::kLargestBlock), queue().gpu.capacity());
+  const auto configuration = configuration_of(blocks, device::kLargestBlock, device::kLargestBlock * sizeof(double));
   check(KS_KERNEL(device, sum_copies).start(configuration, queue().watch(nullptr), job), where);
 }
 

@@ -6,6 +6,16 @@
 
 namespace ks::cuda::detail {
 
+// For a launch on the call's stream.
+inline cudaLaunchConfig_t configuration_of(Int blocks, Int threads, Int shared_bytes = 0) {
+  cudaLaunchConfig_t configuration{};
+  configuration.gridDim = dim3(static_cast<unsigned>(blocks));
+  configuration.blockDim = dim3(static_cast<unsigned>(threads));
+  configuration.dynamicSmemBytes = static_cast<std::size_t>(shared_bytes);
+  configuration.stream = queue().stream;
+  return configuration;
+}
+
 template <class Function>
 struct Kernel;
 

@@ -160,11 +160,7 @@ class Launch {
     if (reductions_ > 0) plan_.finished_blocks = &queue().status()->finished_blocks;
     plan_.watch = queue().watch(report_);
 
-    cudaLaunchConfig_t configuration{};
-    configuration.gridDim = dim3(static_cast<unsigned>(blocks));
-    configuration.blockDim = dim3(static_cast<unsigned>(block));
-    configuration.dynamicSmemBytes = static_cast<std::size_t>(shared_bytes);
-    configuration.stream = queue().stream;
+    cudaLaunchConfig_t configuration = configuration_of(blocks, block, shared_bytes);
     if (cooperates()) make_cooperative(configuration, blocks);
     return configuration;
   }
