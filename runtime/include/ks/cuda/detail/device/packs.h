@@ -156,4 +156,28 @@ KS_DEVICE Stream<kReads, kWrites, Source> stream_of(const Source& source) {
   return {source};
 }
 
+// The tag of an iteration that is not part of a pack.
+struct Unpacked {};
+
+// A tensor of which iteration k of a grid touches only element k, so that neighbouring iterations can share an access.
+template <class T, bool kReads, bool kWrites>
+class GridStream {
+ public:
+  KS_DEVICE explicit GridStream(T* data) : packs_(reinterpret_cast<Pack<T>*>(data)) {}
+
+  KS_DEVICE void load(Int pack) {
+    if constexpr (kReads) held_ = load_pack(packs_[pack]);
+  }
+  KS_DEVICE void store(Int pack) const {
+    if constexpr (kWrites) store_pack(packs_[pack], held_);
+  }
+
+  KS_DEVICE T& at(int lane, const Span<T, 1>&, Int) { return held_.lanes[lane]; }
+  KS_DEVICE T& at(Unpacked, const Span<T, 1>& row, Int index) { return row[index]; }
+
+ private:
+  Pack<T>* packs_;
+  Pack<T> held_{};
+};
+
 }  // namespace ks::cuda::detail::device
