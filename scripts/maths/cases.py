@@ -58,7 +58,7 @@ def _unary(name: str) -> Case:
 
 def _angle(a: Jet, b: Jet) -> Jet:
     turn = apply("atan", a / b) if abs(a.value) < abs(b.value) else apply("atan", b / a) * -1
-    return Jet(mp.atan2(a.value, b.value), turn.slopes, turn.bends)
+    return Jet(mp.atan2(a.value, b.value), turn.slopes, turn.hessian)
 
 
 def _remainder(a: Jet, b: Jet) -> Jet:

@@ -10,32 +10,32 @@ from mpmath import mp, mpf
 class Jet:
     value: mpf
     slopes: Sequence[mpf]
-    bends: Sequence[mpf]  # The Hessian, row by row.
+    hessian: Sequence[mpf]  # Row by row.
 
     @staticmethod
     def variables(point: Sequence[mpf]) -> list["Jet"]:
         count = len(point)
         return [Jet(x, [int(i == k) for i in range(count)], [0] * count**2) for k, x in enumerate(point)]
 
-    def chain(self, value: mpf, slope: mpf, bend: mpf) -> "Jet":
+    def chain(self, value: mpf, slope: mpf, curvature: mpf) -> "Jet":
         """A function of it that has this value and these derivatives."""
         squares = (a * b for a in self.slopes for b in self.slopes)
-        bends = [slope * own + bend * square for own, square in zip(self.bends, squares)]
-        return Jet(value, [slope * each for each in self.slopes], bends)
+        hessian = [slope * own + curvature * square for own, square in zip(self.hessian, squares)]
+        return Jet(value, [slope * each for each in self.slopes], hessian)
 
     def __add__(self, other: "Jet | float") -> "Jet":
         if not isinstance(other, Jet):
-            return Jet(self.value + other, self.slopes, self.bends)
+            return Jet(self.value + other, self.slopes, self.hessian)
         slopes = [a + b for a, b in zip(self.slopes, other.slopes)]
-        return Jet(self.value + other.value, slopes, [a + b for a, b in zip(self.bends, other.bends)])
+        return Jet(self.value + other.value, slopes, [a + b for a, b in zip(self.hessian, other.hessian)])
 
     def __mul__(self, other: "Jet | float") -> "Jet":
         if not isinstance(other, Jet):
             return self.chain(self.value * other, mpf(other), 0)
         pairs = list(zip(self.slopes, other.slopes))
         mixed = (a * d + b * c for a, b in pairs for c, d in pairs)
-        bends = [a * other.value + self.value * b + both for a, b, both in zip(self.bends, other.bends, mixed)]
-        return Jet(self.value * other.value, [a * other.value + self.value * b for a, b in pairs], bends)
+        hessian = [a * other.value + self.value * b + both for a, b, both in zip(self.hessian, other.hessian, mixed)]
+        return Jet(self.value * other.value, [a * other.value + self.value * b for a, b in pairs], hessian)
 
     def __pow__(self, n: float) -> "Jet":
         x = self.value

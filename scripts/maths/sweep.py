@@ -61,7 +61,7 @@ class Sample:
 
 
 def by_order(jet: Jet) -> list[Sequence[mpf]]:
-    return [[jet.value], jet.slopes, jet.bends]
+    return [[jet.value], jet.slopes, jet.hessian]
 
 
 def make_sample(case: Case, width: Width, points: Points) -> Sample | None:

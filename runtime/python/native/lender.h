@@ -1,4 +1,4 @@
-// Memory of a GPU that objects of Python's own.
+// Takes a GPU's memory from Python, whose objects stay its owners.
 #pragma once
 
 #include <nanobind/nanobind.h>

@@ -1,11 +1,12 @@
+// Keeps a product from being fused with an addition.
 #pragma once
 
 #include "ks/cuda/detail/status.h"
 
 namespace ks::cuda::detail {
 
-// x, as rounded: no compiler can fuse the product that made it with a later addition. On the device that takes an
-// addition with an explicit rounding mode, as ptxas fuses any other; adding -0 changes no number.
+// x, as rounded. On the device that takes an addition with an explicit rounding mode, as ptxas fuses any other; adding
+// -0 changes no number.
 template <Real T>
 __host__ __device__ T rounded(T x) {
 #ifdef __CUDA_ARCH__
