@@ -1,6 +1,5 @@
 """Writes all that the GPU's machine cannot make or fetch for itself."""
 
-import os
 import re
 import shlex
 import shutil
@@ -59,17 +58,12 @@ def write_sources(ksc: Path, folder: Path) -> None:
     print(f"Wrote {len(built)} cases, the examples and the benchmarks to {folder}")
 
 
-def install_package(python: str, work: Path, site: Path) -> None:
-    """Builds the Python package for that interpreter's version, with the libraries that it needs inside it."""
-
-    def run(*command: str | Path) -> None:
-        subprocess.run(["env", f"PATH={work}/tools/bin:{os.environ['PATH']}", *command], check=True)
-
-    run(python, "-m", "venv", "--clear", work / "tools")
-    run("pip", "install", "--quiet", "auditwheel", "patchelf")
+def install_package(python: str, site: Path) -> None:
+    """The wheel, and the part of nanobind for that interpreter's version. NumPy is left to the GPU's machine."""
     with tempfile.TemporaryDirectory() as name:
-        built, whole = Path(name, "built"), Path(name, "whole")
-        run("pip", "wheel", "--quiet", "--no-deps", f"--config-settings=build-dir={work}/build", "-w", built, ROOT)
-        run("auditwheel", "repair", "-w", whole, *built.iterdir())
-        run("pip", "install", "--quiet", "--no-deps", "--no-compile", "--target", site, *whole.iterdir())
+        wheels, tools = Path(name, "wheels"), Path(name, "tools")
+        subprocess.run([ROOT / "scripts/wheel", wheels], check=True)
+        subprocess.run([python, "-m", "venv", tools], check=True)
+        pip: Words = [tools / "bin/pip", "install", "--quiet", "--no-deps", "--no-compile", "--target", site]
+        subprocess.run([*pip, *wheels.iterdir(), "nanobind-backend"], check=True)
     print(f"Installed the Python package in {site}")
