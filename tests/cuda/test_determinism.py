@@ -2,29 +2,16 @@
 
 import json
 import math
-import random
 import unittest
 
 from harness import ROOT, KscTest
+from inputs import flat, floats, keys
 
-numbers = random.Random(0)
 SOURCE = """
 (def scatter (Vec Float) ((n : Integer) (keys : Vec Integer) (terms : Vec Float)) (scatter_add n keys terms))
 (def within_rows (Vec Float) ((m : Vec (Vec Float)) (keys : Vec Integer) (weights : Vec Float))
   (map (lam (row : Vec Float) (dot weights (gather (softmax row) keys))) m))
 """
-
-
-def floats(*sizes):
-    return [floats(*sizes[1:]) for _ in range(sizes[0])] if sizes else numbers.uniform(-1, 1)
-
-
-def keys(limit, count):
-    return [numbers.randrange(limit) for _ in range(count)]
-
-
-def flat(value):
-    return [number for part in value for number in flat(part)] if isinstance(value, list) else [value]
 
 
 class Determinism(KscTest):

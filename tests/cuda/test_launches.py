@@ -2,22 +2,18 @@
 
 import json
 import math
-import random
 import unittest
 from collections import Counter
 
+import inputs
 from harness import ACTIVATIONS, ROOT, KscTest
+from inputs import flat
 
 CORE = ROOT / "tests/conformance/core"
-numbers = random.Random(0)
 
 
 def floats(*sizes):
-    return [floats(*sizes[1:]) for _ in range(sizes[0])] if sizes else numbers.uniform(-0.5, 0.5)
-
-
-def flat(value):
-    return [number for part in value for number in flat(part)] if isinstance(value, list) else [value]
+    return inputs.floats(*sizes, draw=lambda: inputs.numbers.uniform(-0.5, 0.5))
 
 
 class Launches(KscTest):

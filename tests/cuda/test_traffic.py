@@ -3,15 +3,15 @@
 import itertools
 import json
 import math
-import random
 import re
 import subprocess
 import unittest
 
+import inputs
 from harness import KSC, ROOT, KscTest
+from inputs import flat, keys
 
 KERNELS = ROOT / "bench/kernels"
-numbers = random.Random(0)
 
 # The same work as some of those kernels, as others would write it.
 SPELLINGS = """
@@ -46,15 +46,7 @@ SPELLINGS = """
 
 
 def floats(*sizes):
-    return [floats(*sizes[1:]) for _ in range(sizes[0])] if sizes else round(numbers.uniform(-1, 1), 3)
-
-
-def keys(limit, count):
-    return [numbers.randrange(limit) for _ in range(count)]
-
-
-def flat(value):
-    return [number for part in value for number in flat(part)] if isinstance(value, list) else [value]
+    return inputs.floats(*sizes, draw=lambda: round(inputs.numbers.uniform(-1, 1), 3))
 
 
 def like(value):
