@@ -29,6 +29,33 @@ class Dtypes(Comparison):
                 state = state * 6364136223846793005 + 1442695040888963407
             return state % 2**32, state // 7, state < 0, (abs(a[0]) << 62) % 7
 
+    def test_a_natural_that_wraps_still_divides_by_the_floor(self):
+        @self.same((21,), (93,), (95,))
+        def low_bits(n):
+            code, a, b = 0, 0, 1
+            for i in range(n):
+                code, a, b = code * 31 + i, b, a + b
+            return code % 1024, a % 16
+
+        self.same((INTS,))(lambda a: divmod(abs(a[3]) * abs(a[2] + 2**23), 1000))
+
+    def test_python_compares_an_int_with_a_float_exactly(self):
+        ints = 3, 2**53, 2**53 + 1, 2**53 + 3, -(2**53) - 1, 2**63 - 1, -(2**63)
+        pairs = [(n, float(n)) for n in ints] + [(2**53 + 1, x) for x in (0.5, np.nan, np.inf, 2.0**53 + 2)]
+
+        @self.same(*pairs, (np.int64(2**53 + 1), 2.0**53), (2**53 + 1, np.float64(2**53)))
+        def ordered(n, x):
+            constants = n > 2.0**53, x < 2**53 + 1, x == 2**53
+            return n == x, n != x, n < x, n >= x, x < n, x >= n, n in (0.25, x), (n, 0) > (x, 1), constants
+
+        self.same((np.inf,), (1e308,))(lambda x: (x > 10**400, x == 10**308))
+
+        @self.refused((2**53 + 1, 2.0**53, FLOATS), "return n ==", "Python and NumPy", kind=ValueError)
+        def of_either(n, x, a):
+            return n == (x if a[0] > 0 else a[0])
+
+        self.same((3, 3.0, FLOATS), (2**53 + 1, 3.0, FLOATS))(of_either)
+
     def test_numpy_has_no_negative_power_of_an_int(self):
         self.refused((INTS,), "a**-1", "negative", kind=ValueError)(lambda a: a**-1)
 
@@ -178,3 +205,22 @@ class Objects(Comparison):
         self.assertEqual(interpret(twice, 1.5), 3.0)
         with mock.patch.object(Point, "twice", property(lambda point: -point.x)):
             self.assertEqual(interpret(twice, 1.5), -1.5)
+
+    def test_keys_that_are_equal_are_still_told_apart(self):
+        keys = [1, True, 1.0, np.float64(1), 0.0, -0.0, (1, "a"), (True, "a"), frozenset([1]), frozenset([1.0])]
+        same, first = ksc.function(lambda d: d), ksc.function(lambda items: items[0])
+        outside, read = {}, ksc.function(lambda x: dict(zip(outside, [x])))
+        for key in keys:
+            outside = {key: 2.0}
+            self.assertEqual(repr(interpret(same, outside)), repr(outside))
+            self.assertEqual(repr(interpret(read, 2.0)), repr(outside))
+            self.assertEqual(repr(interpret(first, [outside] + [{1: 3.0}] * 9)), repr(outside))
+        added = ksc.function(lambda d: sum(key + 2**53 for key in d))
+        self.assertEqual([interpret(added, {key: 0.5}) for key in (1, 1.0)], [2**53 + 1, 2.0**53])
+        self.refused((1.5,), "{1: x} if", "a dict of 1 in one case")(lambda x: ({1: x} if x > 0 else {True: x}).keys())
+
+    def test_sets_and_slices_that_are_equal_are_still_told_apart(self):
+        same, start = ksc.function(lambda members: members), ksc.function(lambda part: part.start)
+        for one in (1, True, 1.0):
+            self.assertEqual(repr(interpret(same, frozenset([one]))), repr(frozenset([one])))
+            self.assertEqual(repr(interpret(start, slice(one, None))), repr(one))

@@ -6,12 +6,12 @@ place, so a callee that writes to its argument needs nothing special. Start with
 
     Reading        source, boundary, outside: the syntax tree, the arguments, and the names from outside
     Running        closures, statements, expressions, frames: the tree; calls, callees: what a call runs
-    Operations     operators, attributes, indexing, library
+    Operations     operators, subscripts, attributes, indexing, library
     Values         values, scalars, arrays, operands, spans, lists, sequences
     Assignment     heap: turns it into values, and follows aliases
     Types          layouts, inference, merge, dtypes: of what differs between paths
     Control        control: branches and loops; definitions: recursion
-    Derivatives    forms, tangents, rules; foreign: functions that are written in Knossos
-    Writing        code, trace, prune, writer: the program and its source map; program: its messages
+    Forms          forms, tangents, rules: derivatives; vmap: batches; foreign: functions that are written in Knossos
+    Writing        code, trace, prune, writer, text: the program and its source map; program: its messages
     Driving        translation, elementwise, variants: a function for one kind of call
 """

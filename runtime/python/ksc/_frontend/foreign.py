@@ -8,11 +8,12 @@ from typing import Any
 from ksc import _signature
 from ksc._compiler import Program
 from ksc._error import Error
-from ksc._frontend import arrays, attributes, layouts, operands, operators, scalars, sequences, writer
+from ksc._frontend import arrays, attributes, layouts, operands, scalars, sequences, subscripts, writer
 from ksc._frontend.code import BOOL, FLOAT, INTEGER, Code, Name, Type
 from ksc._frontend.layouts import Dense, Fixed, Group, Layout, Number, Repeated
+from ksc._frontend.text import Text
 from ksc._frontend.trace import bind, current, fail, refuse
-from ksc._frontend.values import Array, Function, List, Record, Value, kind_of, noun, widest
+from ksc._frontend.values import Function, List, Record, Value, element_kind, is_dict, noun, widest
 
 _DEFINED = re.compile(r"\(\s*e?def\s+([^\s()\[\]]+)")
 
@@ -28,7 +29,7 @@ def files_of(programs: Sequence[Program], paths: Sequence[str]) -> Iterator[list
         yield from ([str(PurePosixPath(path).parent / name), text] for name, text in program.snapshot["imports"])
 
 
-def check_nothing_is_hidden(text: writer.Text, programs: Sequence[Program]) -> None:
+def check_nothing_is_hidden(text: Text, programs: Sequence[Program]) -> None:
     for program in programs:
         texts = [program.snapshot["text"], *(each or "" for _, each in program.snapshot["imports"])]
         if hidden := text.called & {name for each in texts for name in _DEFINED.findall(each)}:
@@ -49,8 +50,7 @@ def _layout(form: Any) -> Layout:
 
 
 def _field(value: Value, name: str) -> Value:
-    is_dict = isinstance(value, Record) and issubclass(value.cls, dict)
-    return operators.get_item(value, name) if is_dict else attributes.get(value, name)
+    return subscripts.get_item(value, name) if is_dict(value) else attributes.get(value, name)
 
 
 def _argument(form: Any, value: Value) -> Code:
@@ -73,7 +73,7 @@ def _argument(form: Any, value: Value) -> Code:
 
 def _fitting(leaf: Any, value: Value) -> Value:
     value, rank = operands.operand(value), sum(leaf.ranks[-1:])
-    kind = value.kind if isinstance(value, Array) else kind_of(value)
+    kind = element_kind(value)
     if len(arrays.shape_of(value)) != rank or widest(kind or FLOAT, leaf.scalar) != leaf.scalar:
         fail(TypeError, f"`{leaf.name}` is {noun(value)}, but must be of type {Type(leaf.scalar, leaf.ranks)}")
     return value

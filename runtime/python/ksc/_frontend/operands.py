@@ -25,15 +25,7 @@ from ksc._frontend.arrays import (
 from ksc._frontend.code import FLOAT, Type
 from ksc._frontend.scalars import convert, require
 from ksc._frontend.trace import emit, fail
-from ksc._frontend.values import (
-    Array,
-    Scalar,
-    Value,
-    kind_of,
-    literal,
-    noun,
-    widest,
-)
+from ksc._frontend.values import Array, Scalar, Value, element_kind, kind_of, literal, noun, widest
 
 
 def operand(value: Value) -> Value:
@@ -80,7 +72,7 @@ def stack(items: Sequence[Value]) -> Array:
     if not items:
         return full((0,), 0.0)
     parts = list(map(operand, items))
-    kind = widest(*(part.kind if isinstance(part, Array) else kind_of(part) or FLOAT for part in parts))
+    kind = widest(*(element_kind(part) or FLOAT for part in parts))
     shape = shape_of(parts[0])
     for part in parts[1:]:
         message = f"the parts of an array must have one shape, not {show(shape)} and {show(shape_of(part))}"

@@ -6,7 +6,21 @@ from typing import Any, NamedTuple
 
 from ksc._frontend import arrays, control, heap, layouts, lists, scalars, spans
 from ksc._frontend.trace import Mismatch, NeedsConstant, Refusal, Stopped, attempt, current, refuse
-from ksc._frontend.values import Array, Cell, Columns, List, Made, Record, Scalar, Size, Stale, Value, is_same, noun
+from ksc._frontend.values import (
+    Array,
+    Cell,
+    Columns,
+    List,
+    Made,
+    Record,
+    Scalar,
+    Size,
+    Stale,
+    Value,
+    is_dict,
+    is_same,
+    noun,
+)
 
 # Up to this many items of a tuple or a list get a step each, since they may differ in type or in size.
 _FEW = 8
@@ -124,13 +138,18 @@ def steps_of(value: Value) -> Steps:
 
         is_written_out = not isinstance(heap.load(value), Columns)
         return Steps(count, lambda index: lists.item_at(value, index), is_written_out, verify=verify)
-    if isinstance(value, Record) and issubclass(value.cls, dict):
+    if is_dict(value):
         value = DictView("keys", value)
     if isinstance(value, DictView):
         return value.steps()
     if not isinstance(value, tuple | str):
         refuse(f"this is {noun(value)}, which cannot be looped over or unpacked; use a list, a tuple or an array")
     return Steps(len(value), lambda index: _tuple_item(tuple(value), index), True)
+
+
+def consume(value: Value) -> Steps | Stream:
+    """As `steps_of`, but a stream is not made into a list first."""
+    return value.take() if isinstance(value, Iterator) else steps_of(value)
 
 
 def item_shape(value: Value) -> list[Size | None] | None:
@@ -160,7 +179,7 @@ def _is_few(steps: Steps) -> bool:
 
 def for_each(value: Value, body: Callable[[Value], Any], goes_on: Callable[[], Value] | None = None) -> None:
     """Runs the body on each item, for as long as `goes_on` holds."""
-    steps = value.take() if isinstance(value, Iterator) else steps_of(value)
+    steps = consume(value)
     if isinstance(steps, Stream):
         steps.each(body, goes_on)
         return
@@ -213,7 +232,7 @@ def peeling(
 
 
 def to_list(value: Value) -> List:
-    steps = value.take() if isinstance(value, Iterator) else steps_of(value)
+    steps = consume(value)
     if isinstance(steps, Steps):
         is_known = steps.is_written_out and not isinstance(value, Iterator)
         is_short = _is_few(steps) or (steps.is_range and scalars.bounds(steps.length)[1] <= _FEW_NUMBERS)

@@ -1,6 +1,5 @@
-"""Writes a program as Knossos, with a map from its text to the Python source."""
+"""Writes a program as Knossos, and marks where each part of it came from."""
 
-import bisect
 import contextlib
 import functools
 import re
@@ -9,22 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ksc._frontend.code import (
-    Bind,
-    Block,
-    Branch,
-    Call,
-    Check,
-    Code,
-    Definition,
-    Fault,
-    Lam,
-    Loop,
-    Name,
-    packed,
-)
+from ksc._frontend.code import Bind, Block, Branch, Call, Check, Code, Definition, Fault, Lam, Loop, Name, packed
 from ksc._frontend.prune import Pruner
 from ksc._frontend.source import Site
+from ksc._frontend.text import Mark, Text
 
 _RESERVED = {
     "def", "edef", "rule", "let", "if", "assert", "call", "tuple", "lam", "Integer", "Float", "Vec", "Lam", "String",
@@ -38,28 +25,6 @@ _CALLED = re.compile(r"\(([^\s()]+)(?= [^:])")
 _MARK = re.compile("\0(\\d+)\0")
 _WIDTH = 100
 FOREIGN = "\1"  # Comes before the name of a module's function, to tell it from a built-in one.
-
-
-class Mark(NamedTuple):
-    line: int
-    column: int
-    origin: Site | Fault
-
-
-class Text(NamedTuple):
-    text: str
-    entry: str  # The name of the function.
-    marks: tuple[Mark, ...]  # In order. Each holds until the next.
-    imports: tuple[str, ...]
-    called: frozenset[str]  # The built-in functions.
-
-    def origin(self, line: int, column: int) -> Site | Fault | None:
-        position = bisect.bisect_right(self.marks, (line, column), key=lambda mark: mark[:2])
-        return self.marks[position - 1].origin if position else None
-
-    def site(self, line: int, column: int) -> Site | None:
-        origin = self.origin(line, column)
-        return origin.site if isinstance(origin, Fault) else origin
 
 
 class _At(NamedTuple):
@@ -115,6 +80,11 @@ def _width(text: str) -> int:
 
 def _indented(text: str, amount: int) -> str:
     return text.replace("\n", "\n" + " " * amount)
+
+
+def _headed(head: str, body: str) -> str:
+    """A body of several lines starts below its head."""
+    return f"({head} {body})" if "\n" not in body else f"({head}" + _indented(f"\n{body})", 2)
 
 
 def _form(*parts: str) -> str:
@@ -203,21 +173,18 @@ class _Writer:
         for statement in [*statements, None]:
             if isinstance(statement, Bind):
                 code = self.code(_At(statement.code, statement.site))
-                bindings.append(_form(self.pattern(statement.names), code) if "\n" not in code else "")
-                bindings[-1] = bindings[-1] or f"({self.pattern(statement.names)}" + _indented(f"\n{code})", 2)
+                bindings.append(_headed(self.pattern(statement.names), code))
                 continue
             if bindings:
                 lines.append(f"(let {_indented(bindings[0], 5)}" if len(bindings) == 1 else _let(bindings))
                 bindings = []
             if statement:
                 lines.append(f"{self.mark(statement.fault)}(assert {self.code(statement.condition)}")
-        return "\n".join([*lines, "  " * bool(lines) + _indented(self.code(result), 2 * bool(lines))]) + ")" * len(
-            lines
-        )
+        indent = 2 if lines else 0
+        return "\n".join([*lines, " " * indent + _indented(self.code(result), indent)]) + ")" * len(lines)
 
     def lam(self, pattern: str, body: Block) -> str:
-        text = self.block(body)
-        return f"(lam {pattern} {text})" if "\n" not in text else f"(lam {pattern}" + _indented(f"\n{text})", 2)
+        return _headed(f"lam {pattern}", self.block(body))
 
     def code(self, code: Code) -> str:
         match code:

@@ -12,22 +12,16 @@ from ksc._frontend import (
     inference,
     layouts,
     lists,
-    operators,
     scalars,
     sequences,
+    subscripts,
     tangents,
 )
 from ksc._frontend.library import table
 from ksc._frontend.library.table import add, implements
 from ksc._frontend.scalars import present
 from ksc._frontend.trace import refuse
-from ksc._frontend.values import (
-    BLANK,
-    Array,
-    List,
-    Record,
-    Value,
-)
+from ksc._frontend.values import BLANK, Array, List, Record, Value, is_dict
 
 add("builtins.list", lambda iterable=(): sequences.to_list(iterable))
 add("builtins.tuple", lambda iterable=(): tuple(sequences.items_of(iterable)))
@@ -57,16 +51,16 @@ def _tolist(a: Value) -> Value:
 @implements("builtins.dict")
 def _dict(entries: Value = (), /, **others: Value) -> Record:
     entries = present(entries)
-    if isinstance(entries, Record) and issubclass(entries.cls, dict):
+    if is_dict(entries):
         return Record(dict, heap.load(entries) | others)
     result = Record(dict, {})
-    sequences.for_each(entries, lambda pair: operators.set_item(result, *sequences.items_of(pair, 2)))
+    sequences.for_each(entries, lambda pair: subscripts.set_item(result, *sequences.items_of(pair, 2)))
     return Record(dict, heap.load(result) | others)
 
 
 for _part in ("keys", "values", "items"):
     add(f"dict.{_part}", functools.partial(sequences.DictView, _part))
-add("dict.get", lambda owner, key, default=None: heap.load(owner).get(operators.dict_key(key), default))
+add("dict.get", lambda owner, key, default=None: heap.load(owner).get(subscripts.dict_key(key), default))
 add("dict.copy", lambda owner: Record(owner.cls, heap.load(owner)))
 add("tuple._asdict", lambda owner: Record(dict, dict(zip(owner._fields, owner))))
 add(
@@ -94,7 +88,7 @@ def _taken_apart(value: Value, make: Callable[[dict[str, Value]], Value]) -> Val
     value = present(value)
     if isinstance(value, Record) and dataclasses.is_dataclass(value.cls):
         return make({each.name: _taken_apart(attributes.get(value, each.name), make) for each in _fields(value)})
-    if isinstance(value, Record) and issubclass(value.cls, dict):
+    if is_dict(value):
         return Record(value.cls, {key: _taken_apart(part, make) for key, part in heap.load(value).items()})
     if isinstance(value, tuple | List):
         parts = [_taken_apart(part, make) for part in sequences.items_of(value)]
@@ -129,7 +123,7 @@ def _deepcopy(x: Value) -> Value:
 @implements("dict.pop")
 def _dict_pop(owner: Record, key: Value, default: Value = BLANK) -> Value:
     fields = dict(heap.load(owner))
-    value = fields.pop(operators.dict_key(key), default)
+    value = fields.pop(subscripts.dict_key(key), default)
     scalars.require(value is not BLANK, KeyError, f"this dict has no key {key!r}")
     lists.release(owner)
     heap.store(owner, fields)
