@@ -23,6 +23,7 @@ from bench.driver.errors import BenchError
 from bench.driver.progress import report
 from bench.driver.settings import MODES, ROOT, Settings, Suite, selects
 from bench.driver.tables import tables
+from bench.first_calls import suite as first_calls
 from bench.gradbench import suite as gradbench
 from bench.jobs import suite as jobs
 from bench.kernels import suite as kernels
@@ -42,6 +43,7 @@ SUITES: dict[str, Suite] = {
     "jobs": jobs,
     "gradbench": gradbench,
     "models": models,
+    "first_calls": first_calls,
 }
 
 

@@ -34,7 +34,7 @@ def plan(suites: dict[str, Suite], patterns: list[str], thread_counts: list[int]
     jobs = [
         Job(suite, threads, cases)
         for suite in suites.values()
-        for threads in thread_counts
+        for threads in ([suite.THREADS] if hasattr(suite, "THREADS") else thread_counts)
         if (cases := [case for case in suite.cases(threads) if selects(patterns, case)])
     ]
     for pattern in patterns:

@@ -14,7 +14,7 @@ from bench.driver.results import Measurement
 
 ROOT = Path(__file__).resolve().parents[2]
 MODES = ["both", "before-ad", "after-ad", "none"]
-PEER_PACKAGES = {"torch": "PyTorch", "jax": "JAX"}
+PEER_PACKAGES = {"torch": "PyTorch", "jax": "JAX", "numba": "Numba"}
 
 
 def selects(patterns: list[str], case: str) -> bool:
@@ -79,7 +79,7 @@ def output_of(*command: str | Path, environment: dict[str, str] | None = None) -
 
 
 class Suite(Protocol):
-    """A module. A case's name starts with its suite's."""
+    """A module. A case's name starts with its suite's. If it has `THREADS`, that stands in for `--threads`."""
 
     def cases(self, threads: int) -> list[str]: ...
 

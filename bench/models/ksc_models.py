@@ -44,8 +44,11 @@ class Examples:
     def fitting_loss(self, model: str) -> Callable[..., Array]:
         return self.fitting(model, "loss")
 
+    def gpt(self, weights: Weights) -> tuple[Any, ...]:
+        return *weights[:2], *self.blocks_to_head(weights[2:])
+
     def gpt_loss(self, weights: Weights, heads: int, batch: Array) -> Array:
-        return example("gpt").loss((*weights[:2], *self.blocks_to_head(weights[2:])), heads, batch)
+        return example("gpt").loss(self.gpt(weights), heads, batch)
 
     def vit(self, weights: Weights, heads: int, images: Array) -> Array:
         net = tuple(weights[:2]), *weights[2:4], *self.blocks_to_head(weights[4:])

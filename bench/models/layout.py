@@ -5,6 +5,7 @@ from typing import Any
 
 Array = Any  # NumPy's, PyTorch's or JAX's.
 
+GPT_TENSORS_BEFORE_BLOCKS = 2
 BLOCK_TENSORS = 12
 TENSORS_AFTER_BLOCKS = 4
 # These contenders keep each part of a block as one tensor, with an axis for the depth.

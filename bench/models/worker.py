@@ -19,11 +19,10 @@ from typing import cast
 
 from bench.driver.race import time_turn
 from bench.models import arrays
-from bench.models.layout import STACKING, Array
+from bench.models.layout import GPT_TENSORS_BEFORE_BLOCKS, STACKING, Array
 from bench.models.peer import Call, Models, Peer, Training
 
 CHECKED_STEPS = 3
-GPT_TENSORS_BEFORE_BLOCKS = 2
 
 
 def load_models(contender: str) -> Models:
