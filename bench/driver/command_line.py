@@ -23,6 +23,7 @@ from bench.driver.errors import BenchError
 from bench.driver.progress import report
 from bench.driver.settings import MODES, ROOT, Settings, Suite, selects
 from bench.driver.tables import tables
+from bench.editor import suite as editor
 from bench.first_calls import suite as first_calls
 from bench.gradbench import suite as gradbench
 from bench.jobs import suite as jobs
@@ -44,6 +45,7 @@ SUITES: dict[str, Suite] = {
     "gradbench": gradbench,
     "models": models,
     "first_calls": first_calls,
+    "editor": editor,
 }
 
 
