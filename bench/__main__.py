@@ -1,6 +1,6 @@
 import sys
 
-from bench.driver.command_line import main
+from bench.command_line import main
 
 if __name__ == "__main__":
     sys.exit(main())

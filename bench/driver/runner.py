@@ -1,6 +1,7 @@
 """Takes the chosen cases through their suites."""
 
 import dataclasses
+import hashlib
 import importlib.metadata
 import multiprocessing
 import os
@@ -12,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from bench.driver.errors import BenchError, Unavailable, is_installed
 from bench.driver.progress import report
@@ -28,6 +30,7 @@ class Job:
     suite: Suite
     threads: int
     cases: list[str]
+    settings: dict[str, Any] = dataclasses.field(default_factory=dict)  # Those that it changes.
 
 
 def plan(suites: dict[str, Suite], patterns: list[str], thread_counts: list[int]) -> list[Job]:
@@ -48,11 +51,14 @@ def describe_machine(settings: Settings) -> dict[str, str]:
     facts = {
         "date": time.strftime("%Y-%m-%d %H:%M"),
         "processor": processor[1] if processor else platform.machine(),
+        "cores": str(len(os.sched_getaffinity(0))),
         "C++": output_of(*os.environ.get("CXX", "c++").split(), "--version").partition("\n")[0],
         "ksc": output_of(settings.ksc, "--version").strip(),
+        "build": hashlib.sha256(settings.ksc.read_bytes()).hexdigest()[:8],
     }
     with suppress(BenchError, OSError):
         facts["commit"] = output_of("git", "-C", ROOT, "describe", "--always", "--dirty").strip()
+    facts["Python"] = platform.python_version()
     for package, name in PEER_PACKAGES.items():
         if is_installed(package):
             facts[name] = importlib.metadata.version(package)
@@ -77,20 +83,19 @@ def confined(settings: Settings) -> Iterator[ProcessPoolExecutor]:
 
 def prepare(jobs: list[Job], settings: Settings, run: Run, may_skip: bool) -> list[Job]:
     """The jobs that can run. A suite that lacks something is skipped, unless the user asked for it by name."""
-    ready = []
+    ready = set()
     for suite in dict.fromkeys(job.suite for job in jobs):
-        own = [job for job in jobs if job.suite is suite]
-        cases = list(dict.fromkeys(case for job in own for case in job.cases))
+        cases = list(dict.fromkeys(case for job in jobs if job.suite is suite for case in job.cases))
         name = cases[0].partition("/")[0]
         try:
             suite.prepare(cases, settings)
-            ready += own
+            ready.add(suite)
         except BenchError as error:
             if may_skip and isinstance(error, Unavailable):
                 report(f"Skipping {name}: {error}")
             else:
                 fail(run, name, error)
-    return ready
+    return [job for job in jobs if job.suite in ready]
 
 
 def fail(run: Run, what: str, error: Exception) -> None:
@@ -107,7 +112,7 @@ def execute(jobs: list[Job], settings: Settings, run: Run, after_each_case: Call
     """Adds to the run. A case that fails gives no figures, and the others go on."""
     total, started = sum(len(job.cases) for job in jobs), 0
     for job in jobs:
-        own = dataclasses.replace(settings, threads=job.threads)
+        own = dataclasses.replace(settings, threads=job.threads, **job.settings)
         with confined(own) as pool:
             for case in job.cases:
                 started += 1

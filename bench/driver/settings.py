@@ -34,6 +34,7 @@ class Settings:
     folder: Path  # Of programs and caches.
     modes: list[str] = field(default_factory=lambda: MODES[:1])
     contenders: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # Contenders, even if `contenders` names them.
     turns: int = 7
     threads: int = 1
     gradbench: Path | None = None
@@ -42,9 +43,13 @@ class Settings:
 
     def wants(self, contender: str) -> bool:
         """`torch` stands for torch.eager and torch.compile, and the like. A peer must also be installed."""
+
+        def is_in(patterns: list[str]) -> bool:
+            return any(selects([pattern.replace(".", "/")], contender.replace(".", "/")) for pattern in patterns)
+
         family = contender.partition(".")[0]
-        is_named = selects([pattern.replace(".", "/") for pattern in self.contenders], contender.replace(".", "/"))
-        return is_named and (family not in PEER_PACKAGES or is_installed(family))
+        is_chosen = (not self.contenders or is_in(self.contenders)) and not is_in(self.left_out)
+        return is_chosen and (family not in PEER_PACKAGES or is_installed(family))
 
     @property
     def ksc_modes(self) -> list[str]:

@@ -18,21 +18,36 @@ def markdown(rows: list[list[str]], left_columns: int = 1) -> str:
     return "\n".join(map(line, [rows[0], rule, *rows[1:]]))
 
 
+def digits(number: float) -> str:
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
+def ratio_text(ratio: float) -> str:
+    return f"{ratio:.2f}" if ratio < 10 else f"{ratio:.1f}"
+
+
 def figure(measurement: Measurement) -> str:
     units = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9} if measurement.quantity == TIME else {"MB": 1e6}
     unit = next((unit for unit, size in units.items() if measurement.best >= size), list(units)[-1])
-    number = measurement.best / units[unit]
-    return f"{number:,.0f} {unit}" if number >= 100 else f"{number:.3g} {unit}"
+    return f"{digits(measurement.best / units[unit])} {unit}"
 
 
 def threads_text(threads: int) -> str:
     return "1 thread" if threads == 1 else f"{threads} threads"
 
 
+def is_peer(contender: str) -> bool:
+    """The floor computes nothing, so it is no peer."""
+    return not contender.startswith("ksc") and contender != "floor"
+
+
+def fastest_peer(row: Row) -> Measurement | None:
+    return min((each for name, each in row.items() if is_peer(name)), key=lambda each: each.best, default=None)
+
+
 def lead(row: Row) -> float | None:
-    """The best peer's figure over ksc's. The floor computes nothing, so it is no peer."""
-    peers = [each.best for name, each in row.items() if not name.startswith("ksc") and name != "floor"]
-    return min(peers) / row["ksc"].best if peers and "ksc" in row else None
+    """The best peer's figure over ksc's."""
+    return peer.best / row["ksc"].best if (peer := fastest_peer(row)) and "ksc" in row else None
 
 
 def group(measurements: Iterable[Measurement]) -> dict[tuple[str, str, int], dict[str, Row]]:
@@ -50,7 +65,7 @@ def tables(measurements: Iterable[Measurement]) -> Iterator[str]:
         columns = {"Case": list(rows)}
         columns |= {name: [figure(row[name]) if name in row else "" for row in rows.values()] for name in names}
         if any(leads := [lead(row) for row in rows.values()]):
-            columns["Best peer over ksc"] = [f"{ratio:.2f}" if ratio else "" for ratio in leads]
+            columns["Best peer over ksc"] = [ratio_text(ratio) if ratio else "" for ratio in leads]
         if any(len(each.samples) > 1 for row in rows.values() for each in row.values()):
             columns["Most noise"] = [f"{max(each.noise for each in row.values()):.0%}" for row in rows.values()]
         table = markdown([list(columns), *map(list, zip(*columns.values(), strict=True))])

@@ -9,21 +9,14 @@ import unittest
 from pathlib import Path
 
 import scripted_suite
+from helpers import cells, timed
 
+from bench.command_line import main
 from bench.driver import results
 from bench.driver.chart import leads_of
-from bench.driver.command_line import SUITES, main
 from bench.driver.comparison import verdict
-from bench.driver.results import Measurement, Run
-
-
-def timed(*samples, case="toy/a", contender="ksc", quantity="time"):
-    return Measurement(case, 1, contender, list(samples), quantity)
-
-
-def cells(text, first):
-    rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines())
-    return [row[1:] for row in rows if row and row[0] == first]
+from bench.driver.results import Run
+from bench.suites import SUITES
 
 
 class Commands(unittest.TestCase):
@@ -126,6 +119,6 @@ class Commands(unittest.TestCase):
     def test_a_chart_sets_ksc_against_the_fastest_peer(self):
         times = {"ksc": 2, "ksc (none)": 1, "floor": 1, "jax.jit": 8, "torch.eager": 6}
         row = [timed(seconds, contender=name) for name, seconds in times.items()]
-        self.assertEqual(leads_of([*row, timed(1, case="toy/alone")]), {"toy": {1: {"a": 3}}})
+        self.assertEqual(leads_of([*row, timed(1, case="toy/alone")]), {"toy": {"1 thread": {"a": 3}}})
         self.bench("chart", self.saved("alone", timed(1)), self.folder / "chart.svg", status=1)
         self.assertIn("nothing to chart", self.messages.getvalue())

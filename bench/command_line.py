@@ -5,48 +5,25 @@ scripts/bench run                                      every suite
 scripts/bench run models/kan 'models/vit_*/*/4' --threads 1 2 --chart models.svg
 scripts/bench run models/gpt/step --contenders ksc --optimize all
 scripts/bench compare current.json previous.json
+scripts/bench figures --gradbench CHECKOUT             the manual's page of figures
 """
 
 import argparse
+import dataclasses
 import os
 import shutil
 import time
 from functools import partial
 from pathlib import Path
 
-from bench.activations import from_python
-from bench.activations import suite as activations
-from bench.batches import suite as batches
 from bench.driver import chart, results, runner
 from bench.driver.comparison import compare
-from bench.driver.errors import BenchError
+from bench.driver.errors import BenchError, require
 from bench.driver.progress import report
-from bench.driver.settings import MODES, ROOT, Settings, Suite, selects
+from bench.driver.settings import MODES, PEER_PACKAGES, ROOT, Settings, Suite, selects
 from bench.driver.tables import tables
-from bench.editor import suite as editor
-from bench.first_calls import suite as first_calls
-from bench.gradbench import suite as gradbench
-from bench.jobs import suite as jobs
-from bench.kernels import suite as kernels
-from bench.language import suite as language
-from bench.loops import suite as loops
-from bench.models import suite as models
-from bench.spellings import suite as spellings
-
-SUITES: dict[str, Suite] = {
-    "activations": activations,
-    "python": from_python,
-    "vmap": batches,
-    "loops": loops,
-    "spellings": spellings,
-    "language": language,
-    "kernels": kernels,
-    "jobs": jobs,
-    "gradbench": gradbench,
-    "models": models,
-    "first_calls": first_calls,
-    "editor": editor,
-}
+from bench.figures import measure, page, selection
+from bench.suites import SUITES
 
 
 def positive(text: str) -> int:
@@ -81,6 +58,19 @@ def make_parser() -> argparse.ArgumentParser:
     add("show", "print the tables of a saved run", "saved")
     add("chart", "draw a saved run, as .svg, .png or .pdf", "saved", "picture")
     add("compare", "set two saved runs side by side, and mark changes beyond the noise", "current", "previous")
+    figures = add(
+        "figures", "run the cases of the page of figures that its saved run lacks; with no CASE, write the page"
+    )
+    rewrite = add("page", "write the page of figures from a saved run", "saved")
+
+    for command in (run, figures):
+        option = command.add_argument
+        option("--ksc", default=ROOT / "build/bin/ksc", help="default: build/bin/ksc")
+        option("--folder", type=Path, default=ROOT / "build-bench", help="for programs, caches and runs (build-bench)")
+        option("--gradbench", type=Path, metavar="CHECKOUT", help="a checkout of GradBench, for its evals and tools")
+    figures.add_argument("--output", type=Path, metavar="JSON", help="resumed if it exists (FOLDER/runs/figures.json)")
+    for command in (figures, rewrite):
+        command.add_argument("--page", type=Path, default=ROOT / "docs/figures.md", help="default: docs/figures.md")
 
     option = run.add_argument
     option("--contenders", nargs="+", default=[], metavar="NAME", help="such as ksc, torch, torch.compile or jax")
@@ -90,27 +80,26 @@ def make_parser() -> argparse.ArgumentParser:
     option("--output", type=Path, metavar="JSON", help="default: a new file in FOLDER/runs")
     option("--chart", type=Path, metavar="PICTURE")
     option("--against", type=Path, metavar="JSON", help="a previous run to compare with")
-    option("--ksc", default=ROOT / "build/bin/ksc", help="default: build/bin/ksc")
-    option("--folder", type=Path, default=ROOT / "build-bench", help="for programs, caches and runs (build-bench)")
-    option("--gradbench", type=Path, metavar="CHECKOUT", help="a checkout of GradBench, for its evals and tools")
     named = partial(option, type=named_command, action="append", default=[], metavar="NAME=COMMAND")
     named("--eval", help="what starts a GradBench eval, or only the options for the checkout's")
     named("--tool", help="what starts a GradBench tool, which is one more contender")
     return parser
 
 
-def settings_of(args: argparse.Namespace) -> Settings:
+def places_of(args: argparse.Namespace) -> Settings:
     if (ksc := shutil.which(args.ksc)) is None:
         raise BenchError(f"there is no compiler `{args.ksc}`: run `scripts/bench install`, or name one with --ksc")
+    return Settings(Path(ksc).resolve(), args.folder.resolve(), gradbench=args.gradbench and args.gradbench.resolve())
+
+
+def settings_of(args: argparse.Namespace) -> Settings:
     if max(args.threads) > (cores := len(os.sched_getaffinity(0))):
         raise BenchError(f"{max(args.threads)} threads need as many cores, but there are {cores}")
-    return Settings(
-        ksc=Path(ksc).resolve(),
-        folder=args.folder.resolve(),
+    return dataclasses.replace(
+        places_of(args),
         modes=[mode for mode in MODES if {mode, "all"} & set(args.optimize)],
         contenders=args.contenders,
         turns=args.turns,
-        gradbench=args.gradbench and args.gradbench.resolve(),
         gradbench_evals=dict(args.eval),
         gradbench_tools=dict(args.tool),
     )
@@ -146,6 +135,24 @@ def run_cases(args: argparse.Namespace, suites: dict[str, Suite]) -> int:
     return 1 if run.failures else 0
 
 
+def write_page(run: results.Run, path: Path) -> None:
+    page.write(run, path)
+    report(f"Wrote {path}")
+
+
+def run_figures(args: argparse.Namespace, suites: dict[str, Suite]) -> int:
+    settings = places_of(args)
+    for package in PEER_PACKAGES:
+        require(package, "the page of figures")
+    if not args.patterns:
+        page.check_can_write(args.page)
+    output = args.output or settings.folder / "runs/figures.json"
+    run = measure.complete(selection.PARTS, suites, args.patterns, settings, output)
+    if not args.patterns:
+        write_page(run, args.page)
+    return 1 if run.failures else 0
+
+
 def load_selected(path: Path, patterns: list[str]) -> results.Run:
     run = results.load(path)
     run.measurements = [each for each in run.measurements if selects(patterns, each.case)]
@@ -160,6 +167,10 @@ def main(arguments: list[str] | None = None, suites: dict[str, Suite] = SUITES) 
         match args.command:
             case "run":
                 return run_cases(args, suites)
+            case "figures":
+                return run_figures(args, suites)
+            case "page":
+                write_page(load_selected(args.saved, args.patterns), args.page)
             case "list":
                 print(*(case for job in runner.plan(suites, args.patterns, [1]) for case in job.cases), sep="\n")
             case "show":
