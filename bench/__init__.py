@@ -1,1 +1,1 @@
-"""The benchmarks. `scripts/bench` runs them: driver/ is what they share, and each suite has a suite.py."""
+"""The benchmarks. `scripts/bench` runs them: driver/ is what they share, and suites.py lists the suites."""

@@ -19,6 +19,7 @@ from pathlib import Path
 from bench.driver import chart, results, runner
 from bench.driver.comparison import compare
 from bench.driver.errors import BenchError, require
+from bench.driver.machine import describe_machine
 from bench.driver.progress import report
 from bench.driver.settings import MODES, PEER_PACKAGES, ROOT, Settings, Suite, selects
 from bench.driver.tables import tables
@@ -120,7 +121,7 @@ def run_cases(args: argparse.Namespace, suites: dict[str, Suite]) -> int:
     output = args.output or settings.folder / "runs" / time.strftime("%Y-%m-%d-%H%M%S.json")
     output.parent.mkdir(parents=True, exist_ok=True)
 
-    run = results.Run(runner.describe_machine(settings))
+    run = results.Run(describe_machine(settings))
     jobs = runner.prepare(jobs, settings, run, may_skip=not args.patterns)
     runner.execute(jobs, settings, run, after_each_case=lambda: results.save(run, output))
     if not run.measurements and not run.failures:

@@ -10,10 +10,11 @@ from functools import partial
 from pathlib import Path
 
 from bench.activations.peers import PEERS, SIZES, Array, Call, Case, Contender, Function, peer_turns, torch_call
+from bench.driver.child import output_of
 from bench.driver.errors import require
 from bench.driver.race import race
 from bench.driver.results import Measurement
-from bench.driver.settings import Settings, output_of
+from bench.driver.settings import Settings
 
 PROGRAM = Path(__file__).with_name("with_rules.ks")
 DIRECTIONS = ["inference", "training", "forward", "backward"]

@@ -1,30 +1,20 @@
-"""ksc's activations beside C++ loops, PyTorch and JAX, and the time that ksc takes over them."""
+"""ksc's activations beside C++ loops, PyTorch and JAX."""
 
 import math
-import os
-import tempfile
-import time
 from functools import partial
-from pathlib import Path
 
+from bench.activations.compile_time import COMPILE, measure_compiler
 from bench.activations.peers import SIZES, TURN_SECONDS, Case, peer_turns
 from bench.driver.google_benchmark import native_turn
 from bench.driver.race import race
 from bench.driver.results import Measurement
-from bench.driver.settings import ROOT, Settings, in_mode, output_of
+from bench.driver.settings import Settings, in_mode
 
 ACTIVATIONS = ["relu3", "gelu", "tanh_gelu", "silu", "mish"]
 DIRECTIONS = ["inference", "forward", "backward"]
 SMALLEST_THREADED_SIZE = 65025
 GENERATED = ["ksc", "ksc_with_rule"]
 BASELINES = ["floor", "by_hand", "libm"]
-COMPILE = "activations/compile"
-
-MAIN = """
-(def main Integer ()
-  (let (x (build 100 (lam (i : Integer) (sub (div (to_float i) 25.0) 2.0))))
-    (print (sum (vrelu3 x)) (sum ([rev vrelu3] x x)) (sum (vgelu x)) (sum ([rev vgelu] x x)))))
-"""
 
 
 def cases(threads: int) -> list[str]:
@@ -51,31 +41,9 @@ def time_native(case: Case, mode: str, settings: Settings) -> dict[tuple[str, st
     return times
 
 
-def measure_compiler(settings: Settings) -> list[Measurement]:
-    source = ROOT / "examples/activations.ks"
-    exports = [f"--export={form.format(name)}" for name in ACTIVATIONS for form in ("v{}", "[fwd v{}]", "[rev v{}]")]
-
-    def time_ksc(mode: str) -> dict[tuple[str, str], float]:
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            (folder / "main.ks").write_text(MAIN, encoding="utf-8")
-            build: list[str | Path] = ["build", source, "-o", folder / "a.h", *exports]
-            run: list[str | Path] = ["run", source, folder / "main.ks"]
-            steps = {"build": build, "first_run": run, "cached_run": run}
-            environment = {**os.environ, "KSC_CACHE_DIR": str(folder / "cache")}
-            times = {}
-            for step, words in steps.items():
-                start = time.perf_counter()
-                output_of(settings.ksc, *words, "--optimize", mode, environment=environment)
-                times[f"{COMPILE}/{step}", in_mode("ksc", mode)] = time.perf_counter() - start
-            return times
-
-    return race((partial(time_ksc, mode) for mode in settings.ksc_modes), settings)
-
-
 def measure(name: str, settings: Settings) -> list[Measurement]:
     if name == COMPILE:
-        return measure_compiler(settings)
+        return measure_compiler(ACTIVATIONS, settings)
     case = Case.parse(name)
     native = [partial(time_native, case, mode, settings) for mode in settings.modes]
     return race([*native, *peer_turns(case, settings)], settings)

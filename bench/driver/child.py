@@ -1,9 +1,21 @@
+"""Other processes: those that run to their end, and those that answer line by line."""
+
 import contextlib
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
 from bench.driver.errors import BenchError
+
+
+def output_of(*command: str | Path, environment: dict[str, str] | None = None) -> str:
+    finished = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment, check=False
+    )
+    if finished.returncode != 0:
+        last_lines = "\n".join((finished.stdout + finished.stderr).splitlines()[-40:])
+        raise BenchError(f"`{' '.join(map(str, command))}` ended with status {finished.returncode}:\n{last_lines}")
+    return finished.stdout
 
 
 class Child:
@@ -44,3 +56,10 @@ class Child:
     def ask(self, line: str) -> str:
         self.send(line)
         return self.receive()
+
+
+def ask_once(name: str, command: Sequence[str | Path], request: str, folder: Path | None = None) -> None:
+    """Of a process that prints a line when it is ready."""
+    with Child(name, command, folder) as child:
+        child.receive()
+        child.ask(request)

@@ -2,10 +2,15 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench.driver.settings import Settings, output_of
+from bench.driver.check import check_arrays
+from bench.driver.child import output_of
+from bench.driver.progress import status
+from bench.driver.race import Turn
+from bench.driver.settings import Settings, in_mode
 
 SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 TURN_SECONDS = 0.04
@@ -61,3 +66,13 @@ class Program:
             (f"{case}/function", contender): float(value) * SECONDS[unit],
             (f"{case}/reverse", contender): float(reverse) * SECONDS[reverse_unit],
         }
+
+    def checked_turns(self, case: str, functions: dict[str, str], expected: list[list[float]]) -> list[Turn]:
+        """For each mode and each contender's function that is wanted. `expected` is from unoptimised code."""
+        turns: list[Turn] = []
+        for mode in self.settings.modes:
+            for name in filter(self.settings.wants, functions):
+                status(f"checking {(contender := in_mode(name, mode))}")
+                check_arrays(contender, self.results(functions[name], mode), "unoptimised code", expected)
+                turns.append(partial(self.time, case, contender, functions[name], mode))
+        return turns

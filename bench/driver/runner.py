@@ -1,24 +1,18 @@
 """Takes the chosen cases through their suites."""
 
 import dataclasses
-import hashlib
-import importlib.metadata
 import multiprocessing
 import os
-import platform
-import re
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any
 
-from bench.driver.errors import BenchError, Unavailable, is_installed
+from bench.driver.errors import BenchError, Unavailable
 from bench.driver.progress import report
 from bench.driver.results import TIME, Measurement, Run
-from bench.driver.settings import PEER_PACKAGES, ROOT, Settings, Suite, output_of, selects
+from bench.driver.settings import Settings, Suite, selects
 from bench.driver.tables import figure, threads_text
 
 # Every contender but ksc allocates as it runs. Unless malloc keeps freed memory, page faults decide the race.
@@ -44,27 +38,6 @@ def plan(suites: dict[str, Suite], patterns: list[str], thread_counts: list[int]
         if not any(selects([pattern], case) for job in jobs for case in job.cases):
             raise BenchError(f"no case on that many threads matches `{pattern}`: `scripts/bench list` names them")
     return jobs
-
-
-def describe_machine(settings: Settings) -> dict[str, str]:
-    processor = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(encoding="utf-8"), re.MULTILINE)
-    facts = {
-        "date": time.strftime("%Y-%m-%d %H:%M"),
-        "processor": processor[1] if processor else platform.machine(),
-        "cores": str(len(os.sched_getaffinity(0))),
-        "C++": output_of(*os.environ.get("CXX", "c++").split(), "--version").partition("\n")[0],
-        "ksc": output_of(settings.ksc, "--version").strip(),
-        "build": hashlib.sha256(settings.ksc.read_bytes()).hexdigest()[:8],
-    }
-    with suppress(BenchError, OSError):
-        facts["commit"] = output_of("git", "-C", ROOT, "describe", "--always", "--dirty").strip()
-    facts["Python"] = platform.python_version()
-    for package, name in PEER_PACKAGES.items():
-        if is_installed(package):
-            facts[name] = importlib.metadata.version(package)
-        elif not settings.contenders or any(name.startswith(package) for name in settings.contenders):
-            report(f"{name} is left out, as this Python lacks it: run `scripts/bench install`")
-    return facts
 
 
 @contextmanager

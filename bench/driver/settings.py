@@ -1,14 +1,14 @@
 """What the user asked for, and what a suite must provide."""
 
 import shutil
-import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Protocol
 
-from bench.driver.errors import BenchError, is_installed
+from bench.driver.child import output_of
+from bench.driver.errors import is_installed
 from bench.driver.progress import report
 from bench.driver.results import Measurement
 
@@ -71,16 +71,6 @@ class Settings:
             report(f"Building {in_mode(', '.join(names), mode)}")
             self.configure(self.folder / mode, mode)
             output_of("cmake", "--build", self.folder / mode, "--target", *names)
-
-
-def output_of(*command: str | Path, environment: dict[str, str] | None = None) -> str:
-    finished = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment, check=False
-    )
-    if finished.returncode != 0:
-        last_lines = "\n".join((finished.stdout + finished.stderr).splitlines()[-40:])
-        raise BenchError(f"`{' '.join(map(str, command))}` ended with status {finished.returncode}:\n{last_lines}")
-    return finished.stdout
 
 
 class Suite(Protocol):

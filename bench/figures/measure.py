@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bench.driver import results, runner
 from bench.driver.errors import BenchError
+from bench.driver.machine import describe_machine
 from bench.driver.progress import report
 from bench.driver.results import Run
 from bench.driver.settings import Settings, Suite, selects
@@ -44,7 +45,7 @@ def complete(parts: list[Part], suites: dict[str, Suite], patterns: list[str], s
     for pattern in patterns:
         if not remaining(parts, suites, Run({}), [pattern]):
             raise BenchError(f"none of the page's cases matches `{pattern}`")
-    run = resume(path, runner.describe_machine(settings))
+    run = resume(path, describe_machine(settings))
     jobs = runner.prepare(remaining(parts, suites, run, patterns), settings, run, may_skip=not patterns)
     results.save(run, path)
     runner.execute(jobs, settings, run, after_each_case=lambda: results.save(run, path))

@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 
 from bench.driver.check import check_twin
+from bench.driver.child import output_of
 from bench.driver.errors import require
 from bench.driver.race import race
 from bench.driver.results import Measurement
-from bench.driver.settings import Settings, output_of
+from bench.driver.settings import Settings
 from bench.jobs import contenders as jobs
 
 THREADS = min(2, len(os.sched_getaffinity(0)))  # A compiler may use both cores.

@@ -15,9 +15,10 @@ import numpy
 
 import ksc
 from bench.activations.peers import formulas
+from bench.driver.jax_jit import jitted
 from bench.driver.settings import ROOT
 from bench.jobs import contenders as jobs
-from bench.jobs.contenders import Calls, jitted
+from bench.jobs.contenders import Calls
 from bench.models import arrays, jax_models, ksc_models
 from bench.models.layout import GPT_TENSORS_BEFORE_BLOCKS, Array
 

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from bench.driver.errors import BenchError
+from bench.driver.jax_jit import jitted
 from bench.driver.settings import ROOT
 
 FOLDER = ROOT / "tests/python/jobs"
@@ -44,18 +45,6 @@ def in_ksc(job: ModuleType, arguments: Any) -> Calls:
     import ksc
 
     return [partial(form, *arguments) for form in (ksc.function(job.job), ksc.value_and_grad(job.job, job.WRT))]
-
-
-def jitted(functions: list[Callable[..., Any]], *arguments: Any) -> Calls:
-    """The arguments are already JAX's own, and each call waits for its results."""
-    import jax
-
-    placed = jax.block_until_ready(jax.device_put(arguments))
-
-    def run(function: Callable[..., Any]) -> Any:
-        return jax.block_until_ready(function(*placed))
-
-    return [partial(run, jax.jit(function)) for function in functions]
 
 
 def in_jax(job: ModuleType, arguments: Any) -> Calls:

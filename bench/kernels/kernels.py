@@ -1,10 +1,12 @@
-"""The kernels that race.py times: each one's program, its PyTorch twin, and its inputs for a GPU and for a CPU."""
+"""The kernels: each one's program, its PyTorch twin, and its inputs for a GPU and for a CPU."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from bench.kernels.kernel import Kernel, indices, normal, uniform
+
+TOLERANCES = {"float32": 1e-4, "bfloat16": 5e-2}
 
 
 def rotary(x: Tensor, cosines: Tensor, sines: Tensor) -> Tensor:

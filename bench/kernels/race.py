@@ -15,9 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from bench.kernels.kernels import KERNELS
+from bench.kernels.kernels import KERNELS, TOLERANCES
 
-TOLERANCES = {"float32": 1e-4, "bfloat16": 5e-2}
 TOOLS = "ksc", "eager", "compile"
 
 

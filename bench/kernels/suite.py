@@ -29,8 +29,8 @@ def prepare(cases: list[str], settings: Settings) -> None:
 def measure(case: str, settings: Settings) -> list[Measurement]:
     import torch
 
-    from bench.kernels.race import TOLERANCES
-    from bench.kernels.worker import contenders, largest_error
+    from bench.kernels.contenders import contenders, largest_error
+    from bench.kernels.kernels import TOLERANCES
 
     torch.set_num_threads(settings.threads)
     if settings.wants(CONTENDERS["compile"]):

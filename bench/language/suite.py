@@ -9,12 +9,12 @@ from typing import Any
 
 from bench.driver.check import check_arrays
 from bench.driver.errors import require
-from bench.driver.google_benchmark import native_turn
+from bench.driver.google_benchmark import plain_turn
+from bench.driver.jax_jit import jitted
 from bench.driver.program import TURN_SECONDS, Program
-from bench.driver.progress import status
 from bench.driver.race import Turn, race, time_turn, turn_of
 from bench.driver.results import Measurement
-from bench.driver.settings import Settings, in_mode
+from bench.driver.settings import Settings
 
 HERE = Path(__file__).resolve().parent
 PLAIN_PROGRAM = "bench_plain_language"
@@ -86,38 +86,24 @@ def gaussian_process_in_jax(case: str, arguments: list[Any], value: list[float])
         white = jax.scipy.linalg.solve_triangular(lower, y, lower=True)
         return 0.5 * white @ white + jnp.log(jnp.diag(lower)).sum()
 
-    placed = jax.device_put(arguments)
-    runs = {"function": jax.jit(misfit), "reverse": jax.jit(jax.grad(misfit, (0, 1, 2)))}
-    check_arrays("jax", [[runs["function"](*placed)]], "ksc", [value])
-    jax.block_until_ready(runs["reverse"](*placed))
-
-    def seconds(run: Callable[..., Any]) -> float:
-        return time_turn(lambda: jax.block_until_ready(run(*placed)), TURN_SECONDS)
-
-    return [turn_of(f"{case}/{direction}", "jax", partial(seconds, run)) for direction, run in runs.items()]
+    function, reverse = jitted([misfit, jax.grad(misfit, (0, 1, 2))], *arguments)
+    check_arrays("jax", [[function()]], "ksc", [value])
+    reverse()
+    runs = {"function": function, "reverse": reverse}
+    return [turn_of(f"{case}/{name}", "jax", partial(time_turn, run, TURN_SECONDS)) for name, run in runs.items()]
 
 
 def measure(case: str, settings: Settings) -> list[Measurement]:
     name = case.removeprefix("language/")
-    chosen, turns = CASES[name], list[Turn]()
-
-    def plain_seconds(benchmark: str) -> float:
-        return native_turn(settings.program(PLAIN_PROGRAM, settings.modes[0]), f"^{benchmark}$", TURN_SECONDS)[
-            benchmark
-        ]
-
+    chosen = CASES[name]
     with tempfile.TemporaryDirectory() as folder:
         arguments = chosen.arguments()
         program = Program(HERE / f"{name.partition('/')[0]}.ks", arguments, Path(folder), settings)
         # In 32 bits a hard minimum may pick another path, so the reference has the same width.
         expected = program.results(chosen.functions["ksc"], "none", "--float", "32" if "table" in name else "64")
-        for mode in settings.modes:
-            for spelling in filter(settings.wants, chosen.functions):
-                status(f"checking {(contender := in_mode(spelling, mode))}")
-                check_arrays(contender, program.results(chosen.functions[spelling], mode), "unoptimised code", expected)
-                turns.append(partial(program.time, case, contender, chosen.functions[spelling], mode))
+        turns = program.checked_turns(case, chosen.functions, expected)
         for peer in filter(settings.wants, chosen.plain):
-            turns.append(turn_of(f"{case}/function", peer, partial(plain_seconds, chosen.plain[peer])))
+            turns.append(plain_turn(case, peer, PLAIN_PROGRAM, chosen.plain[peer], settings))
         if name == "gaussian_process" and settings.wants("jax"):
             turns += gaussian_process_in_jax(case, arguments, expected[0])
         return [each for each in race(turns, settings) if chosen.has_reverse or each.case.endswith("/function")]

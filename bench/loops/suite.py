@@ -7,18 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench.driver.check import check_arrays
+from bench.driver.child import output_of
 from bench.driver.errors import require
-from bench.driver.google_benchmark import native_turn
-from bench.driver.program import TURN_SECONDS, Program
-from bench.driver.progress import status
-from bench.driver.race import Turn, race, turn_of
+from bench.driver.google_benchmark import plain_turn
+from bench.driver.program import Program
+from bench.driver.race import race
 from bench.driver.results import Measurement
-from bench.driver.settings import ROOT, Settings, in_mode, output_of
+from bench.driver.settings import ROOT, Settings
 
 HERE = Path(__file__).resolve().parent
 SPELLINGS = {"ksc": "tensor", "ksc.nested": "nested", "ksc.helpers": "helpers"}
-PLAIN = "by_hand"
+PLAIN, PLAIN_PROGRAM = "by_hand", "bench_plain_loops"
 
 Array = Any
 
@@ -50,7 +49,7 @@ def cases(threads: int) -> list[str]:
 
 def prepare(cases: list[str], settings: Settings) -> None:
     require("numpy", "checking the loops")
-    settings.build("bench_plain_loops" for case in cases if case.removeprefix("loops/") in RUN_SHAPES)
+    settings.build(PLAIN_PROGRAM for case in cases if case.removeprefix("loops/") in RUN_SHAPES)
 
 
 def make_arguments(name: str) -> list[Array]:
@@ -81,16 +80,7 @@ def measure(case: str, settings: Settings) -> list[Measurement]:
         program = Program(source, make_arguments(name), Path(folder), settings)
         # A kernel's long sums, taken in order in 32 bits, would be less exact than those that they judge.
         expected = program.results(functions["ksc"], "none", "--float", "64" if name in KERNELS else "32")
-
-        turns: list[Turn] = []
-        for mode in settings.modes:
-            for spelling in filter(settings.wants, functions):
-                status(f"checking {(contender := in_mode(spelling, mode))}")
-                check_arrays(contender, program.results(functions[spelling], mode), "unoptimised code", expected)
-                turns.append(partial(program.time, case, contender, functions[spelling], mode))
+        turns = program.checked_turns(case, functions, expected)
         if name in RUN_SHAPES and settings.wants(PLAIN):
-            plain = settings.program("bench_plain_loops", settings.modes[0])
-            turns.append(
-                turn_of(f"{case}/function", PLAIN, lambda: native_turn(plain, f"^{name}$", TURN_SECONDS)[name])
-            )
+            turns.append(plain_turn(case, PLAIN, PLAIN_PROGRAM, name, settings))
         return race(turns, settings)

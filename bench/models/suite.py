@@ -1,31 +1,28 @@
-"""Whole models beside PyTorch and JAX. docs/models.md has the method."""
+"""Whole models beside PyTorch and JAX. README.md has the method."""
 
 import os
 import shutil
 import sys
 import tempfile
-import time
 import zlib
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from bench.driver.check import check_arrays
-from bench.driver.child import Child
+from bench.driver.child import Child, ask_once
 from bench.driver.errors import is_installed, require
 from bench.driver.progress import status
 from bench.driver.race import race, turn_of
 from bench.driver.results import Measurement
-from bench.driver.settings import ROOT, Settings, in_mode, output_of
+from bench.driver.settings import ROOT, Settings, in_mode
+from bench.models.compile_time import COMPILE, measure_compile
 from bench.models.memory import MemoryWatch
 
 HERE = Path(__file__).resolve().parent
 REFERENCE = "torch.eager"
 PEERS = [REFERENCE, "torch.compile", "jax.jit"]
 TURN_SECONDS = 0.1
-COMPILE = "models/gpt/compile"
-MOST_COMPILE_TURNS = 2
 
 Command = list[str | Path]
 
@@ -64,12 +61,6 @@ def python_contenders(settings: Settings) -> list[str]:
     return [name for name in installed + PEERS if settings.wants(name)]
 
 
-def write_once(name: str, command: Command, request: str) -> None:
-    with Child(name, command, ROOT) as child:
-        child.receive()
-        child.ask(request)
-
-
 def reference_for(case: str, inputs: Path, fresh: Path | None, settings: Settings) -> Path:
     """Eager PyTorch's results, which are kept for runs without it while its inputs and its code stay the same."""
     checksum = 0
@@ -83,7 +74,7 @@ def reference_for(case: str, inputs: Path, fresh: Path | None, settings: Setting
         require("torch", "the first check of a model")
         status("computing PyTorch's results")
         fresh = inputs.with_name("reference")
-        write_once(REFERENCE, peer_command(case, REFERENCE, inputs), f"results {fresh}")
+        ask_once(REFERENCE, peer_command(case, REFERENCE, inputs), f"results {fresh}", ROOT)
     if fresh is not None:
         saved.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(fresh, saved)
@@ -104,7 +95,7 @@ def measure(case: str, settings: Settings) -> list[Measurement]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=settings.folder)))
         inputs = folder / "inputs"
-        write_once("ksc", ksc_command(case, settings.modes[0], settings), f"inputs {inputs}")
+        ask_once("ksc", ksc_command(case, settings.modes[0], settings), f"inputs {inputs}")
         commands = {in_mode("ksc", mode): ksc_command(case, mode, settings) for mode in settings.ksc_modes}
         commands |= {name: peer_command(case, name, inputs) for name in python_contenders(settings)}
 
@@ -130,30 +121,3 @@ def measure(case: str, settings: Settings) -> list[Measurement]:
             for name, watch in watches.items()
             for quantity, size in watch.peaks().items()
         ]
-
-
-def compile_seconds(mode: str, settings: Settings) -> dict[str, float]:
-    """Builds the GPT's program afresh, with no compiler cache, and takes its first step."""
-    with tempfile.TemporaryDirectory(dir=settings.folder) as name:
-        folder = Path(name)
-        settings.configure(folder, mode, "-DCMAKE_CXX_COMPILER_LAUNCHER=")
-        build = partial(output_of, "cmake", "--build", folder, "--parallel", "1", "--target")
-        build("models_worker")  # The harness is no part of the program.
-        steps: dict[str, Callable[[], object]] = {
-            "ksc": partial(build, "gpt", "adam"),
-            "c++": partial(build, "bench_gpt"),
-            "first_step": partial(write_once, "ksc", [folder / "bin/bench_gpt"], "time 0"),
-        }
-        seconds = {}
-        for step, take in steps.items():
-            status(step)
-            start = time.perf_counter()
-            take()
-            seconds[step] = time.perf_counter() - start
-        return seconds | {"total": sum(seconds.values())}
-
-
-def measure_compile(mode: str, settings: Settings) -> list[Measurement]:
-    turns = [compile_seconds(mode, settings) for _ in range(min(settings.turns, MOST_COMPILE_TURNS))]
-    steps = sorted(turns[0], key=lambda step: step != "total")
-    return [Measurement(f"{COMPILE}/{step}", 1, in_mode("ksc", mode), [turn[step] for turn in turns]) for step in steps]

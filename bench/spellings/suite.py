@@ -8,13 +8,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from bench.driver.check import check_arrays
 from bench.driver.errors import require
 from bench.driver.program import Program
-from bench.driver.progress import status
 from bench.driver.race import Turn, race
 from bench.driver.results import Measurement
-from bench.driver.settings import Settings, in_mode
+from bench.driver.settings import Settings
 
 HERE = Path(__file__).resolve().parent
 RAGGED_ELEMENTS = 32_768
@@ -105,8 +103,5 @@ def measure(case: str, settings: Settings) -> list[Measurement]:
             function, arguments = ways[way]
             program = Program(source, arguments(), Path(folder, way), settings)
             expected = program.results(function, "none", "--float", "64")
-            for mode in settings.modes:
-                status(f"checking {(contender := in_mode(way, mode))}")
-                check_arrays(contender, program.results(function, mode), "unoptimised code", expected)
-                turns.append(partial(program.time, case, contender, function, mode))
+            turns += program.checked_turns(case, {way: function}, expected)
         return race(turns, settings)
