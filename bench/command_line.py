@@ -1,6 +1,6 @@
 """Checks and times ksc beside its peers. bench/README.md has the method.
 
-scripts/bench install                                  PyTorch, JAX and matplotlib, and the build of ksc
+scripts/bench install                                  the peers and matplotlib, and the build of ksc
 scripts/bench run                                      every suite
 scripts/bench run models/kan 'models/vit_*/*/4' --threads 1 2 --chart models.svg
 scripts/bench run models/gpt/step --contenders ksc --optimize all

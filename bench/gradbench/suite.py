@@ -15,7 +15,7 @@ from bench.gradbench.relay import Relay, ask
 HERE = Path(__file__).resolve().parent
 EVALS = sorted(source.stem for source in (HERE / "evals").glob("*.ks"))
 PACKAGE = Path("python/gradbench/gradbench")
-TOO_SLOW_IN_PYTORCH = ["ba", "ht", "lstm"]  # Hundreds of times slower than `manual`.
+TOO_SLOW_IN_PYTORCH = ["ba", "ht", "lstm"]
 
 
 def cases(threads: int) -> list[str]:
