@@ -1,22 +1,18 @@
 """Takes the chosen cases through their suites."""
 
 import dataclasses
-import importlib.metadata
 import multiprocessing
 import os
-import platform
-import re
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
+from typing import Any
 
-from bench.driver.errors import BenchError, Unavailable, is_installed
+from bench.driver.errors import BenchError, Unavailable
 from bench.driver.progress import report
 from bench.driver.results import TIME, Measurement, Run
-from bench.driver.settings import PEER_PACKAGES, ROOT, Settings, Suite, output_of, selects
+from bench.driver.settings import Settings, Suite, selects
 from bench.driver.tables import figure, threads_text
 
 # Every contender but ksc allocates as it runs. Unless malloc keeps freed memory, page faults decide the race.
@@ -28,37 +24,20 @@ class Job:
     suite: Suite
     threads: int
     cases: list[str]
+    settings: dict[str, Any] = dataclasses.field(default_factory=dict)  # Those that it changes.
 
 
 def plan(suites: dict[str, Suite], patterns: list[str], thread_counts: list[int]) -> list[Job]:
     jobs = [
         Job(suite, threads, cases)
         for suite in suites.values()
-        for threads in thread_counts
+        for threads in ([suite.THREADS] if hasattr(suite, "THREADS") else thread_counts)
         if (cases := [case for case in suite.cases(threads) if selects(patterns, case)])
     ]
     for pattern in patterns:
         if not any(selects([pattern], case) for job in jobs for case in job.cases):
             raise BenchError(f"no case on that many threads matches `{pattern}`: `scripts/bench list` names them")
     return jobs
-
-
-def describe_machine(settings: Settings) -> dict[str, str]:
-    processor = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(encoding="utf-8"), re.MULTILINE)
-    facts = {
-        "date": time.strftime("%Y-%m-%d %H:%M"),
-        "processor": processor[1] if processor else platform.machine(),
-        "C++": output_of(*os.environ.get("CXX", "c++").split(), "--version").partition("\n")[0],
-        "ksc": output_of(settings.ksc, "--version").strip(),
-    }
-    with suppress(BenchError, OSError):
-        facts["commit"] = output_of("git", "-C", ROOT, "describe", "--always", "--dirty").strip()
-    for package, name in PEER_PACKAGES.items():
-        if is_installed(package):
-            facts[name] = importlib.metadata.version(package)
-        elif not settings.contenders or any(name.startswith(package) for name in settings.contenders):
-            report(f"{name} is left out, as this Python lacks it: run `scripts/bench install`")
-    return facts
 
 
 @contextmanager
@@ -77,20 +56,19 @@ def confined(settings: Settings) -> Iterator[ProcessPoolExecutor]:
 
 def prepare(jobs: list[Job], settings: Settings, run: Run, may_skip: bool) -> list[Job]:
     """The jobs that can run. A suite that lacks something is skipped, unless the user asked for it by name."""
-    ready = []
+    ready = set()
     for suite in dict.fromkeys(job.suite for job in jobs):
-        own = [job for job in jobs if job.suite is suite]
-        cases = list(dict.fromkeys(case for job in own for case in job.cases))
+        cases = list(dict.fromkeys(case for job in jobs if job.suite is suite for case in job.cases))
         name = cases[0].partition("/")[0]
         try:
             suite.prepare(cases, settings)
-            ready += own
+            ready.add(suite)
         except BenchError as error:
             if may_skip and isinstance(error, Unavailable):
                 report(f"Skipping {name}: {error}")
             else:
                 fail(run, name, error)
-    return ready
+    return [job for job in jobs if job.suite in ready]
 
 
 def fail(run: Run, what: str, error: Exception) -> None:
@@ -107,7 +85,7 @@ def execute(jobs: list[Job], settings: Settings, run: Run, after_each_case: Call
     """Adds to the run. A case that fails gives no figures, and the others go on."""
     total, started = sum(len(job.cases) for job in jobs), 0
     for job in jobs:
-        own = dataclasses.replace(settings, threads=job.threads)
+        own = dataclasses.replace(settings, threads=job.threads, **job.settings)
         with confined(own) as pool:
             for case in job.cases:
                 started += 1

@@ -1,20 +1,20 @@
 """What the user asked for, and what a suite must provide."""
 
 import shutil
-import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Protocol
 
-from bench.driver.errors import BenchError, is_installed
+from bench.driver.child import output_of
+from bench.driver.errors import is_installed
 from bench.driver.progress import report
 from bench.driver.results import Measurement
 
 ROOT = Path(__file__).resolve().parents[2]
 MODES = ["both", "before-ad", "after-ad", "none"]
-PEER_PACKAGES = {"torch": "PyTorch", "jax": "JAX"}
+PEER_PACKAGES = {"torch": "PyTorch", "jax": "JAX", "numba": "Numba"}
 
 
 def selects(patterns: list[str], case: str) -> bool:
@@ -34,6 +34,7 @@ class Settings:
     folder: Path  # Of programs and caches.
     modes: list[str] = field(default_factory=lambda: MODES[:1])
     contenders: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # Contenders, even if `contenders` names them.
     turns: int = 7
     threads: int = 1
     gradbench: Path | None = None
@@ -42,9 +43,13 @@ class Settings:
 
     def wants(self, contender: str) -> bool:
         """`torch` stands for torch.eager and torch.compile, and the like. A peer must also be installed."""
+
+        def is_in(patterns: list[str]) -> bool:
+            return any(selects([pattern.replace(".", "/")], contender.replace(".", "/")) for pattern in patterns)
+
         family = contender.partition(".")[0]
-        is_named = selects([pattern.replace(".", "/") for pattern in self.contenders], contender.replace(".", "/"))
-        return is_named and (family not in PEER_PACKAGES or is_installed(family))
+        is_chosen = (not self.contenders or is_in(self.contenders)) and not is_in(self.left_out)
+        return is_chosen and (family not in PEER_PACKAGES or is_installed(family))
 
     @property
     def ksc_modes(self) -> list[str]:
@@ -68,18 +73,8 @@ class Settings:
             output_of("cmake", "--build", self.folder / mode, "--target", *names)
 
 
-def output_of(*command: str | Path, environment: dict[str, str] | None = None) -> str:
-    finished = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=environment, check=False
-    )
-    if finished.returncode != 0:
-        last_lines = "\n".join((finished.stdout + finished.stderr).splitlines()[-40:])
-        raise BenchError(f"`{' '.join(map(str, command))}` ended with status {finished.returncode}:\n{last_lines}")
-    return finished.stdout
-
-
 class Suite(Protocol):
-    """A module. A case's name starts with its suite's."""
+    """A module. A case's name starts with its suite's. If it has `THREADS`, that stands in for `--threads`."""
 
     def cases(self, threads: int) -> list[str]: ...
 
