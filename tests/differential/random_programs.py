@@ -46,7 +46,7 @@ FAMILIES = {
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     configurations.add_arguments(parser, depth=4)
-    parser.add_argument("--family", choices=FAMILIES, default="programs", help="see docs/differential-testing.md")
+    parser.add_argument("--family", choices=FAMILIES, default="programs", help="see docs/dev/testing.md")
     parser.add_argument("--batch", type=int, default=10, help="programs in one compile")
     parser.add_argument("--second-order", type=float, default=0.3, help="the share of programs that get two orders")
     parser.add_argument("--one-role", action="store_true", help="compile only one of f, [fwd f] and [rev f], at random")

@@ -15,6 +15,10 @@ def name(unit: Path) -> str:
     return str(unit.relative_to(ROOT))
 
 
+def pass_names() -> set[str]:
+    return set(re.findall(r'{"([a-z-]+)", \w+::', (COMPILER / "pipeline/pipeline.cpp").read_text()))
+
+
 class Layout(unittest.TestCase):
     def test_no_files_import_each_other_in_a_circle(self):
         graph = import_graph([COMPILER, ROOT / "runtime/include", ROOT / "runtime/python"])
@@ -37,10 +41,14 @@ class Layout(unittest.TestCase):
         self.assertFalse(bool(found), "\n".join(["includes from a later stage:", *found]))
 
     def test_every_pass_has_a_test_of_its_own(self):
-        passes = set(re.findall(r'{"([a-z-]+)", \w+::', (COMPILER / "pipeline/pipeline.cpp").read_text()))
+        passes = pass_names()
         tests = "".join(path.read_text() for path in (ROOT / "tests/passes").glob("*_test.cpp"))
         self.assertIn("vectorize", passes)
         self.assertEqual(passes - set(re.findall(r'TEST_CASE\("([a-z-]+):', tests)), set())
+
+    def test_the_architecture_names_every_pass(self):
+        page = (ROOT / "docs/dev/architecture.md").read_text(encoding="utf-8")
+        self.assertEqual(pass_names() - set(re.findall(r"`([a-z-]+)`", page)), set())
 
 
 class Circles(unittest.TestCase):
