@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 
 # The compiler itself gains nothing from -O3, and takes longer to build with it.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of Release builds")
-project(ksc VERSION 0.1.0 DESCRIPTION "A differentiating compiler for the Knossos language" LANGUAGES CXX)
+project(ksc VERSION 0.2.0 DESCRIPTION "A differentiating compiler for the Knossos language" LANGUAGES CXX)
 
 option(KSC_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KSC_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
