@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/ksc")
 install(TARGETS ksc ksc_runtime EXPORT ksc)
 install(EXPORT ksc NAMESPACE ksc:: FILE kscTargets.cmake DESTINATION "${package_dir}")
-write_basic_package_version_file(kscConfigVersion.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(kscConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES cmake/kscConfig.cmake cmake/KscAddLibrary.cmake "${PROJECT_BINARY_DIR}/kscConfigVersion.cmake"
         DESTINATION "${package_dir}")
 install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)

@@ -27,9 +27,9 @@ Strings Variables::handed_over(ValueSpan yields, int depth) {
 
 // A nest names what it reads from outside in the order of first use, so that equal nests have equal text.
 void Variables::bring_in(Value value) {
-  Code body = std::exchange(code, std::move(scope_.opening));
+  Code body = std::exchange(code, Code(1));
   const bool is_made = rematerialize(value);
-  scope_.opening = std::exchange(code, std::move(body));
+  scope_.opening.append(std::exchange(code, std::move(body)));
   if (is_made) return;
   alias(value, fmt::format("in{}", scope_.inputs.size()));
   scope_.inputs.push_back(value);
