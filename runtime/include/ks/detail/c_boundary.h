@@ -26,7 +26,7 @@ template <class... Details>
 
 inline thread_local char last_error[sizeof(Error)];
 
-[[gnu::cold]] KS_PREBUILT ks_status record_failure() noexcept {
+[[gnu::cold]] inline ks_status record_failure() noexcept {
   const auto record = [](ks_status status, const char* message) {
     std::snprintf(last_error, sizeof last_error, "%s", message);
     return status;

@@ -11,14 +11,11 @@
 #endif
 #define KS_NOINLINE [[gnu::noinline]]
 
-// For a large function that is no template. A library that ksc builds for its own use takes these from a prebuilt
-// object.
-#if defined(KS_MAKES_PREBUILT)
-#define KS_PREBUILT [[gnu::noinline, gnu::used]] inline
-#elif defined(KS_HAS_PREBUILT) && !defined(__clang__)
-#define KS_PREBUILT [[gnu::noinline, gnu::gnu_inline]] inline
+// A library that ksc builds for its own use takes some functions from a prebuilt object. See ks/detail/prebuilt.
+#ifdef KS_HAS_PREBUILT
+#define KS_PREBUILT
 #else
-#define KS_PREBUILT [[gnu::noinline]] inline
+#define KS_PREBUILT inline
 #endif
 
 // For the functions that CUDA kernels call too.

@@ -5,7 +5,6 @@
 #include <exception>
 
 #include "ks/detail/failure.h"
-#include "ks/detail/target.h"
 
 namespace ks::detail {
 
@@ -14,7 +13,7 @@ namespace ks::detail {
 inline bool is_forked = pthread_atfork(nullptr, nullptr, [] { is_forked = true; }) != 0;
 
 // An exception may not leave a parallel region. Of several, the earliest chunk's is thrown after it.
-KS_PREBUILT void run_chunks(Int chunks, bool is_uneven, void (*run)(const void*, Int), const void* body) {
+[[gnu::noinline]] inline void run_chunks(Int chunks, bool is_uneven, void (*run)(const void*, Int), const void* body) {
   std::exception_ptr failure;
   Int failed_chunk = chunks;
   const auto attempt = [&](Int chunk) {

@@ -1,8 +1,10 @@
-// What many programs include, so that one precompiled header serves all. Clang would only parse more.
+// What many programs use, so that one precompiled header and one object serve all.
 #pragma once
 
-#ifndef __clang__
 #include "ks/detail/boundary.h"
+
+// Clang does not read the precompiled header, and would only parse more.
+#ifndef __clang__
 #include "ks/detail/lanes.h"
 #include "ks/detail/math/cos.h"
 #include "ks/detail/math/erf.h"
@@ -22,3 +24,13 @@
 #include "ks/detail/threads.h"
 #include "ks/detail/turns.h"
 #endif
+
+#ifdef KS_MAKES_PREBUILT
+#define KS_INSTANCE template
+#else
+#define KS_INSTANCE extern template
+#endif
+
+#define KS_FOR_USUAL_RANKS(declare, T) declare(T, 1) declare(T, 2) declare(T, 3) declare(T, 4)
+#define KS_FOR_USUAL_TENSORS(declare) \
+  KS_FOR_USUAL_RANKS(declare, float) KS_FOR_USUAL_RANKS(declare, double) KS_FOR_USUAL_RANKS(declare, Int)
