@@ -80,6 +80,9 @@ inline void Memory::free_large() {
 
 // The memory itself has no destructor, so that reaching it takes no test. This one runs when the thread ends.
 struct Memory::Tender {
+  // Being inline, it has one `tender` for all the libraries that share the memory.
+  static void start() { static thread_local const Tender tender; }
+
   Tender() {
     [[maybe_unused]] static const int is_watching = pthread_atfork(nullptr, nullptr, forget_other_threads);
     const SpinGuard guard(threads_lock_);
@@ -105,7 +108,7 @@ inline void Memory::forget_other_threads() {
 }
 
 KS_NOINLINE void* Memory::allocate(std::size_t bytes, const char* where, std::size_t alignment) {
-  static thread_local const Tender tender;
+  Tender::start();
   if (void* memory = system_allocate(bytes, alignment)) return memory;
   trim();
   const SpinGuard guard(threads_lock_);
