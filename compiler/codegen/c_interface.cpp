@@ -25,7 +25,7 @@ class CFunction {
   CFunction(const types::Program& program, const types::Entry& entry, CTarget target, CResults results)
       : function_(program[entry.function]),
         entry_(entry),
-        signature_(c_signature(function_, entry, target.storage)),
+        signature_(c_signature(function_, entry)),
         target_(target),
         results_(results) {
     for (const std::vector<CLeaf>& leaves : signature_.parameters) {
@@ -46,7 +46,7 @@ class CFunction {
   // Its parameters are numbered, so that they hide nothing.
   void define(const std::string& name, Code& code) const {
     code.line("KS_NOINLINE static {} try {{", declare("ksc_body_of_" + name, slot_name));
-    emit_body(&Slot::identifier, code);
+    emit_body(code);
     Strings arguments;
     while (arguments.size() < slots_.size()) arguments.push_back(slot_name(arguments.size()));
     arguments.emplace_back("stream");
@@ -55,17 +55,9 @@ class CFunction {
     code.add("}");
   }
 
-  void define_packed(Code& code) const {
-    code.add("KS_C_EXPORT ks_status ksc_call(void* const* slots, void* stream) try {");
-    for (std::size_t k = 0; k < slots_.size(); ++k)
-      code.line("const auto {} = *static_cast<{} const*>(slots[{}]);", slot_name(k), slots_[k].type, k);
-    emit_body(&Slot::name, code);
-  }
-
  private:
   struct Slot {
     std::string type;
-    std::string name;
     std::string identifier;
   };
 
@@ -78,12 +70,12 @@ class CFunction {
       case ir::Scalar::kBool: return "bool";
       case ir::Scalar::kInt: return "int64_t";
       case ir::Scalar::kFloat: return float_type(target_);
-      case ir::Scalar::kFloat16: return "ks::detail::Float16";
-      case ir::Scalar::kBFloat16: return "ks::detail::BFloat16";
       case ir::Scalar::kString: return "const char*";
+      case ir::Scalar::kFloat16:
+      case ir::Scalar::kBFloat16:
       case ir::Scalar::kRecord: break;
     }
-    throw InternalError("a record has no form in C");
+    throw InternalError("a scalar has no form in C");
   }
 
   void add_slot(const CLeaf& leaf, std::string type) {
@@ -92,7 +84,7 @@ class CFunction {
     std::erase(name, ']');
     std::string identifier = cpp_identifier(name);
     while (!taken_.insert(identifier).second) identifier += '_';
-    slots_.push_back({std::move(type), leaf.name, identifier});
+    slots_.push_back({std::move(type), identifier});
   }
 
   std::string declare(const std::string& name, const std::function<std::string(std::size_t)>& name_of_slot) const {
@@ -109,11 +101,11 @@ class CFunction {
     return fmt::format("ksc_c::ragged<ksc_space, {}, {}>({})", scalar_type(leaf), join(level_ranks(leaf.type)), slot);
   }
 
-  void emit_body(std::string Slot::*label, Code& code) const {
+  void emit_body(Code& code) const {
     std::size_t next = 0;
     const auto labelled_slot = [&] {
       const std::size_t k = next++;
-      return fmt::format("{}, {}", slot_name(k), quote(slots_[k].*label));
+      return fmt::format("{}, {}", slot_name(k), quote(slots_[k].identifier));
     };
     PublicTypes public_types(target_.float_bits, target_.is_cuda);
     Strings arguments;
@@ -133,7 +125,6 @@ class CFunction {
 
     Strings places;
     Strings values;
-    Strings copies;
     std::vector<bool> is_string;
     const Strings parts = public_leaves(function_.result, "value");
     for (std::size_t k = 0; k < parts.size(); ++k) {
@@ -141,8 +132,6 @@ class CFunction {
       if (results_ == CResults::kInto && is_passed_tensor(leaf)) {
         arguments.push_back(fmt::format("ks::out(ksc_c::view<ksc_space, {}, {}>({}))", scalar_type(leaf),
                                         leaf.type.axes, labelled_slot()));
-      } else if (results_ == CResults::kCopied && is_passed_tensor(leaf)) {
-        copies.push_back(fmt::format("ksc_c::copy_into({}, {});", parts[k], labelled_slot()));
       } else if (!leaf.is_dropped) {
         places.push_back(slot_name(next++));
         values.push_back(leaf.type.is_tensor() ? "ksc_c::to_c(" + parts[k] + ")" : parts[k]);
@@ -155,14 +144,14 @@ class CFunction {
     if (target_.is_cuda) arguments.emplace_back("static_cast<cudaStream_t>(stream)");
     // In C the status tells of a check that fails on the device. Work without checks is not waited for.
     if (target_.is_cuda) {
-      code.line("const ks::cuda::detail::Call call(static_cast<cudaStream_t>(stream), ks::cuda::detail::Returns::k{});",
-                target_.storage.gives_cells ? "AtOnce" : "WhenChecked");
+      code.add(
+          "const ks::cuda::detail::Call call(static_cast<cudaStream_t>(stream), "
+          "ks::cuda::detail::Returns::kWhenChecked);");
     } else {
       code.add("static_cast<void>(stream);");
     }
-    code.line("{}::{}::{}({});", values.empty() && copies.empty() ? "" : "auto value = ", kCppBehindC,
-              entry_.identifier, join(arguments));
-    for (const std::string& copy : copies) code.add(copy);
+    code.line("{}::{}::{}({});", values.empty() ? "" : "auto value = ", kCppBehindC, entry_.identifier,
+              join(arguments));
     for (std::size_t k = 0; k < values.size(); ++k)
       code.line("auto part{} = {};", k, is_string[k] ? "ks::detail::c::c_string(" + values[k] + ")" : values[k]);
     for (std::size_t k = 0; k < values.size(); ++k) code.line("ks::detail::c::deliver({}, part{});", places[k], k);
@@ -181,25 +170,6 @@ class CFunction {
   std::set<std::string> taken_ = {"stream", "DLTensor", "DLManagedTensor", "int64_t"};
 };
 
-Code start_definitions(const std::string& prefix, CTarget target) {
-  Code code;
-  const std::string_view runtime = target.is_cuda ? "ks::cuda" : "ks";
-  code.line("#include \"ks/{}.h\"", target.is_cuda ? "cuda/detail/dlpack" : "detail/c_boundary");
-  code.add("#include \"ks/detail/cpu_check.h\"");
-  code.add("namespace ksc_c = ks::detail::c;");
-  code.line("using ksc_space = {}::detail::{}Space;", runtime, target.is_cuda ? "Device" : "Host");
-  code.line("KS_C_EXPORT KS_ANY_CPU int {}_version() {{ return KS_C_VERSION; }}", prefix);
-  code.line("KS_C_EXPORT KS_ANY_CPU const char* {}_last_error() {{ return ks::detail::c::last_error; }}", prefix);
-  code.line("KS_NOINLINE static void ksc_body_of_release() try {{ {}::release_memory(); }} catch (...) {{}}", runtime);
-  code.line("KS_C_EXPORT KS_ANY_CPU void {}_release_memory() {{", prefix);
-  code.add("if (ks::detail::c::missing_extension() == nullptr) ksc_body_of_release();");
-  code.add("}");
-  if (target.is_cuda)
-    code.line("KS_C_EXPORT void {}_set_allocator(const ks_allocator* given) {{ ks::cuda::set_allocator(given); }}",
-              prefix);
-  return code;
-}
-
 std::string prefix_of(std::string name_space) {
   for (std::size_t at = 0; (at = name_space.find("::")) != std::string::npos;) name_space.replace(at, 2, "_");
   return name_space;
@@ -207,10 +177,29 @@ std::string prefix_of(std::string name_space) {
 
 }  // namespace
 
+Code emit_c_basics(const std::string& prefix, bool is_cuda) {
+  Code code;
+  const std::string_view runtime = is_cuda ? "ks::cuda" : "ks";
+  code.line("#include \"ks/{}.h\"", is_cuda ? "cuda/detail/dlpack" : "detail/c_boundary");
+  code.add("#include \"ks/detail/cpu_check.h\"");
+  code.add("namespace ksc_c = ks::detail::c;");
+  code.line("using ksc_space = {}::detail::{}Space;", runtime, is_cuda ? "Device" : "Host");
+  code.line("KS_C_EXPORT KS_ANY_CPU int {}_version() {{ return KS_C_VERSION; }}", prefix);
+  code.line("KS_C_EXPORT KS_ANY_CPU const char* {}_last_error() {{ return ks::detail::c::last_error; }}", prefix);
+  code.line("KS_NOINLINE static void ksc_body_of_release() try {{ {}::release_memory(); }} catch (...) {{}}", runtime);
+  code.line("KS_C_EXPORT KS_ANY_CPU void {}_release_memory() {{", prefix);
+  code.add("if (ks::detail::c::missing_extension() == nullptr) ksc_body_of_release();");
+  code.add("}");
+  if (is_cuda)
+    code.line("KS_C_EXPORT void {}_set_allocator(const ks_allocator* given) {{ ks::cuda::set_allocator(given); }}",
+              prefix);
+  return code;
+}
+
 CInterface emit_c_interface(const types::Program& program, std::span<const types::Entry> entries,
                             const std::string& name_space, CTarget target) {
   const std::string prefix = prefix_of(name_space);
-  Code definitions = start_definitions(prefix, target);
+  Code definitions = emit_c_basics(prefix, target.is_cuda);
   Code declarations;
   declarations.comment("The KS_C_VERSION that the library was built with.");
   declarations.line("int {}_version(void);", prefix);
@@ -257,15 +246,6 @@ CInterface emit_c_interface(const types::Program& program, std::span<const types
                       "#ifdef __cplusplus\n}}\n#endif\n",
                       conventions.text(), float_type(target), declarations.text()),
           definitions.text()};
-}
-
-std::string emit_c_binding(const types::Program& program, const types::Entry& entry, CTarget target, CResults results) {
-  Code code = start_definitions("ksc", target);
-  if (results == CResults::kCopied) code.add("#include \"ks/detail/copy_into.h\"");
-  if (results != CResults::kNew && target.is_cuda) code.add("#include \"ks/cuda/detail/download.h\"");
-  const bool gives_tensors = CFunction(program, entry, target, results).gives_tensors();
-  CFunction(program, entry, target, gives_tensors ? results : CResults::kNew).define_packed(code);
-  return code.text();
 }
 
 }  // namespace ksc::codegen

@@ -74,6 +74,12 @@ void Context::prebuild(std::string_view runtime_header, const std::string& decla
   if (options.most_units > 0) instances.emplace(declaration, header(runtime_header));
 }
 
+void Context::prebuild(std::string_view runtime_header, std::string_view function, ir::Type type) {
+  // Any other scalar would need a second header.
+  if (type.scalar != Scalar::kFloat && type.scalar != Scalar::kInt) return include(runtime_header);
+  prebuild(runtime_header, fmt::format("decltype({0}<{1}>) {0}<{1}>", function, owner_type(type)));
+}
+
 void Context::include_scalar(Scalar scalar) {
   if (scalar == Scalar::kFloat16 || scalar == Scalar::kBFloat16) include("detail/narrow");
   if (scalar == Scalar::kString) headers.insert("<string_view>");

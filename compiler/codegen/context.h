@@ -73,6 +73,8 @@ class Context {
   void include(std::string_view runtime_header) { headers.insert(header(runtime_header)); }
   // Includes the header, and names an instance of a template in it that is slow to compile. See Note [Units].
   void prebuild(std::string_view runtime_header, const std::string& declaration);
+  // The same for a function template that has one parameter, the C++ type for `type`.
+  void prebuild(std::string_view runtime_header, std::string_view function, ir::Type type);
   void include_scalar(ir::Scalar scalar);
   void include_for_kernels(std::string_view name) {
     device_headers.insert(header(fmt::format("cuda/detail/device/{}", name)));
@@ -130,9 +132,10 @@ struct Export {
 // What one namespace calls the struct of each form of a record, by the struct's home.
 using StructNames = std::map<std::string, std::string>;
 
-// exports.cpp and plugin.cpp
+// exports.cpp, plugin.cpp and binding.cpp
 void emit_public_functions(Context& context, const Export& exported, const std::string& internals,
                            const StructNames& structs, Code& declarations, Code& definitions);
 void emit_plugin_functions(Context& context, const Export& exported, std::size_t number, Code& code);
+void emit_binding(Context& context, const Export& exported, const std::string& internals, Code& code);
 
 }  // namespace ksc::codegen

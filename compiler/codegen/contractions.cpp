@@ -14,8 +14,7 @@ std::string axes_of(Variables& variables, const Inst& inst) {
 }
 
 void emit_contraction(Variables& variables, const Inst& inst) {
-  variables.context.prebuild(
-      "detail/products", fmt::format("decltype(contract<{0}>) contract<{0}>", variables.context.owner_type(kFloat)));
+  variables.context.prebuild("detail/products", "contract", kFloat);
   const Contraction contraction = Contraction::of(inst.operands);
   Strings starts;
   for (std::size_t k = 0; const Value tensor : contraction.tensors)

@@ -203,11 +203,13 @@ Emitted emit_cpp(const ir::Module& module, const Sources& sources, const types::
   // Named by its contents and the instruction set, so that any headers, built with any flags, link together.
   const std::string home =
       fmt::format("{}::detail::KS_TARGET::program_{:016x}", context.runtime(), fingerprint(internals.text()));
-  const RecordStructs structs =
-      define_record_structs(context, program, options.form == Form::kPlugin ? std::span<Export>() : exports);
+  const bool is_public = options.form == Form::kHeader || options.form == Form::kProgram;
+  const RecordStructs structs = define_record_structs(context, program, is_public ? exports : std::span<Export>());
   Code interface;
   Code outer;
-  if (options.form == Form::kPlugin) {
+  if (options.form == Form::kBinding) {
+    emit_binding(context, exports.back(), home, outer);
+  } else if (options.form == Form::kPlugin) {
     outer.line("namespace {}::detail {{", context.runtime());
     outer.line("namespace ksc_internals = {};", home);
     for (std::size_t k = 0; k < exports.size(); ++k) emit_plugin_functions(context, exports[k], k, outer);

@@ -24,8 +24,7 @@ class ExternalEmitter {
     const std::string whole = variables_.fresh_name();
     if (external.is_library) {
       const std::string name = external.name.substr(1);
-      context_.prebuild("detail/linalg/" + name,
-                        fmt::format("decltype(linalg::{0}<{1}>) linalg::{0}<{1}>", name, context_.owner_type(kFloat)));
+      context_.prebuild("detail/linalg/" + name, "linalg::" + name, kFloat);
       code_.line("auto {} = linalg::{}({});", whole, name, join(arguments));
       return define_from_public(external.result, Role::kResult, whole, inst.results, inst);
     }

@@ -18,6 +18,7 @@ void emit_plugin_functions(Context& context, const Export& exported, std::size_t
   for (const ir::Type leaf : exported.params) {
     const std::size_t k = arguments.size();
     const std::string_view read = is_cuda ? "read_argument" : leaf.is_dense() ? "read_dense" : "read_nested";
+    if (!is_cuda && leaf.is_tensor()) context.prebuild("detail/plugin", read, leaf);
     code.line("const auto {} = {}<{}>(leaves[{}]);", arguments.emplace_back(fmt::format("in{}", k)), read,
               context.owner_type(leaf), k);
   }

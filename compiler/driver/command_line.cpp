@@ -287,7 +287,7 @@ void define(CLI::App& app, Bind& bind) {
   app.add_flag("--dense", bind.is_dense);
   app.add_option("--terminal", bind.terminal);
   add_choice(
-      app, "--results", bind.results,
+      app, "--results", bind.options.results,
       {{"new", codegen::CResults::kNew}, {"into", codegen::CResults::kInto}, {"copied", codegen::CResults::kCopied}},
       "");
   app.add_flag("--snapshot", bind.reads_snapshot);

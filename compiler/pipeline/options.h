@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "codegen/options.h"
 #include "ir/storage.h"
 
 namespace ksc::pipeline {
@@ -18,6 +19,7 @@ struct CompileOptions {
   std::string architecture;  // Of the GPU, as `sm_90`. If it is empty, the driver is asked.
   int float_bits = 32;
   ir::Storage storage;  // Only the Python package asks for narrow elements, and then with 32-bit Floats.
+  codegen::CResults results = codegen::CResults::kNew;  // Of a binding.
   bool strict_float = false;
   bool deterministic = false;
   bool tf32 = false;

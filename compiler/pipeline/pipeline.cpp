@@ -287,10 +287,11 @@ Compiled compile(ir::Module module, const Sources& sources, const types::Program
     const bool is_loaded = artifact == Artifact::kPlugin || artifact == Artifact::kBinding;
     // The user's headers may define what only one unit can, and counting changes the runtime.
     const bool has_units = is_loaded && !is_cuda && options.includes.empty() && !options.count_operations;
-    auto [cpp, kernels, units] = codegen::emit_cpp(
-        module, sources, program, entries,
-        {form(artifact), std::string(name_space), options.includes, options.count_operations, is_cuda,
-         is_loaded && options.machine == Machine::kCuda, options.marks_origins, has_units ? options.cores : 0});
+    auto [cpp, kernels, units] =
+        codegen::emit_cpp(module, sources, program, entries,
+                          {form(artifact), std::string(name_space), options.includes, options.count_operations, is_cuda,
+                           is_loaded && options.machine == Machine::kCuda, options.marks_origins,
+                           has_units ? options.cores : 0, options.results});
     compiled.cpp = std::move(cpp);
     compiled.kernels = std::move(kernels);
     compiled.units = std::move(units);

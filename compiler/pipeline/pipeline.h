@@ -18,7 +18,7 @@ namespace ksc::pipeline {
 
 enum class Artifact : std::uint8_t {
   kHeader,   // The entries as functions in `name_space`.
-  kBinding,  // The same, for the Python package, which can interrupt them.
+  kBinding,  // A source file for a shared library that the Python package loads: see codegen/binding.cpp.
   kProgram,  // A header, and a C++ `main` that calls the entry named `main` if there is one.
   kRemarks,  // No text: only what the passes did, taking each tensor of tensors among the arguments to be rectangular.
   // A source file for a shared library that the driver loads, and calls as ks/detail/plugin.h describes.

@@ -154,7 +154,7 @@ struct Tuning {
     std::int64_t recursive_stack_elements = 8;  // A recursive function's frame must stay small.
     std::int64_t longest_unrolled = 4;
     // A large function has its large nests set apart, for the C++ compiler's sake.
-    int large_function = 1000;
+    int large_function = 400;
     int large_nest = 60;
     std::size_t least_unit = 400;           // In lines. Fewer do not repay starting a compiler.
     std::int64_t longest_plain_sum = 1024;  // A longer one would lose digits in 32 bits.

@@ -26,17 +26,17 @@ namespace fs = std::filesystem;
 // Everything that the generated code depends on.
 CacheKey key_of(const Compilation& compilation, const pipeline::CompileOptions& options) {
   // Naming every field makes a new option fail to build until it has a place in the key.
-  const auto& [machine, architecture, float_bits, storage, strict_float, deterministic, tf32, checkpoint, optimize,
-               debug_nans, count_operations, includes, dump_after, skip, time_passes, marks_origins, cores, verify] =
-      options;
+  const auto& [machine, architecture, float_bits, storage, results, strict_float, deterministic, tf32, checkpoint,
+               optimize, debug_nans, count_operations, includes, dump_after, skip, time_passes, marks_origins, cores,
+               verify] = options;
   CacheKey key;
   key.add(file_identity("/proc/self/exe")).add(architecture).add(marks_origins ? "marked" : "");
   key.add(fmt::format("{} {} {} {} {} {} {} {} {} {} {}", static_cast<int>(machine), float_bits, strict_float,
                       deterministic, tf32, static_cast<int>(checkpoint), static_cast<int>(optimize), debug_nans,
                       count_operations, verify, fmt::join(skip, " ")));
   const auto& [elements, kept_params, kept_results, cell_params, gives_cells] = storage;
-  key.add(fmt::format("{} {} {} {} {}", static_cast<int>(elements), kept_params, kept_results, gives_cells,
-                      fmt::join(cell_params, " ")));
+  key.add(fmt::format("{} {} {} {} {} {}", static_cast<int>(elements), kept_params, kept_results, gives_cells,
+                      static_cast<int>(results), fmt::join(cell_params, " ")));
   for (const std::string& header : includes) key.add("include").add(header);
   const Sources& sources = compilation.sources();
   for (std::size_t file = 0; file < sources.size(); ++file) {

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "ad/boundary.h"
-#include "codegen/c_interface.h"
 #include "codegen/result_sizes.h"
 #include "driver/binding/formulas.h"
 #include "ir/leaves.h"
@@ -140,8 +139,8 @@ json Split::find_read() {
 
 pipeline::Compiled Split::compile() {
   define_pass();
-  return pipeline::compile(std::move(module_), sources_, program_, {&entry_, 1}, pipeline::Artifact::kBinding,
-                           codegen::kCppBehindC, options_);
+  return pipeline::compile(std::move(module_), sources_, program_, {&entry_, 1}, pipeline::Artifact::kBinding, "",
+                           options_);
 }
 
 }  // namespace ksc::driver

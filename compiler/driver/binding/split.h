@@ -24,12 +24,8 @@ class Split {
   nlohmann::json describe();
   // For each kept sum, whether the reverse pass reads it.
   nlohmann::json find_read();
-  // The pass as a library for Python, with the signature that `program`, `entry` and `options` then have.
+  // The pass as a library for Python.
   pipeline::Compiled compile();
-
-  const types::Program& program() const { return program_; }
-  const types::Entry& entry() const { return entry_; }
-  const pipeline::CompileOptions& options() const { return options_; }
 
  private:
   std::vector<ad::Sum> chosen_sums() const;

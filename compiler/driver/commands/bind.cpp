@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "codegen/c_interface.h"
 #include "codegen/c_signature.h"
 #include "codegen/context.h"
 #include "codegen/result_sizes.h"
@@ -28,24 +27,16 @@ namespace {
 
 using nlohmann::json;
 
-pipeline::Compiled add_c_binding(pipeline::Compiled compiled, const types::Program& program, const types::Entry& entry,
-                                 const pipeline::CompileOptions& options, codegen::CResults results) {
-  const codegen::CTarget target{options.float_bits, options.machine != pipeline::Machine::kCpu, options.storage};
-  compiled.cpp += "#if KS_UNIT == 0\n" + codegen::emit_c_binding(program, entry, target, results) + "#endif\n";
-  return compiled;
-}
-
 pipeline::Compiled compile_whole(const Compilation& compilation, bool is_dense,
                                  const pipeline::CompileOptions& options) {
   // The one body of a dense entry is optimised, which a search for NaNs does not allow.
-  if (!is_dense || options.debug_nans)
-    return compilation.to_cpp(pipeline::Artifact::kBinding, codegen::kCppBehindC, options);
+  if (!is_dense || options.debug_nans) return compilation.to_cpp(pipeline::Artifact::kBinding, "", options);
   const types::Program& program = compilation.program();
   const types::Entry& entry = compilation.entries().back();
   const std::vector<ir::Type> params = stored_params(codegen::c_signature(program[entry.function], entry));
   pipeline::Compiled compiled =
       pipeline::compile(pipeline::optimize_entry(program, entry, params, options), compilation.sources(), program,
-                        {&entry, 1}, pipeline::Artifact::kBinding, codegen::kCppBehindC, options);
+                        {&entry, 1}, pipeline::Artifact::kBinding, "", options);
   if (options.machine != pipeline::Machine::kCpu) print_warnings(compilation.sources(), compiled.remarks);
   return compiled;
 }
@@ -57,19 +48,15 @@ void write_library(const Bind& command, const Compilation& compilation) {
   options.storage.gives_cells = is_cuda;
   options.cores = usable_cores();
   const auto generate = [&] {
-    if (command.split.empty()) {
-      return add_c_binding(compile_whole(compilation, command.is_dense, options), compilation.program(),
-                           compilation.entries().back(), options, command.results);
-    }
+    if (command.split.empty()) return compile_whole(compilation, command.is_dense, options);
     Split split(compilation, json::parse(command.split), options);
-    const pipeline::Compiled compiled = split.compile();
+    pipeline::Compiled compiled = split.compile();
     if (is_cuda) print_warnings(compilation.sources(), compiled.remarks);
-    return add_c_binding(compiled, split.program(), split.entry(), split.options(), command.results);
+    return compiled;
   };
   LibraryRecipe recipe{generate,
                        {"-fvisibility=hidden"},
-                       fmt::format("binding {} {} {} {}", codegen::join(command.steps), command.split, command.is_dense,
-                                   static_cast<int>(command.results)),
+                       fmt::format("binding {} {} {}", codegen::join(command.steps), command.split, command.is_dense),
                        command.terminal};
   // Its warnings are due even if the library is in the cache.
   if (is_cuda) recipe.generate = [compiled = generate()] { return compiled; };

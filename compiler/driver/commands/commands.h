@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "codegen/c_interface.h"
 #include "data/random_values.h"
 #include "driver/backend/executable.h"
 #include "driver/compilation.h"
@@ -109,9 +108,8 @@ struct Bind {
   //   map       The numbers of an EntryBatch, between commas, for the leaves that Python passes and is given.
   //   outline   None.
   std::vector<std::string> steps;
-  std::string split;    // A request about the function's two passes, as binding/split.h describes.
-  std::string library;  // Where to write the compiled function, if anywhere.
-  codegen::CResults results = codegen::CResults::kNew;
+  std::string split;      // A request about the function's two passes, as binding/split.h describes.
+  std::string library;    // Where to write the compiled function, if anywhere.
   int terminal = -1;      // The descriptor for showing progress, since standard error is the reply's.
   bool is_dense = false;  // The library will be given no ragged tensor.
   bool wants_sizes = false;

@@ -127,12 +127,15 @@ Boxed boxed_rows(const DLTensor* tensor, const char* name) {
 }
 
 // It may borrow the elements.
+template <class Boxed>
+Nested<Boxed> nested(const DLTensor* tensor, const char* name) {
+  if (!holds_rows(tensor)) return Nested<Boxed>(all_axes<Boxed>(tensor, name));
+  return Nested<Boxed>::of(boxed_rows<Boxed>(tensor, name), kInCpp);
+}
+
 template <class Space, class T, int... Ranks>
 BasicRagged<Space, T, Ranks...> ragged(const DLTensor* tensor, const char* name) {
-  using Public = BasicRagged<Space, T, Ranks...>;
-  using Boxed = Boxes<Space, T, Ranks...>;
-  if (!holds_rows(tensor)) return Access::ragged<Public>(Nested<Boxed>(all_axes<Boxed>(tensor, name)));
-  return Access::ragged<Public>(Nested<Boxed>::of(boxed_rows<Boxed>(tensor, name), kInCpp));
+  return Access::ragged<BasicRagged<Space, T, Ranks...>>(nested<Boxes<Space, T, Ranks...>>(tensor, name));
 }
 
 inline std::string_view text(const char* string, const char* name) {
@@ -208,10 +211,15 @@ Owned rows_to_c(const Rows& rows) {
 }
 
 // The caller may write to the elements, so they are shared with no other result.
+template <class Boxed>
+Owned to_c(const Nested<Boxed>& shared) {
+  const auto rows = shared.map([](const auto& array) { return unshared(array, Boxed::Space::kName); });
+  return rows.is_dense() ? Owned(rows.dense()) : rows_to_c(rows.packed());
+}
+
 template <class Space, class T, int... Ranks>
 Owned to_c(BasicRagged<Space, T, Ranks...>& ragged) {
-  const auto rows = Access::rows(ragged).map([](const auto& array) { return unshared(array, Space::kName); });
-  return rows.is_dense() ? Owned(rows.dense()) : rows_to_c(rows.packed());
+  return to_c(Access::rows(ragged));
 }
 
 // No operation cuts a String, so each ends where a literal or an argument does.

@@ -48,7 +48,7 @@ template <class T, int Rank>
 
 // Generated code reads contiguous memory, so a strided argument is copied.
 template <class T, int Rank>
-KS_PREBUILT Array<T, Rank> contiguous(const View<const T, Rank>& view) {
+inline Array<T, Rank> contiguous(const View<const T, Rank>& view) {
   if (view.is_contiguous() || kStoredBytes<T> == 0) return span_of(view);
   return contiguous_copy(view);
 }

@@ -1,7 +1,5 @@
-// What many programs use, so that one precompiled header and one object serve all.
+// What many programs use, so that one precompiled header serves all.
 #pragma once
-
-#include "ks/detail/boundary.h"
 
 // Clang does not read the precompiled header, and would only parse more.
 #ifndef __clang__
@@ -24,13 +22,3 @@
 #include "ks/detail/threads.h"
 #include "ks/detail/turns.h"
 #endif
-
-#ifdef KS_MAKES_PREBUILT
-#define KS_INSTANCE template
-#else
-#define KS_INSTANCE extern template
-#endif
-
-#define KS_FOR_USUAL_RANKS(declare, T) declare(T, 1) declare(T, 2) declare(T, 3) declare(T, 4)
-#define KS_FOR_USUAL_TENSORS(declare) \
-  KS_FOR_USUAL_RANKS(declare, float) KS_FOR_USUAL_RANKS(declare, double) KS_FOR_USUAL_RANKS(declare, Int)
