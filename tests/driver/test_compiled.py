@@ -15,12 +15,14 @@ class Compiled(KscTest):
         self.write("a.ks", '(import "b.ks")\n(def main Integer () (print (answer)))')
         self.write("b.ks", "(def answer Integer () 42)")
         self.environment["KSC_CACHE_DIR"] = str(self.folder / "new/cache")
+        self.environment["XDG_CACHE_HOME"] = str(self.folder / "machine")
         self.use_compiler("")
 
     def use_compiler(self, first_step: str) -> None:
-        """A compiler that counts its runs."""
+        """A compiler that counts its runs on a program."""
         self.write("compiles", "")
-        script = self.write("my c++", f'#!/bin/sh\necho >> compiles\n{first_step}\nexec {shlex.join(CXX)} "$@"\n')
+        count = 'case "$*" in *library.cpp*) echo >> compiles;; esac'
+        script = self.write("my c++", f'#!/bin/sh\n{count}\n{first_step}\nexec {shlex.join(CXX)} "$@"\n')
         script.chmod(0o755)
         self.environment["CXX"] = str(script)
 
@@ -68,6 +70,7 @@ class Compiled(KscTest):
 
     def test_no_cache_is_needed(self) -> None:
         self.environment["KSC_CACHE_DIR"] = str(self.folder / "a.ks/cache")
+        self.environment["XDG_CACHE_HOME"] = str(self.folder / "a.ks/machine")
         self.assert_run("42", 1)
 
     def test_processes_share_a_cache(self) -> None:

@@ -1,6 +1,7 @@
 """What needs a process of its own: the cache, the command, and the order of imports."""
 
 import os
+import pty
 import subprocess
 import sys
 import tempfile
@@ -81,9 +82,41 @@ class Processes(unittest.TestCase):
             compiler = f"{folder}/c++"
             with open(compiler, "w", opener=lambda path, flags: os.open(path, flags, 0o700)) as script:
                 script.write(f'#!/bin/sh\n[ -z "$FORBIDDEN" ] && exec {os.environ.get("CXX", "c++")} "$@"\n')
-            settings = {"KSC_CACHE_DIR": folder, "CXX": compiler}
+            settings = {"KSC_CACHE_DIR": folder, "XDG_CACHE_HOME": folder, "CXX": compiler}
             self.finish(*[start(CALL + "check()", **settings) for _ in range(4)])
             self.finish(start(CALL + "check()", **settings, FORBIDDEN="1"))
+
+    def test_threads_that_two_libraries_have_used_can_end(self):
+        two = """
+import signal, threading, ksc
+signal.alarm(300)
+m = ksc.compile('''
+  (def ones (Vec Float) (n : Integer) (constVec n 1.0))
+  (def twos (Vec Float) (n : Integer) (constVec n 2.0))''')
+def use_both():
+    assert m.ones(10**4).sum() + m.twos(10**5).sum() == 21 * 10**4
+use_both()
+thread = threading.Thread(target=use_both)
+thread.start()
+thread.join()
+"""
+        self.finish(start(two))
+
+    def test_a_long_compile_shows_its_progress_on_a_terminal(self):
+        screen, terminal = pty.openpty()
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            open(screen, "rb", buffering=0) as shown,
+            open(terminal) as errors,
+        ):
+            with open(f"{folder}/c++", "w", opener=lambda path, flags: os.open(path, flags, 0o700)) as script:
+                script.write('#!/bin/sh\ncase "$*" in *library.cpp*) sleep 2.5;; esac\nexec c++ "$@"\n')
+            variables = {"CXX": script.name, "KSC_CACHE_DIR": folder, "XDG_CACHE_HOME": folder, "TERM": "xterm"}
+            subprocess.run(
+                [sys.executable, "-c", CALL + "check()"], env=os.environ | variables, stderr=errors, check=True
+            )
+            os.set_blocking(screen, False)
+            self.assertIn(b"ksc: compiling", shown.read(4096))
 
     def test_pytorch_is_optional(self):
         self.finish(start(CALL + "check(); assert 'torch' not in sys.modules"))

@@ -6,7 +6,7 @@
 namespace ks::detail {
 
 // The records of a deep recursion form a long chain, so contents that die in their turn wait in a list.
-KS_NOINLINE void Memory::free_block(Block* block) {
+void Memory::free_block(Block* block) {
   if (block->destroy == nullptr) return recycle(block);
   block->next = dying_;
   dying_ = block;
@@ -20,12 +20,12 @@ KS_NOINLINE void Memory::free_block(Block* block) {
   is_freeing_ = false;
 }
 
-KS_NOINLINE void Memory::trim() {
+void Memory::trim() {
   free_large();
   free_blocks(0, kFirstLargeClass, small_bytes_);
 }
 
-KS_NOINLINE Block* Memory::make_block(unsigned size_class, const char* where) {
+Block* Memory::make_block(unsigned size_class, const char* where) {
   if (size_class >= kFirstLoneClass) return static_cast<Block*>(allocate(bytes_of(size_class), where));
   const std::size_t stride = (bytes_of(size_class) + kAlignment - 1) & ~(kAlignment - 1);
   const std::size_t count = (kSlabBytes - sizeof(Slab)) / stride;
@@ -42,7 +42,7 @@ inline void Memory::give_back(Block* block) {
     system_free(start, kSlabBytes);
 }
 
-KS_NOINLINE Block* Memory::take_large(unsigned size_class) {
+Block* Memory::take_large(unsigned size_class) {
   const SpinGuard guard(lock_);
   return take_idle(size_class, large_bytes_);
 }
@@ -107,7 +107,7 @@ inline void Memory::forget_other_threads() {
   local().next_thread_ = nullptr;
 }
 
-KS_NOINLINE void* Memory::allocate(std::size_t bytes, const char* where, std::size_t alignment) {
+void* Memory::allocate(std::size_t bytes, const char* where, std::size_t alignment) {
   Tender::start();
   if (void* memory = system_allocate(bytes, alignment)) return memory;
   trim();
@@ -133,7 +133,7 @@ inline bool Memory::enter_next(std::size_t bytes) {
   return false;
 }
 
-KS_NOINLINE void Memory::next_segment(std::size_t bytes, const char* where) {
+void Memory::next_segment(std::size_t bytes, const char* where) {
   if (enter_next(bytes)) return;
   std::size_t usual = mark_.segment == nullptr ? kFirstSegment : 2 * mark_.segment->bytes;
   if (usual > kLargestGrowth) usual = kLargestGrowth;

@@ -13,9 +13,9 @@
 
 // A library that ksc builds for its own use takes some functions from a prebuilt object. See ks/detail/prebuilt.
 #ifdef KS_HAS_PREBUILT
-#define KS_PREBUILT
+#define KS_PREBUILT KS_NOINLINE
 #else
-#define KS_PREBUILT inline
+#define KS_PREBUILT KS_NOINLINE inline
 #endif
 
 // For the functions that CUDA kernels call too.
