@@ -93,6 +93,7 @@ class Binding {
 void emit_binding(Context& context, const Export& exported, const std::string& internals, Code& code) {
   const bool is_cuda = context.options.is_cuda;
   context.include("detail/binding_leaves");
+  if (is_cuda) context.include("cuda");
   if (is_cuda && context.options.results != CResults::kNew) context.include("cuda/detail/download");
   code.append(emit_c_basics("ksc", is_cuda));
   code.line("namespace {}::detail {{", context.runtime());

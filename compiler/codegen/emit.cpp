@@ -89,11 +89,12 @@ int emit_nests(const Context& context, std::size_t other_lines, Code& declaratio
   const std::vector<int> units = deal_nests(lines, other_lines, std::max(context.options.most_units, 1));
   for (std::size_t k = 0; const Nest& nest : context.nests) {
     const std::string head = fmt::format("void {}({})", Context::name_of_nest(k), nest.parameters);
-    declarations.line("KS_NOINLINE {} {};", has_units ? "[[gnu::visibility(\"hidden\")]]" : "inline", head);
+    declarations.line("{}{};", has_units ? "[[gnu::visibility(\"hidden\")]] " : "", head);
     definitions.add("");
     if (has_units) definitions.line("#if KS_UNIT == {}", units[k]);
+    definitions.add("KS_NOINLINE");
     if (lines[k++] > kLongestOptimizedFunction) definitions.add(kDoNotOptimize);
-    definitions.line("{} {{", head);
+    definitions.line("{}{} {{", has_units ? "" : "inline ", head);
     definitions.append(nest.body);
     definitions.add("}");
     if (has_units) definitions.add("#endif");

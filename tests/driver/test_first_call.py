@@ -15,7 +15,7 @@ PROGRAM = "(def f (Tensor 2 Float) ((a : Tensor 2 Float) (b : Tensor 2 Float)) (
 LAYER = """
 (def layer (Vec (Vec Float)) (m : Vec (Vec Float))
   (map (lam row (let (total (sum (map (lam x (exp x)) row))) (map (lam x (/ (sin x) total)) row)))
-       (transpose m)))
+       (build (size (index 0 m)) (lam j (map (lam row (index j row)) m)))))
 (def once Float (m : Vec (Vec Float)) (sum (map (lam row (max row)) (layer (layer m)))))
 """
 MATRIX = json.dumps([[(row * column) % 5 / 4 for column in range(7)] for row in range(5)])

@@ -1,7 +1,7 @@
-// The rest of memory.h: what happens when the arena or the pool has run out, and when a block dies.
+// What happens when the arena or the pool has run out, and when a block dies.
 #pragma once
 
-#include "ks/detail/memory.h"
+#include "ks/detail/memory/fast_paths.h"
 
 namespace ks::detail {
 
