@@ -32,13 +32,14 @@ class Build {
 
   // GCC looks for it beside the source before it looks for the header, and ignores one that does not suit it.
   void precompile(const std::string& header) {
-    Task task{job(runtime_include_dir() / header, header + ".gch", "-xc++-header"), key_for(header)};
+    Task task{job(folder_ / "prebuilt.h", header + ".gch", "-xc++-header"), key_for(header)};
     fs::create_directories(task.job.output.parent_path());
     if (const std::optional<Cache::Entry> entry = cache_.find(task.key)) {
-      fs::create_symlink(fs::absolute(entry->file), task.job.output);
+      std::error_code only_slower;
+      fs::create_symlink(fs::absolute(entry->file), task.job.output, only_slower);
       precompiled_ = entry->headers;
     } else {
-      precompiled_ = {task.job.source};
+      write_file(task.job.source, fmt::format("#include <{}>\n", header));
       run({&task, 1});
       precompiled_ = task.headers;
     }
