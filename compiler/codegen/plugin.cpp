@@ -9,7 +9,8 @@ void emit_plugin_functions(Context& context, const Export& exported, std::size_t
   context.include(is_cuda ? "cuda/detail/plugin" : "detail/plugin");
   code.add("");
   code.line(
-      "extern \"C\" int ksc_entry_{}(const Argument* leaves, double* best, double budget, void* sink, Writer::Send "
+      "extern \"C\" int ksc_entry_{}(const Argument* leaves, double* best, double budget, void* sink, "
+      "ks::detail::Send* "
       "send) {{",
       number);
   code.add("return serve(best, budget, {sink, send}, [&](const auto& run) {");

@@ -17,6 +17,8 @@ ksc_add_stage(driver
   DEPENDS support syntax format types interp ad codegen pipeline editor data gradcheck)
 target_link_libraries(ksc_driver PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
+set_property(SOURCE backend/compiled.cpp PROPERTY INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/runtime/include")
+
 # Both are relative to the executable's folder.
 file(RELATIVE_PATH installed_include_dir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}/ksc")
 set_property(SOURCE backend/toolchain.cpp PROPERTY COMPILE_DEFINITIONS

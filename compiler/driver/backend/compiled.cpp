@@ -15,6 +15,7 @@
 #include "driver/backend/toolchain.h"
 #include "driver/report.h"
 #include "driver/system/process.h"
+#include "ks/detail/plugin_abi.h"
 #include "support/error.h"
 
 namespace ksc::driver {
@@ -22,15 +23,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// These are the types of ks/detail/plugin.h.
-struct Argument {
-  const std::int64_t* sizes;
-  const char* scalars;
-  bool is_dense;
-};
-enum class Piece : int { kDenseLeaf, kRaggedLeaf, kSizes, kScalars, kError };
-using Send = void(void* sink, Piece piece, const void* bytes, std::size_t count);
-using CallEntry = int(const Argument* leaves, double* best_seconds, double budget_seconds, void* sink, Send* send);
+using ks::detail::Argument, ks::detail::CallEntry, ks::detail::Piece;
 
 struct Reply {
   std::vector<value::Leaf> leaves;

@@ -1,25 +1,14 @@
-// The calling convention between ksc and the programs that it loads. Entry k is
-//
-//   extern "C" int ksc_entry_k(const Argument* leaves, double* best, double budget, void* sink, Writer::Send send);
-//
-// It returns 0 after sending its result, or 1 after sending "FILE:LINE:COLUMN: error: ...". Given `best`, it repeats
-// the call for about `budget` seconds instead, and gives the least that one took. Values travel as their leaves, which
-// compiler/value/value.h describes.
+// A plugin's side of plugin_abi.h.
 #pragma once
 
 #include "ks/detail/boundary.h"
+#include "ks/detail/plugin_abi.h"
 #include "ks/detail/timing.h"
 
 namespace ks::detail {
 
 template <class T>
 concept Text = requires(T text) { text.substr(0); };
-
-struct Argument {
-  const Int* sizes;
-  const char* scalars;
-  bool is_dense;
-};
 
 // Consumes it from the front. Tensors are copied, so that they are aligned as an application's would be.
 template <class T>
@@ -61,11 +50,7 @@ Nested<Boxed> read_nested(Argument leaf) {
 
 class Writer {
  public:
-  // The first two start a leaf, and have no bytes.
-  enum class Piece : int { kDenseLeaf, kRaggedLeaf, kSizes, kScalars, kError };
-  using Send = void (*)(void* sink, Piece piece, const void* bytes, std::size_t count);
-
-  Writer(void* sink, Send send) : sink_(sink), send_(send) {}
+  Writer(void* sink, Send* send) : sink_(sink), send_(send) {}
 
   template <class T>
   void write(const T& leaf) const {
@@ -98,7 +83,7 @@ class Writer {
   }
 
   void* sink_;
-  Send send_;
+  Send* send_;
 };
 
 // `call` reads its arguments, and passes what calls the function with them to `run`. That in turn takes a Writer for
