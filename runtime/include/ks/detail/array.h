@@ -34,7 +34,7 @@ struct Span {
     requires(Rank > 1)
   {
     const std::uintptr_t offset = static_cast<std::uintptr_t>(index) * static_cast<std::uintptr_t>(count(1));
-    Span<T, Rank - 1> rest{data + static_cast<Int>(offset), block};
+    Span<T, Rank - 1> rest{reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(data) + offset * sizeof(T)), block};
     for (int axis = 1; axis < Rank; ++axis) rest.size[axis - 1] = size[axis];
     return rest;
   }
