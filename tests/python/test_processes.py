@@ -106,8 +106,8 @@ thread.join()
         screen, terminal = pty.openpty()
         with (
             tempfile.TemporaryDirectory() as folder,
-            open(screen, "rb", buffering=0) as shown,
-            open(terminal) as errors,
+            os.fdopen(screen, "rb", buffering=0) as shown,
+            os.fdopen(terminal) as errors,
         ):
             with open(f"{folder}/c++", "w", opener=lambda path, flags: os.open(path, flags, 0o700)) as script:
                 script.write('#!/bin/sh\ncase "$*" in *library.cpp*) sleep 2.5;; esac\nexec c++ "$@"\n')
