@@ -8,8 +8,6 @@ dependencies:
   - cmake >=3.25
   - ninja
   - ccache
-  # The system's would offer libraries that conda's linker cannot use.
-  - pkg-config
   - python >=3.10
   # The generator and its runtime must match.
   - antlr =4.13.1
